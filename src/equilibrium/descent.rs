@@ -1,0 +1,198 @@
+//! Balances swaps one at a time with Newton steps, until few are out of balance.
+
+use super::Problem;
+use crate::routing::RouteBlock;
+
+/// A link's price follows its tangent until its flow has moved by this fraction.
+const TANGENT_RANGE: f64 = 0.02;
+const MAX_SWEEPS: usize = 20;
+/// After each sweep, the variables above this fraction of the mean excess get more visits.
+const WORTH_REVISITING: f64 = 0.3;
+const MAX_REVISITS: usize = 10;
+const MAX_CORRECTIONS: usize = 60;
+
+/// A way to move flow from some links to others.
+pub struct Variable {
+    links: Box<[u32]>,
+    losing: usize,
+    least_shift: f64,
+    most_shift: f64,
+    /// What a unit of shift saves beyond the links' prices.
+    pub bonus: f64,
+}
+
+impl Variable {
+    /// Counts a surcharge per link in what a shift saves.
+    pub fn charge(&mut self, surcharge: &[f64]) {
+        let total = |links: &[u32]| links.iter().map(|&link| surcharge[link as usize]).sum::<f64>();
+        self.bonus += total(&self.links[..self.losing]) - total(&self.links[self.losing..]);
+    }
+}
+
+/// Finds where two routes differ.
+pub struct Comparer {
+    only_on_first: Vec<bool>,
+    losing: Vec<u32>,
+    gaining: Vec<u32>,
+}
+
+impl Comparer {
+    pub fn new(link_count: usize) -> Self {
+        Self { only_on_first: vec![false; link_count], losing: Vec::new(), gaining: Vec::new() }
+    }
+
+    /// The move from one route of a block to another. `spare` is how much each may give up.
+    pub fn variable(
+        &mut self,
+        block: &RouteBlock,
+        routes: [usize; 2],
+        spare: [f64; 2],
+    ) -> Variable {
+        let Self { only_on_first, losing, gaining } = self;
+        let mut walker = block.walker();
+        losing.clear();
+        gaining.clear();
+        walker.for_each_link(&block.routes[routes[0]], |link| {
+            only_on_first[link.index()] = true;
+            losing.push(link.index() as u32);
+        });
+        walker.for_each_link(&block.routes[routes[1]], |link| {
+            if !std::mem::take(&mut only_on_first[link.index()]) {
+                gaining.push(link.index() as u32);
+            }
+        });
+        losing.retain(|&link| std::mem::take(&mut only_on_first[link as usize]));
+        let links = [&losing[..], gaining].concat().into();
+        Variable {
+            links,
+            losing: losing.len(),
+            least_shift: -spare[1],
+            most_shift: spare[0],
+            bonus: 0.0,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct LinkState {
+    price: f64,
+    slope: f64,
+    /// The flow at which the price was last exact.
+    anchor: f64,
+    /// How far the flow has moved since.
+    drift: f64,
+}
+
+struct Links<'a> {
+    problem: Problem<'a>,
+    states: Vec<LinkState>,
+}
+
+impl Links<'_> {
+    fn anchor(&mut self, link: usize, flow: f64) {
+        let flow = flow.max(0.0);
+        let (price, slope) = self.problem.costs.price(self.problem.objective, link, flow);
+        self.states[link] = LinkState { price, slope, anchor: flow, drift: 0.0 };
+    }
+
+    /// What a unit of shift saves, and how fast that saving shrinks.
+    #[inline]
+    fn saving(&self, variable: &Variable) -> (f64, f64) {
+        let totals = |links: &[u32]| {
+            let states = links.iter().map(|&link| &self.states[link as usize]);
+            states.fold((0.0, 0.0), |sum, state| (sum.0 + state.price, sum.1 + state.slope))
+        };
+        let (losing, gaining) = variable.links.split_at(variable.losing);
+        let (losing, gaining) = (totals(losing), totals(gaining));
+        (losing.0 - gaining.0 + variable.bonus, losing.1 + gaining.1)
+    }
+
+    /// Moves flow, and says whether any price had to leave its tangent.
+    #[inline]
+    fn shift(&mut self, variable: &Variable, amount: f64) -> bool {
+        let (losing, gaining) = variable.links.split_at(variable.losing);
+        let mut curved = false;
+        for (links, change) in [(losing, -amount), (gaining, amount)] {
+            for &link in links {
+                let state = &mut self.states[link as usize];
+                state.price += state.slope * change;
+                state.drift += change;
+                if state.drift.abs() > TANGENT_RANGE * state.anchor {
+                    let flow = state.anchor + state.drift;
+                    self.anchor(link as usize, flow);
+                    curved = true;
+                }
+            }
+        }
+        curved
+    }
+
+    /// Balances one variable, and returns the excess cost that it had.
+    #[inline]
+    fn balance(&mut self, variable: &Variable, shift: &mut f64) -> f64 {
+        let (first_saving, mut slope) = self.saving(variable);
+        let mut far = if first_saving > 0.0 { variable.most_shift } else { variable.least_shift };
+        let excess = first_saving * (far - *shift);
+        if excess <= 0.0 {
+            return 0.0;
+        }
+        // The balance lies between `near` and `far`. Newton's step is taken if it stays there.
+        let mut near = *shift;
+        let mut next = (near + first_saving / slope).clamp(near.min(far), near.max(far));
+        for _ in 0..MAX_CORRECTIONS {
+            let curved = self.shift(variable, next - *shift);
+            *shift = next;
+            if !curved {
+                break;
+            }
+            let saving;
+            (saving, slope) = self.saving(variable);
+            if saving.abs() <= 0.5 * first_saving.abs() {
+                break;
+            }
+            *(if (saving > 0.0) == (first_saving > 0.0) { &mut near } else { &mut far }) = next;
+            if near == far {
+                break;
+            }
+            next += saving / slope;
+            if !(near.min(far) < next && next < near.max(far)) {
+                next = 0.5 * (near + far);
+            }
+        }
+        excess
+    }
+}
+
+/// The shift of each variable that leaves only `reduction` of their excess cost.
+pub fn balance(
+    problem: Problem,
+    flows: &[f64],
+    variables: &[Variable],
+    reduction: f64,
+) -> Vec<f64> {
+    let mut links = Links { problem, states: vec![LinkState::default(); flows.len()] };
+    flows.iter().enumerate().for_each(|(link, &flow)| links.anchor(link, flow));
+    let mut shifts = vec![0.0; variables.len()];
+    let mut excesses = vec![0.0; variables.len()];
+    let mut goal = None;
+    for _ in 0..MAX_SWEEPS {
+        for ((variable, shift), excess) in variables.iter().zip(&mut shifts).zip(&mut excesses) {
+            *excess = links.balance(variable, shift);
+        }
+        let total: f64 = excesses.iter().sum();
+        let goal = *goal.get_or_insert(reduction * total);
+        if total <= goal {
+            break;
+        }
+        let threshold = WORTH_REVISITING * total / variables.len() as f64;
+        let worst: Vec<_> = (0..variables.len()).filter(|&v| excesses[v] > threshold).collect();
+        for _ in 0..MAX_REVISITS {
+            let left: f64 =
+                worst.iter().map(|&v| links.balance(&variables[v], &mut shifts[v])).sum();
+            if left < 0.5 * goal {
+                break;
+            }
+        }
+    }
+    shifts
+}

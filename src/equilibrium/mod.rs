@@ -1,0 +1,190 @@
+//! The user equilibrium and the system optimum, with their routes.
+//!
+//! Each round searches for cheaper routes, which also measures the gap. `swaps` then groups all
+//! pairs that face the same two alternatives into one variable, and `descent` balances those
+//! variables. There are far fewer of them than there are routes.
+
+mod descent;
+mod detours;
+mod swaps;
+
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize};
+
+use crate::cost::{LinkCosts, Objective, relative_gap};
+use crate::game::Game;
+use crate::routing::Routes;
+use crate::vector::{add_scaled, sum_of};
+pub(crate) use detours::limit_detours;
+use swaps::Swaps;
+
+/// Each round removes all but this fraction of the excess cost among the known routes.
+const ROUND_REDUCTION: f64 = 0.03;
+/// The solver gives up after this many rounds without a new best gap.
+const PATIENCE: usize = 100;
+
+/// What to solve.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Problem<'a> {
+    pub costs: &'a LinkCosts,
+    pub objective: Objective,
+    /// Link flows that count towards congestion but cannot be moved.
+    pub background: Option<&'a [f64]>,
+    /// Whether to use the whole network, or only the routes given at the start.
+    pub discover: bool,
+}
+
+impl<'a> Problem<'a> {
+    /// On the whole of an otherwise empty network.
+    pub fn new(costs: &'a LinkCosts, objective: Objective) -> Self {
+        Self { costs, objective, background: None, discover: true }
+    }
+
+    pub fn beside(self, background: &'a [f64]) -> Self {
+        Self { background: Some(background), ..self }
+    }
+
+    fn link_flows<'r>(&self, routes: impl IntoIterator<Item = &'r Routes>) -> Vec<f64> {
+        let mut flows = sum_of(routes.into_iter().map(Routes::link_flows));
+        add_scaled(&mut flows, 1.0, self.background.unwrap_or_default());
+        flows
+    }
+}
+
+/// When to stop: a scenario's `[equilibrium]`.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct Target {
+    /// The relative gap to reach.
+    pub gap: f64,
+    /// The most rounds to spend on it.
+    pub max_rounds: usize,
+}
+
+impl Default for Target {
+    fn default() -> Self {
+        Self { gap: 1e-10, max_rounds: 5000 }
+    }
+}
+
+impl Target {
+    /// This gap, with the default limit on rounds.
+    pub fn gap(gap: f64) -> Self {
+        Self { gap, ..Self::default() }
+    }
+}
+
+/// Travellers who see the same costs.
+#[derive(Debug, Clone)]
+pub struct Class {
+    /// Their routes and flows.
+    pub routes: Routes,
+    /// What they see on each link on top of its cost.
+    pub(crate) surcharge: Option<Vec<f64>>,
+}
+
+impl From<Routes> for Class {
+    fn from(routes: Routes) -> Self {
+        Self { routes, surcharge: None }
+    }
+}
+
+/// Link prices as seen by those who pay a surcharge.
+pub(crate) fn with_surcharge<'a>(prices: &'a [f64], surcharge: Option<&[f64]>) -> Cow<'a, [f64]> {
+    let add = |extra: &[f64]| prices.iter().zip(extra).map(|(a, b)| (a + b).max(0.0)).collect();
+    surcharge.map_or(prices.into(), add)
+}
+
+/// Balanced flows.
+#[derive(Debug, Clone)]
+pub struct Solution {
+    /// The routes of each class. There is one class unless values of time differ.
+    pub classes: Vec<Class>,
+    /// The flow on each link.
+    pub link_flows: Vec<f64>,
+    /// The relative gap of exactly these flows.
+    pub relative_gap: f64,
+    /// How many rounds it took.
+    pub rounds: usize,
+}
+
+impl Solution {
+    /// The routes of all classes together.
+    pub fn routes(&self) -> Cow<'_, Routes> {
+        let mut routes = Cow::Borrowed(&self.classes[0].routes);
+        self.classes[1..].iter().for_each(|class| routes.to_mut().absorb(&class.routes, 1.0));
+        routes
+    }
+}
+
+/// Solves the game. `on_progress` hears how far along the solver is, from 0 to 1.
+pub fn solve(
+    game: &Game,
+    objective: Objective,
+    target: Target,
+    on_progress: impl Fn(f64),
+) -> Solution {
+    let start = game.all_or_nothing(&game.costs().free_flow());
+    solve_from(game, Problem::new(game.costs(), objective), vec![start.into()], target, on_progress)
+}
+
+/// Moves the classes' flows until they solve the problem. Each pair keeps its total.
+pub(crate) fn solve_from(
+    game: &Game,
+    problem: Problem,
+    mut classes: Vec<Class>,
+    target: Target,
+    on_progress: impl Fn(f64),
+) -> Solution {
+    let link_prints = classes[0].routes.link_fingerprints();
+    let (mut best_gap, mut best_round) = (f64::INFINITY, 0);
+    for rounds in 0.. {
+        let link_flows = problem.link_flows(classes.iter().map(|class| &class.routes));
+        let prices = problem.costs.prices(problem.objective, &link_flows);
+        let examine = |class: &mut Class| {
+            let prices = with_surcharge(&prices, class.surcharge.as_deref());
+            if problem.discover {
+                game.discover(&mut class.routes, &prices);
+            }
+            Swaps::new(&class.routes, &prices, &link_prints)
+        };
+        let swaps: Vec<_> = classes.iter_mut().map(examine).collect();
+        let total = |cost: fn(&Swaps) -> f64| swaps.iter().map(cost).sum();
+        let gap = relative_gap(total(Swaps::excess_cost), total(Swaps::least_cost));
+        if gap < 0.99 * best_gap {
+            (best_gap, best_round) = (gap, rounds);
+        }
+        let is_done = gap <= target.gap || rounds >= target.max_rounds.min(best_round + PATIENCE);
+        if !is_done {
+            on_progress((best_gap.ln() / target.gap.ln()).clamp(0.0, 1.0));
+            shift_flows(problem, &link_flows, swaps, &mut classes);
+        }
+        if problem.discover {
+            classes.iter_mut().for_each(|class| class.routes.drop_unused());
+        }
+        if is_done {
+            on_progress(1.0);
+            return Solution { classes, link_flows, relative_gap: gap, rounds };
+        }
+    }
+    unreachable!("the rounds are limited")
+}
+
+fn shift_flows(problem: Problem, link_flows: &[f64], swaps: Vec<Swaps>, classes: &mut [Class]) {
+    let mut variables = Vec::new();
+    for (swaps, class) in swaps.iter().zip(&*classes) {
+        let mut own = swaps.variables(&class.routes);
+        if let Some(surcharge) = &class.surcharge {
+            own.iter_mut().for_each(|variable| variable.charge(surcharge));
+        }
+        variables.append(&mut own);
+    }
+    let shifts = descent::balance(problem, link_flows, &variables, ROUND_REDUCTION);
+    let mut rest = &shifts[..];
+    for (swaps, class) in swaps.into_iter().zip(classes) {
+        let own;
+        (own, rest) = rest.split_at(swaps.len());
+        swaps.apply(own, &mut class.routes);
+    }
+}

@@ -1,0 +1,84 @@
+//! The one error type: a cause, and the place in the user's files that it concerns.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+/// The result of anything that can meet bad input.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// A failure, worded for the person who wrote the input.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Error {
+    /// The file at fault, if there is one.
+    pub file: Option<PathBuf>,
+    /// The line at fault, counted from 1.
+    pub line: Option<usize>,
+    /// What is wrong.
+    pub cause: String,
+}
+
+impl Error {
+    /// An error that has no place yet.
+    pub fn new(cause: impl fmt::Display) -> Self {
+        Self { file: None, line: None, cause: cause.to_string() }
+    }
+
+    /// Names the line.
+    pub fn on_line(self, line: usize) -> Self {
+        Self { line: Some(line), ..self }
+    }
+
+    /// Names the file, unless one is named already.
+    pub fn in_file(mut self, file: &Path) -> Self {
+        self.file.get_or_insert_with(|| file.to_owned());
+        self
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.file, self.line) {
+            (Some(file), Some(line)) => write!(f, "{}, line {line}: ", file.display())?,
+            (Some(file), None) => write!(f, "{}: ", file.display())?,
+            (None, Some(line)) => write!(f, "line {line}: ")?,
+            (None, None) => {}
+        }
+        f.write_str(&self.cause)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Builds an [`Error`] from format arguments.
+macro_rules! error {
+    ($($argument:tt)*) => { $crate::Error::new(format_args!($($argument)*)) };
+}
+pub(crate) use error;
+
+/// Passes on a value that is finite and not below zero.
+pub(crate) fn non_negative(name: &str, value: f64) -> Result<f64> {
+    if !value.is_finite() {
+        Err(error!("{name} must be a finite number, but is {value}"))
+    } else if value < 0.0 {
+        Err(error!("{name} must not be negative, but is {value}"))
+    } else {
+        // Turns -0 into 0.
+        Ok(value.abs())
+    }
+}
+
+/// Passes on a value that is finite and above zero.
+pub(crate) fn positive(name: &str, value: f64) -> Result<f64> {
+    if non_negative(name, value)? == 0.0 {
+        return Err(error!("{name} must be above zero"));
+    }
+    Ok(value)
+}
+
+/// Passes on a value from 0 to 1.
+pub(crate) fn fraction(name: &str, value: f64) -> Result<f64> {
+    if !(0.0..=1.0).contains(&value) {
+        return Err(error!("{name} must be from 0 to 1, but is {value}"));
+    }
+    Ok(value.abs())
+}

@@ -1,0 +1,28 @@
+//! Random streams named by what they are for, so that no draw depends on the order of others.
+
+use rand_chacha::ChaCha8Rng;
+use rand_chacha::rand_core::SeedableRng;
+
+/// What a stream is used for. The numbers are part of every seeded result.
+#[derive(Debug, Clone, Copy)]
+pub enum Purpose {
+    LinkNoise = 1,
+    Fingerprints = 2,
+}
+
+/// Names all the random draws of one run.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Draws {
+    /// The scenario's seed.
+    pub seed: u64,
+    /// Which repeat of the scenario this is, from 0.
+    pub replication: u64,
+}
+
+impl Draws {
+    pub(crate) fn stream(self, day: usize, purpose: Purpose) -> ChaCha8Rng {
+        let words = [self.seed, self.replication, day as u64, purpose as u64];
+        let bytes = words.map(u64::to_le_bytes);
+        ChaCha8Rng::from_seed(std::array::from_fn(|index| bytes[index / 8][index % 8]))
+    }
+}

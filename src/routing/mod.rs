@@ -1,0 +1,21 @@
+//! Shortest paths, and the routes that they give.
+//!
+//! Searches use a customizable contraction hierarchy (Dibbelt, Strasser and Wagner, 2016):
+//! `hierarchy` orders the graph once, `metric` weighs it for a set of link costs, and `sweep`
+//! then searches from eight origins at a time. A path comes out as a few nested shortcuts, and
+//! `segments` stores it in that shape, so routes that overlap share their storage and their sums.
+
+mod choices;
+mod graph;
+mod hierarchy;
+mod metric;
+mod router;
+mod routes;
+mod segments;
+mod sweep;
+mod trace;
+
+pub(crate) use choices::{Choices, Seat};
+pub(crate) use router::{Found, Router};
+pub use routes::Routes;
+pub(crate) use routes::{Route, RouteBlock};

@@ -1,0 +1,89 @@
+//! Searches for every pair of a demand, one block of origins per task.
+
+use rayon::prelude::*;
+
+use super::graph::SearchGraph;
+use super::hierarchy::Hierarchy;
+use super::metric::Metric;
+use super::routes::{Route, RouteBlock, Routes};
+use super::sweep::for_each_origin;
+use super::trace::Tracer;
+use crate::demand::{Demand, Pair};
+use crate::error::Result;
+use crate::network::Network;
+
+/// A route is new only if it is cheaper than the known ones by more than rounding.
+const CLEARLY_CHEAPER: f64 = 1.0 - 1e-14;
+
+#[derive(Debug)]
+pub struct Router {
+    hierarchy: Hierarchy,
+}
+
+/// The outcome of a search for new routes in one block.
+#[derive(Debug, Default)]
+pub struct Found {
+    /// Each pair's least cost.
+    pub distances: Vec<f64>,
+    /// The pairs that gained a route, counted from the block's first. It is their last.
+    pub gained: Vec<usize>,
+}
+
+impl Router {
+    pub fn new(network: &Network, demand: &Demand) -> Result<Self> {
+        let graph = SearchGraph::new(network);
+        let ends = (demand.pairs().iter()).flat_map(|pair| {
+            [graph.start[pair.origin.index()], graph.end[pair.destination.index()]]
+        });
+        Ok(Self { hierarchy: Hierarchy::new(&graph, ends)? })
+    }
+
+    /// Each pair's least cost, which is infinite if it has no route.
+    pub fn distances(&self, demand: &Demand, link_costs: &[f64]) -> Vec<f64> {
+        let metric = Metric::new(&self.hierarchy, link_costs);
+        let of_block = |block: std::ops::Range<usize>| {
+            let mut distances = Vec::with_capacity(block.len());
+            for_each_origin(&metric, &demand.pairs()[block], |tree, pairs| {
+                let ends = pairs.iter().map(|pair| self.hierarchy.end_at(pair.destination));
+                distances.extend(ends.map(|end| tree.distance(end)));
+            });
+            distances
+        };
+        demand.blocks().into_par_iter().map(of_block).collect::<Vec<_>>().concat()
+    }
+
+    /// Adds each pair's shortest route where it beats all the known ones, with no flow.
+    pub fn discover(&self, demand: &Demand, routes: &mut Routes, link_costs: &[f64]) -> Vec<Found> {
+        let metric = Metric::new(&self.hierarchy, link_costs);
+        (routes.blocks.par_iter_mut())
+            .map(|block| discover_in(block, &demand.pairs()[block.pairs()], &metric, link_costs))
+            .collect()
+    }
+}
+
+fn discover_in(
+    block: &mut RouteBlock,
+    pairs: &[Pair],
+    metric: &Metric,
+    link_costs: &[f64],
+) -> Found {
+    let costs = block.sums(link_costs);
+    let mut tracer = Tracer::new(metric);
+    let mut newcomers = Vec::new();
+    let mut distances = Vec::with_capacity(pairs.len());
+    for_each_origin(metric, pairs, |tree, pairs| {
+        for pair in pairs {
+            let end = metric.hierarchy.end_at(pair.destination);
+            let (local, distance) = (distances.len(), tree.distance(end));
+            distances.push(distance);
+            if block.of(local).iter().all(|route| distance < CLEARLY_CHEAPER * costs.along(route)) {
+                let halves = tracer.halves(tree, end, &mut block.segments);
+                if block.of(local).iter().all(|route| route.halves != halves) {
+                    newcomers.push((local, Route { halves, flow: 0.0 }));
+                }
+            }
+        }
+    });
+    block.append(&newcomers);
+    Found { distances, gained: newcomers.iter().map(|&(local, _)| local).collect() }
+}

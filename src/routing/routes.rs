@@ -1,0 +1,339 @@
+//! The known routes of every pair, with the flow on each.
+
+use std::num::Wrapping;
+use std::ops::{Add, Range};
+
+use rand_chacha::rand_core::Rng;
+use rayon::prelude::*;
+
+use super::segments::{Segment, Segments};
+use crate::demand::Demand;
+use crate::network::LinkId;
+use crate::random::{Draws, Purpose};
+use crate::vector::sum_of;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Route {
+    pub(super) halves: [Segment; 2],
+    pub flow: f64,
+}
+
+/// The totals of one link value along a block's routes.
+pub struct Sums<T>(Vec<T>);
+
+impl<T: Copy + Add<Output = T>> Sums<T> {
+    #[inline]
+    pub fn along(&self, route: &Route) -> T {
+        self.0[route.halves[0].index()] + self.0[route.halves[1].index()]
+    }
+}
+
+impl Sums<f64> {
+    /// The first of the routes with the least total, and that total.
+    #[inline]
+    pub fn least(&self, routes: &[Route]) -> (usize, f64) {
+        let totals = routes.iter().map(|route| self.along(route)).enumerate();
+        totals.fold((0, f64::INFINITY), |least, next| if next.1 < least.1 { next } else { least })
+    }
+}
+
+/// The routes of a run of pairs. Within a block, pairs are counted from its first.
+#[derive(Debug, Clone)]
+pub struct RouteBlock {
+    first_pair: usize,
+    pub(super) segments: Segments,
+    /// Per pair, where its routes begin.
+    first_route: Vec<u32>,
+    pub routes: Vec<Route>,
+    /// How many segments there were when unused ones were last freed.
+    compacted_size: usize,
+}
+
+impl RouteBlock {
+    /// The block's pairs, as the demand counts them.
+    pub fn pairs(&self) -> Range<usize> {
+        self.first_pair..self.first_pair + self.first_route.len() - 1
+    }
+
+    #[inline]
+    pub fn span(&self, local: usize) -> Range<usize> {
+        self.first_route[local] as usize..self.first_route[local + 1] as usize
+    }
+
+    #[inline]
+    pub fn of(&self, local: usize) -> &[Route] {
+        &self.routes[self.span(local)]
+    }
+
+    pub fn by_pair(&self) -> impl Iterator<Item = &[Route]> {
+        self.first_route.windows(2).map(|ends| &self.routes[ends[0] as usize..ends[1] as usize])
+    }
+
+    pub fn sums<T: Copy + Default + Add<Output = T>>(&self, per_link: &[T]) -> Sums<T> {
+        let mut sums = Vec::new();
+        self.segments.sum_into(per_link, &mut sums);
+        Sums(sums)
+    }
+
+    /// The link flows that the given routes make.
+    pub fn load(&self, routes: impl Iterator<Item = Route>) -> Vec<f64> {
+        let mut amounts = vec![0.0; self.segments.len()];
+        for route in routes {
+            route.halves.iter().for_each(|half| amounts[half.index()] += route.flow);
+        }
+        self.segments.spread(&mut amounts).to_vec()
+    }
+
+    fn set_flows(&mut self, change: impl Fn(usize, &mut [Route])) {
+        for (local, pair) in self.pairs().enumerate() {
+            let span = self.span(local);
+            change(pair, &mut self.routes[span]);
+        }
+    }
+
+    /// A reader of this block's routes as lists of links.
+    pub fn walker(&self) -> Walker<'_> {
+        Walker { segments: &self.segments, stack: Vec::new() }
+    }
+
+    /// Puts routes after their pairs' known ones. They must come in the order of their pairs.
+    pub(super) fn append(&mut self, newcomers: &[(usize, Route)]) {
+        if self.routes.is_empty() {
+            self.compacted_size = self.segments.len();
+        }
+        let mut routes = Vec::with_capacity(self.routes.len() + newcomers.len());
+        let mut copied = 0;
+        for &(local, route) in newcomers {
+            let end = self.span(local).end;
+            routes.extend_from_slice(&self.routes[copied..end]);
+            routes.push(route);
+            copied = end;
+        }
+        routes.extend_from_slice(&self.routes[copied..]);
+        self.routes = routes;
+        let mut added = 0;
+        for (local, first) in self.first_route.iter_mut().enumerate() {
+            while newcomers.get(added).is_some_and(|newcomer| newcomer.0 < local) {
+                added += 1;
+            }
+            *first += added as u32;
+        }
+    }
+
+    /// Forgets the routes that `keep` refuses, except that no pair is left with none. `keep` is
+    /// given each route with its position in the block.
+    pub fn retain(&mut self, mut keep: impl FnMut(usize, &Route) -> bool) {
+        let (mut read, mut kept) = (0, 0);
+        for end in &mut self.first_route[1..] {
+            let pair_start = kept;
+            for route in read..*end as usize {
+                self.routes[kept] = self.routes[route];
+                kept += usize::from(keep(route, &self.routes[route]));
+            }
+            kept = kept.max(pair_start + 1);
+            read = std::mem::replace(end, kept as u32) as usize;
+        }
+        self.routes.truncate(kept);
+        if self.segments.len() > 2 * self.compacted_size {
+            self.compact();
+        }
+    }
+
+    /// Frees the segments that only forgotten routes used.
+    fn compact(&mut self) {
+        let (segments, new_ids) =
+            self.segments.needed_by(self.routes.iter().flat_map(|r| r.halves));
+        self.compacted_size = segments.len();
+        self.segments = segments;
+        for route in &mut self.routes {
+            route.halves = route.halves.map(|half| new_ids[half.index()]);
+        }
+    }
+
+    fn absorb(&mut self, other: &Self, weight: f64, link_prints: &[Wrapping<u64>]) {
+        let new_ids = self.segments.import(&other.segments);
+        let prints = self.sums(link_prints);
+        let mut newcomers = Vec::new();
+        for (local, routes) in other.by_pair().enumerate() {
+            let span = self.span(local);
+            for route in routes {
+                let halves = route.halves.map(|half| new_ids[half.index()]);
+                let route = Route { halves, flow: weight * route.flow };
+                let mut known = self.routes[span.clone()].iter_mut();
+                match known.find(|known| prints.along(known) == prints.along(&route)) {
+                    Some(known) => known.flow += route.flow,
+                    None => newcomers.push((local, route)),
+                }
+            }
+        }
+        self.append(&newcomers);
+    }
+}
+
+/// Lists the links of a block's routes.
+pub struct Walker<'a> {
+    segments: &'a Segments,
+    stack: Vec<Segment>,
+}
+
+impl Walker<'_> {
+    #[inline]
+    pub fn for_each_link(&mut self, route: &Route, mut visit: impl FnMut(LinkId)) {
+        for half in route.halves {
+            self.segments.for_each_link(half, &mut self.stack, &mut visit);
+        }
+    }
+}
+
+/// The known routes of every pair of a demand, with the flow on each.
+#[derive(Debug, Clone)]
+pub struct Routes {
+    pub(crate) blocks: Vec<RouteBlock>,
+}
+
+impl Routes {
+    pub(crate) fn empty(demand: &Demand, link_count: usize) -> Self {
+        let block = |pairs: Range<usize>| RouteBlock {
+            first_pair: pairs.start,
+            segments: Segments::new(link_count),
+            first_route: vec![0; pairs.len() + 1],
+            routes: Vec::new(),
+            compacted_size: 0,
+        };
+        Self { blocks: demand.blocks().into_iter().map(block).collect() }
+    }
+
+    /// Routes from their links and flows, which `of_pair` lists for each pair.
+    pub(crate) fn listed(
+        demand: &Demand,
+        link_count: usize,
+        of_pair: impl Fn(usize) -> Vec<(Vec<LinkId>, f64)> + Sync,
+    ) -> Self {
+        let mut routes = Self::empty(demand, link_count);
+        routes.blocks.par_iter_mut().for_each(|block| {
+            let mut newcomers = Vec::new();
+            for (local, pair) in block.pairs().enumerate() {
+                for (links, flow) in of_pair(pair) {
+                    let halves = [block.segments.chain(links), block.segments.empty()];
+                    newcomers.push((local, Route { halves, flow }));
+                }
+            }
+            block.append(&newcomers);
+        });
+        routes
+    }
+
+    pub(crate) fn link_count(&self) -> usize {
+        self.blocks[0].segments.link_count()
+    }
+
+    /// The block that holds a pair, and the pair's place in it.
+    pub(crate) fn locate(&self, pair: usize) -> (usize, usize) {
+        let block = self.blocks.partition_point(|block| block.pairs().end <= pair);
+        (block, pair - self.blocks[block].first_pair)
+    }
+
+    /// How many routes there are.
+    pub fn count(&self) -> usize {
+        self.blocks.iter().map(|block| block.routes.len()).sum()
+    }
+
+    /// The links and the flow of each of a pair's routes.
+    pub fn of_pair(&self, pair: usize) -> Vec<(Vec<LinkId>, f64)> {
+        let (block, local) = self.locate(pair);
+        let block = &self.blocks[block];
+        let mut walker = block.walker();
+        let listed = |route: &Route| {
+            let mut links = Vec::new();
+            walker.for_each_link(route, |link| links.push(link));
+            (links, route.flow)
+        };
+        block.of(local).iter().map(listed).collect()
+    }
+
+    /// The flow that the routes put on each link.
+    pub fn link_flows(&self) -> Vec<f64> {
+        let load = |block: &RouteBlock| block.load(block.routes.iter().copied());
+        sum_of(self.blocks.par_iter().map(load).collect::<Vec<_>>())
+    }
+
+    /// Each pair's cost per trip, or `None` where it has no flow.
+    pub fn mean_costs(&self, link_costs: &[f64]) -> Vec<Option<f64>> {
+        self.map_pairs(link_costs, |_, routes, costs| {
+            let flow: f64 = routes.iter().map(|route| route.flow).sum();
+            (flow > 0.0).then(|| routes.iter().map(|r| r.flow / flow * costs.along(r)).sum())
+        })
+    }
+
+    /// One value per pair, from its routes and the totals of a link value along them.
+    pub(crate) fn map_pairs<T: Send>(
+        &self,
+        per_link: &[f64],
+        value: impl Fn(usize, &[Route], &Sums<f64>) -> T + Sync,
+    ) -> Vec<T> {
+        let of_block = |block: &RouteBlock| {
+            let sums = block.sums(per_link);
+            let pairs = block.pairs().zip(block.by_pair());
+            pairs.map(|(pair, routes)| value(pair, routes, &sums)).collect::<Vec<_>>()
+        };
+        self.blocks.par_iter().flat_map_iter(of_block).collect()
+    }
+
+    /// Lets `change` rewrite each pair's route flows.
+    pub(crate) fn set_flows(&mut self, change: impl Fn(usize, &mut [Route]) + Sync) {
+        self.blocks.par_iter_mut().for_each(|block| block.set_flows(&change));
+    }
+
+    /// Like [`Self::set_flows`], with the totals of a link value along the routes at hand.
+    pub(crate) fn set_flows_by(
+        &mut self,
+        per_link: &[f64],
+        change: impl Fn(usize, &mut [Route], &Sums<f64>) + Sync,
+    ) {
+        self.blocks.par_iter_mut().for_each(|block| {
+            let sums = block.sums(per_link);
+            block.set_flows(|pair, routes| change(pair, routes, &sums));
+        });
+    }
+
+    /// The same routes, with each pair's flows multiplied by its factor.
+    pub(crate) fn scaled(mut self, factor: impl Fn(usize) -> f64 + Sync) -> Self {
+        self.set_flows(|pair, routes| {
+            routes.iter_mut().for_each(|route| route.flow *= factor(pair))
+        });
+        self
+    }
+
+    /// The same routes carrying each pair's `total`: a fraction `evenly` of it spread evenly, and
+    /// the rest split as now. A pair that has no flow now is split evenly.
+    pub(crate) fn carrying(mut self, evenly: f64, total: impl Fn(usize) -> f64 + Sync) -> Self {
+        self.set_flows(|pair, routes| {
+            let sum: f64 = routes.iter().map(|route| route.flow).sum();
+            let (total, even) = (total(pair), 1.0 / routes.len() as f64);
+            for route in routes {
+                let share = if sum > 0.0 { route.flow / sum } else { even };
+                route.flow = total * ((1.0 - evenly) * share + evenly * even);
+            }
+        });
+        self
+    }
+
+    /// Forgets routes without flow, except that no pair is left with none.
+    pub(crate) fn drop_unused(&mut self) {
+        self.blocks.par_iter_mut().for_each(|block| block.retain(|_, route| route.flow > 0.0));
+    }
+
+    /// Adds `weight` times another set's flows. Routes new to a pair come after its known ones.
+    pub(crate) fn absorb(&mut self, other: &Self, weight: f64) {
+        let link_prints = self.link_fingerprints();
+        (self.blocks.par_iter_mut().zip(&other.blocks))
+            .for_each(|(block, other)| block.absorb(other, weight, &link_prints));
+    }
+
+    /// A random number per link. Their sum along a route identifies it, and the difference of two
+    /// such sums identifies where two routes part.
+    pub(crate) fn link_fingerprints(&self) -> Vec<Wrapping<u64>> {
+        let mut stream = Draws::default().stream(0, Purpose::Fingerprints);
+        (0..self.link_count()).map(|_| Wrapping(stream.next_u64())).collect()
+    }
+}

@@ -1,0 +1,154 @@
+//! Paths stored as nested pairs: a segment is a link, or two earlier segments end to end.
+//!
+//! One pass forward sums a link value along every segment, and one pass backward loads flows onto
+//! the links. Both take time in the number of distinct segments, not in the routes' lengths.
+
+use std::ops::Add;
+
+use rustc_hash::FxHashMap;
+
+use crate::network::LinkId;
+
+/// The first ids are the links, the next is the empty segment, and the rest are joins.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Segment(u32);
+
+impl Segment {
+    pub fn link(link: LinkId) -> Self {
+        Self(link.index() as u32)
+    }
+
+    #[inline(always)]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Segments {
+    link_count: usize,
+    joins: Vec<[Segment; 2]>,
+    /// Finds a join by its parts. It is filled only once something is joined.
+    by_parts: FxHashMap<[Segment; 2], Segment>,
+}
+
+impl Segments {
+    pub fn new(link_count: usize) -> Self {
+        Self { link_count, joins: Vec::new(), by_parts: FxHashMap::default() }
+    }
+
+    pub fn link_count(&self) -> usize {
+        self.link_count
+    }
+
+    pub fn empty(&self) -> Segment {
+        Segment(self.link_count as u32)
+    }
+
+    pub fn len(&self) -> usize {
+        self.link_count + 1 + self.joins.len()
+    }
+
+    fn ids_of_joins(&self) -> std::ops::Range<usize> {
+        self.link_count + 1..self.len()
+    }
+
+    #[inline]
+    pub fn join(&mut self, first: Segment, second: Segment) -> Segment {
+        if first == self.empty() {
+            return second;
+        }
+        if second == self.empty() {
+            return first;
+        }
+        if self.by_parts.len() < self.joins.len() {
+            let ids = self.ids_of_joins().map(|id| Segment(id as u32));
+            self.by_parts.extend(self.joins.iter().copied().zip(ids));
+        }
+        let next = Segment(self.len() as u32);
+        *self.by_parts.entry([first, second]).or_insert_with(|| {
+            self.joins.push([first, second]);
+            next
+        })
+    }
+
+    /// The segment that runs along these links.
+    pub fn chain(&mut self, links: impl IntoIterator<Item = LinkId>) -> Segment {
+        links.into_iter().fold(self.empty(), |chain, link| self.join(chain, Segment::link(link)))
+    }
+
+    /// Fills `sums` with the total of a link value along each segment.
+    pub fn sum_into<T: Copy + Default + Add<Output = T>>(&self, per_link: &[T], sums: &mut Vec<T>) {
+        sums.resize(self.len(), T::default());
+        let sums = &mut sums[..];
+        sums[..self.link_count].copy_from_slice(per_link);
+        sums[self.link_count] = T::default();
+        for (id, &[first, second]) in self.ids_of_joins().zip(&self.joins) {
+            sums[id] = sums[first.index()] + sums[second.index()];
+        }
+    }
+
+    /// Passes each segment's amount on to its links, and returns the links' totals.
+    pub fn spread<'a>(&self, amounts: &'a mut [f64]) -> &'a [f64] {
+        for (id, &[first, second]) in self.ids_of_joins().zip(&self.joins).rev() {
+            let amount = amounts[id];
+            amounts[first.index()] += amount;
+            amounts[second.index()] += amount;
+        }
+        &amounts[..self.link_count]
+    }
+
+    /// Calls `visit` with the segment's links in order. `stack` is working space, left as found.
+    #[inline]
+    pub fn for_each_link(
+        &self,
+        segment: Segment,
+        stack: &mut Vec<Segment>,
+        mut visit: impl FnMut(LinkId),
+    ) {
+        if segment == self.empty() {
+            return;
+        }
+        let depth = stack.len();
+        stack.push(segment);
+        while stack.len() > depth
+            && let Some(mut next) = stack.pop()
+        {
+            while let Some(join) = next.index().checked_sub(self.link_count + 1) {
+                let [first, second] = self.joins[join];
+                stack.push(second);
+                next = first;
+            }
+            visit(LinkId::new(next.index()));
+        }
+    }
+
+    /// Only what the roots are made of, with each old segment's new id.
+    pub fn needed_by(&self, roots: impl Iterator<Item = Segment>) -> (Self, Vec<Segment>) {
+        let mut needed = vec![false; self.len()];
+        roots.for_each(|root| needed[root.index()] = true);
+        for (id, &[first, second]) in self.ids_of_joins().zip(&self.joins).rev() {
+            let is_needed = needed[id];
+            needed[first.index()] |= is_needed;
+            needed[second.index()] |= is_needed;
+        }
+        let mut kept = Self::new(self.link_count);
+        let mut new_ids: Vec<_> = (0..self.len() as u32).map(Segment).collect();
+        for (id, parts) in self.ids_of_joins().zip(&self.joins) {
+            if needed[id] {
+                new_ids[id] = Segment(kept.len() as u32);
+                kept.joins.push(parts.map(|part| new_ids[part.index()]));
+            }
+        }
+        (kept, new_ids)
+    }
+
+    /// Adds another store's segments, and returns the ids they have here.
+    pub fn import(&mut self, other: &Self) -> Vec<Segment> {
+        let mut new_ids: Vec<_> = (0..=self.link_count as u32).map(Segment).collect();
+        for &[first, second] in &other.joins {
+            new_ids.push(self.join(new_ids[first.index()], new_ids[second.index()]));
+        }
+        new_ids
+    }
+}

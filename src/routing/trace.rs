@@ -1,0 +1,141 @@
+//! Turns a search's paths into stored segments.
+
+use super::hierarchy::{Rank, Step};
+use super::metric::{Metric, Way};
+use super::segments::{Segment, Segments};
+use super::sweep::Tree;
+use crate::network::LinkId;
+
+/// A stored piece of a path.
+#[derive(Clone, Copy)]
+struct Piece {
+    segment: Segment,
+    /// How many of its links could be part of a cycle that costs nothing.
+    free_links: u32,
+}
+
+impl Piece {
+    fn empty(segments: &Segments) -> Self {
+        Self { segment: segments.empty(), free_links: 0 }
+    }
+
+    fn then(self, next: Self, segments: &mut Segments) -> Self {
+        let segment = segments.join(self.segment, next.segment);
+        Self { segment, free_links: self.free_links + next.free_links }
+    }
+}
+
+pub struct Tracer<'a> {
+    metric: &'a Metric<'a>,
+    /// The piece of each step that has been stored.
+    of_step: Vec<Option<Piece>>,
+    /// Per vertex, the last root that a path to it was stored for, and that path.
+    from_root: Vec<Option<(Rank, Piece)>>,
+    /// Working space for cutting cycles: a path's links with their tails, and per vertex where
+    /// that path last leaves it.
+    walk: Vec<(Rank, LinkId)>,
+    last_exit: Vec<u32>,
+}
+
+impl<'a> Tracer<'a> {
+    pub fn new(metric: &'a Metric<'a>) -> Self {
+        let vertices = metric.hierarchy.ranks().len();
+        Self {
+            metric,
+            of_step: vec![None; metric.ways.len()],
+            from_root: vec![None; vertices],
+            walk: Vec::new(),
+            last_exit: vec![0; vertices],
+        }
+    }
+
+    /// The path to `end`, cut at its highest vertex. Paths from one origin then tend to share
+    /// their first half, and paths to one destination their second.
+    pub fn halves(&mut self, tree: &Tree, end: Rank, segments: &mut Segments) -> [Segment; 2] {
+        let (mut summit, mut descent) = (end, Piece::empty(segments));
+        while summit != tree.root && tree.step_into(summit).is_down() {
+            let step = tree.step_into(summit);
+            descent = self.store_step(step, segments).then(descent, segments);
+            summit = self.metric.hierarchy.source(step);
+        }
+        let climb = self.store_climb(tree, summit, segments);
+        if climb.free_links + descent.free_links >= 2
+            && let Some(links) = self.without_cycles(tree, end)
+        {
+            return [segments.chain(links), segments.empty()];
+        }
+        [climb.segment, descent.segment]
+    }
+
+    fn store_climb(&mut self, tree: &Tree, summit: Rank, segments: &mut Segments) -> Piece {
+        if summit == tree.root {
+            return Piece::empty(segments);
+        }
+        if let Some((root, climb)) = self.from_root[summit as usize]
+            && root == tree.root
+        {
+            return climb;
+        }
+        let step = tree.step_into(summit);
+        let before = self.store_climb(tree, self.metric.hierarchy.source(step), segments);
+        let climb = before.then(self.store_step(step, segments), segments);
+        self.from_root[summit as usize] = Some((tree.root, climb));
+        climb
+    }
+
+    fn store_step(&mut self, step: Step, segments: &mut Segments) -> Piece {
+        if let Some(piece) = self.of_step[step.index()] {
+            return piece;
+        }
+        let Metric { hierarchy, costs, ways, negligible_cost } = self.metric;
+        let piece = match ways[step.index()] {
+            Way::Link(link) => {
+                let is_free = costs[step.index()] <= *negligible_cost
+                    && hierarchy.passable[hierarchy.lower[step.edge()] as usize];
+                Piece { segment: Segment::link(link), free_links: is_free.into() }
+            }
+            Way::Via(first, second) => {
+                self.store_step(first, segments).then(self.store_step(second, segments), segments)
+            }
+            Way::Closed => unreachable!("a path of finite cost has no closed step"),
+        };
+        self.of_step[step.index()] = Some(piece);
+        piece
+    }
+
+    /// The path's links with its cycles cut out, if it has any.
+    fn without_cycles(&mut self, tree: &Tree, end: Rank) -> Option<Vec<LinkId>> {
+        self.walk.clear();
+        let mut vertex = end;
+        while vertex != tree.root {
+            self.walk_back_along(tree.step_into(vertex));
+            vertex = self.metric.hierarchy.source(tree.step_into(vertex));
+        }
+        self.walk.reverse();
+        let Self { walk, last_exit, .. } = self;
+        let tails = || (0..).zip(walk.iter().map(|&(tail, _)| tail).chain([end]));
+        tails().for_each(|(position, tail)| last_exit[tail as usize] = position);
+        if tails().all(|(position, tail)| last_exit[tail as usize] == position) {
+            return None;
+        }
+        // Leaving each vertex as the walk last left it skips every cycle.
+        let mut links = Vec::new();
+        let mut position = last_exit[tree.root as usize] as usize;
+        while let Some(&(_, link)) = walk.get(position) {
+            links.push(link);
+            position =
+                last_exit[walk.get(position + 1).map_or(end, |next| next.0) as usize] as usize;
+        }
+        Some(links)
+    }
+
+    fn walk_back_along(&mut self, step: Step) {
+        match self.metric.ways[step.index()] {
+            Way::Link(link) => self.walk.push((self.metric.hierarchy.source(step), link)),
+            Way::Via(first, second) => {
+                [second, first].into_iter().for_each(|s| self.walk_back_along(s))
+            }
+            Way::Closed => unreachable!("a path of finite cost has no closed step"),
+        }
+    }
+}
