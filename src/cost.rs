@@ -60,6 +60,11 @@ impl LinkCosts {
         })
     }
 
+    /// Whether a link is closed.
+    pub fn closes(&self, link: LinkId) -> bool {
+        is_closed(self.fixed[link.index()])
+    }
+
     /// Closes a link.
     pub(crate) fn close(&mut self, link: LinkId) {
         self.fixed[link.index()] = CLOSED;

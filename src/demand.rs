@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use serde::Serialize;
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, error, non_negative};
 use crate::network::NodeId;
@@ -22,7 +23,7 @@ pub struct Pair {
 }
 
 /// What became of the input's trips. The last three add up to the first.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct TripCounts {
     /// All trips, after scaling.
     pub total: f64,
@@ -58,6 +59,23 @@ impl Demand {
         self.pairs.iter().map(|pair| pair.trips).collect()
     }
 
+    /// Each pair's position, by its origin and destination.
+    pub fn positions(&self) -> FxHashMap<(NodeId, NodeId), usize> {
+        self.pairs
+            .iter()
+            .enumerate()
+            .map(|(index, pair)| ((pair.origin, pair.destination), index))
+            .collect()
+    }
+
+    /// The pairs of each origin.
+    pub(crate) fn by_origin(&self) -> impl Iterator<Item = Range<usize>> {
+        self.pairs.chunk_by(|a, b| a.origin == b.origin).scan(0, |end, pairs| {
+            *end += pairs.len();
+            Some(*end - pairs.len()..*end)
+        })
+    }
+
     /// Accounts for every trip of the input.
     pub fn counts(&self) -> TripCounts {
         let sum = |pairs: &[Pair]| pairs.iter().fold(0.0, |sum, pair| sum + pair.trips);
@@ -82,9 +100,8 @@ impl Demand {
         let wanted = (count / 1000).isqrt().div_ceil(3).next_power_of_two();
         let wanted = wanted.clamp(if count < 2000 { 1 } else { 2 }, 64);
         let mut blocks = Vec::new();
-        let (mut start, mut end) = (0, 0);
-        for origin in self.pairs.chunk_by(|a, b| a.origin == b.origin) {
-            end += origin.len();
+        let mut start = 0;
+        for Range { end, .. } in self.by_origin() {
             if end * wanted >= count * (blocks.len() + 1) {
                 blocks.push(start..end);
                 start = end;

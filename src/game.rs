@@ -1,10 +1,10 @@
 //! The routing game: a network, its costs and its demand, checked against each other.
 
-use crate::cost::{CostFactors, LinkCosts, Objective, is_closed};
+use crate::cost::{CostFactors, LinkCosts, Objective};
 use crate::demand::{Demand, Pair};
 use crate::error::{Result, error};
 use crate::network::Network;
-use crate::routing::{Found, Router, Routes};
+use crate::routing::{Router, Routes};
 
 /// No link may cost more than this in total, even carrying every trip. Sums then stay finite.
 const COST_LIMIT: f64 = 1e150;
@@ -76,8 +76,9 @@ impl Game {
         self.router.distances(&self.demand, link_costs)
     }
 
-    /// Adds each pair's shortest route where it beats all the known ones, with no flow.
-    pub(crate) fn discover(&self, routes: &mut Routes, link_costs: &[f64]) -> Vec<Found> {
+    /// Adds each pair's shortest route where it beats all the known ones, with no flow, and
+    /// returns each pair's least cost.
+    pub(crate) fn discover(&self, routes: &mut Routes, link_costs: &[f64]) -> Vec<f64> {
         self.router.discover(&self.demand, routes, link_costs)
     }
 
@@ -95,7 +96,7 @@ pub(crate) fn check_magnitudes(network: &Network, costs: &LinkCosts, trips: f64)
     for link in network.graph().edge_indices() {
         let (price, slope) = costs.price(Objective::System, link.index(), trips);
         let within_limit = price * trips.max(1.0) <= COST_LIMIT && slope.is_finite();
-        if !within_limit && !is_closed(costs.fixed()[link.index()]) {
+        if !within_limit && !costs.closes(link) {
             return Err(error!(
                 "the cost of {} would pass the limit of {COST_LIMIT:e} if all \
                  {trips:e} trips used it; check its delay, its capacity and the demand",

@@ -10,31 +10,57 @@ use std::ops::{Add, AddAssign, Div, Mul, Sub, SubAssign};
 /// How many numbers move together.
 pub const WIDTH: usize = 8;
 
+/// Eight numbers, on which `+`, `-`, `*` and `/` work lane by lane.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[repr(align(64))]
 pub struct Lanes(pub [f64; WIDTH]);
 
 impl Lanes {
+    /// Zero in every lane.
     pub const ZERO: Self = Self::splat(0.0);
+    /// One in every lane.
+    pub const ONE: Self = Self::splat(1.0);
 
+    /// One value in every lane.
     #[inline(always)]
     pub const fn splat(value: f64) -> Self {
         Self([value; WIDTH])
     }
 
+    /// Applies a function to each lane.
     #[inline(always)]
     pub fn map(self, operation: impl Fn(f64) -> f64) -> Self {
         Self(from_fn(|lane| operation(self.0[lane])))
     }
 
+    /// Combines two values lane by lane.
     #[inline(always)]
     pub fn zip(self, other: Self, operation: impl Fn(f64, f64) -> f64) -> Self {
         Self(from_fn(|lane| operation(self.0[lane], other.0[lane])))
     }
 
+    /// The greater value in each lane.
     #[inline(always)]
     pub fn max(self, other: Self) -> Self {
         self.zip(other, |a, b| if a > b { a } else { b })
+    }
+
+    /// The lesser value in each lane.
+    #[inline(always)]
+    pub fn min(self, other: Self) -> Self {
+        self.zip(other, |a, b| if a < b { a } else { b })
+    }
+
+    /// This value in the lanes where `test` is above zero, and zero in the others.
+    #[inline(always)]
+    pub fn where_positive(self, test: Self) -> Self {
+        self.zip(test, |value, test| if test > 0.0 { value } else { 0.0 })
+    }
+
+    /// The lane-wise least value of a column.
+    #[inline(always)]
+    pub fn least(column: &[Self]) -> Self {
+        column.iter().fold(Self::splat(f64::MAX), |least, &row| least.min(row))
     }
 
     /// The lane-wise inner product of two columns.

@@ -89,6 +89,11 @@ impl Network {
         self.by_name.get(name).copied()
     }
 
+    /// The node of this name, or an error that names it.
+    pub fn node(&self, name: &str) -> Result<NodeId> {
+        self.find_node(name).ok_or_else(|| error!("unknown node {name:?}: no link touches it"))
+    }
+
     /// The network as a petgraph graph.
     pub fn graph(&self) -> &DiGraph<Node, Link> {
         &self.graph
@@ -105,14 +110,34 @@ impl Network {
     }
 
     /// The link that results and messages call by this number.
-    pub fn find_link(&self, number: usize) -> Option<LinkId> {
-        (1..=self.link_count()).contains(&number).then(|| LinkId::new(number - 1))
+    pub fn link(&self, number: usize) -> Result<LinkId> {
+        let count = self.link_count();
+        let link = (1..=count).contains(&number).then(|| LinkId::new(number - 1));
+        link.ok_or_else(|| error!("unknown link {number}: links are numbered from 1 to {count}"))
     }
 
     /// A link's tail and head.
     pub fn ends(&self, link: LinkId) -> (NodeId, NodeId) {
         let edge = &self.graph.raw_edges()[link.index()];
         (edge.source(), edge.target())
+    }
+
+    /// The two ends of a route, or why it cannot be driven.
+    pub fn follow(&self, route: &[LinkId]) -> Result<(NodeId, NodeId)> {
+        let (Some(&first), Some(&last)) = (route.first(), route.last()) else {
+            return Err(error!("a route has no links"));
+        };
+        for (&before, &after) in route.iter().zip(&route[1..]) {
+            let junction = self.ends(before).1;
+            if junction != self.ends(after).0 || !self.graph[junction].passable {
+                return Err(error!(
+                    "a route cannot go from {} to {}",
+                    self.describe(before),
+                    self.describe(after)
+                ));
+            }
+        }
+        Ok((self.ends(first).0, self.ends(last).1))
     }
 
     /// A link in words, for a message.

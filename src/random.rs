@@ -5,9 +5,10 @@ use rand_chacha::rand_core::SeedableRng;
 
 /// What a stream is used for. The numbers are part of every seeded result.
 #[derive(Debug, Clone, Copy)]
-pub enum Purpose {
+pub(crate) enum Purpose {
     LinkNoise = 1,
     Fingerprints = 2,
+    BanditSamples = 3,
 }
 
 /// Names all the random draws of one run.
@@ -20,6 +21,13 @@ pub struct Draws {
 }
 
 impl Draws {
+    /// One of many streams for the same day and purpose.
+    pub(crate) fn substream(self, day: usize, purpose: Purpose, number: u64) -> ChaCha8Rng {
+        let mut stream = self.stream(day, purpose);
+        stream.set_stream(number);
+        stream
+    }
+
     pub(crate) fn stream(self, day: usize, purpose: Purpose) -> ChaCha8Rng {
         let words = [self.seed, self.replication, day as u64, purpose as u64];
         let bytes = words.map(u64::to_le_bytes);

@@ -1,17 +1,19 @@
-//! Shares from log-weights, for eight choices at a time: one row per option, one lane per choice.
+//! Ways to make shares that add up to one, for eight choices at a time: one row per option, one lane per choice.
 
 use crate::lanes::Lanes;
 
-/// Shares in proportion to `exp(log_weights)`. A log-weight of minus infinity gives a share of 0.
+/// Shares in proportion to `exp(log_weights)`, after shifting those so that the greatest is zero.
+/// A log-weight of minus infinity gives a share of 0.
 #[inline(always)]
-pub fn softmax(log_weights: &[Lanes], shares: &mut [Lanes]) {
+pub fn softmax(log_weights: &mut [Lanes], shares: &mut [Lanes]) {
     let top = log_weights.iter().fold(Lanes::splat(f64::MIN), |top, &row| top.max(row));
     let mut total = Lanes::ZERO;
-    for (share, &log_weight) in shares.iter_mut().zip(log_weights) {
-        *share = (log_weight - top).exp_of_non_positive();
+    for (share, log_weight) in shares.iter_mut().zip(log_weights) {
+        *log_weight -= top;
+        *share = log_weight.exp_of_non_positive();
         total += *share;
     }
-    let scale = Lanes::splat(1.0) / total;
+    let scale = Lanes::ONE / total;
     for share in shares {
         *share = *share * scale;
     }
@@ -23,5 +25,39 @@ pub fn softmax_pullback(shares: &[Lanes], by_share: &[Lanes], by_log_weight: &mu
     let mean = Lanes::dot(shares, by_share);
     for ((sum, &share), &gradient) in by_log_weight.iter_mut().zip(shares).zip(by_share) {
         *sum += share * (gradient - mean);
+    }
+}
+
+/// Moves values to the nearest shares.
+#[inline(always)]
+pub fn project(values: &mut [Lanes]) {
+    // Newton's method on the level to subtract. It rises, and is exact once the support is.
+    let mut level = values.iter().fold(Lanes::splat(f64::MIN), |top, &row| top.max(row)) - 1.0;
+    for _ in 0..values.len() {
+        let (mut total, mut count) = (Lanes::ZERO, Lanes::ZERO);
+        for &value in &*values {
+            total += value.where_positive(value - level);
+            count += Lanes::ONE.where_positive(value - level);
+        }
+        let next = (total - 1.0) / count;
+        if std::mem::replace(&mut level, next) == next {
+            break;
+        }
+    }
+    for value in values {
+        *value = (*value - level).max(Lanes::ZERO);
+    }
+}
+
+/// Turns a gradient in projected shares into the gradient in the values that were projected.
+#[inline(always)]
+pub fn project_pullback(shares: &[Lanes], gradient: &mut [Lanes]) {
+    let (mut total, mut count) = (Lanes::ZERO, Lanes::ZERO);
+    for (&share, &by_share) in shares.iter().zip(&*gradient) {
+        total += by_share.where_positive(share);
+        count += Lanes::ONE.where_positive(share);
+    }
+    for (&share, by_share) in shares.iter().zip(gradient) {
+        *by_share = (*by_share - total / count).where_positive(share);
     }
 }

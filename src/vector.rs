@@ -20,3 +20,18 @@ pub fn sum_of<V: AsRef<[f64]>>(parts: impl IntoIterator<Item = V>) -> Vec<f64> {
     }
     total
 }
+
+/// Zero if the weights are.
+pub fn weighted_mean(values: &[f64], weights: &[f64]) -> f64 {
+    let total: f64 = weights.iter().sum();
+    if total > 0.0 { dot(values, weights) / total } else { 0.0 }
+}
+
+pub fn mean(values: &[f64]) -> f64 {
+    values.iter().sum::<f64>() / values.len() as f64
+}
+
+/// The Euclidean distance.
+pub fn distance(left: &[f64], right: &[f64]) -> f64 {
+    left.iter().zip(right).map(|(a, b)| (a - b) * (a - b)).sum::<f64>().sqrt()
+}

@@ -7,17 +7,20 @@
 mod descent;
 mod detours;
 mod swaps;
+mod uniqueness;
 
 use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
 use crate::cost::{LinkCosts, Objective, relative_gap};
+use crate::error::{Result, positive};
 use crate::game::Game;
 use crate::routing::Routes;
-use crate::vector::{add_scaled, sum_of};
+use crate::vector::{add_scaled, dot, sum_of};
 pub(crate) use detours::limit_detours;
 use swaps::Swaps;
+pub(crate) use uniqueness::has_unique_split;
 
 /// Each round removes all but this fraction of the excess cost among the known routes.
 const ROUND_REDUCTION: f64 = 0.03;
@@ -73,6 +76,11 @@ impl Target {
     pub fn gap(gap: f64) -> Self {
         Self { gap, ..Self::default() }
     }
+
+    /// Checks that the gap is one that can be aimed for.
+    pub fn check(self) -> Result<()> {
+        positive("the gap", self.gap).map(drop)
+    }
 }
 
 /// Travellers who see the same costs.
@@ -110,6 +118,13 @@ pub struct Solution {
 }
 
 impl Solution {
+    /// The Beckmann potential, with what each class sees on top of the costs.
+    pub fn potential(&self, costs: &LinkCosts) -> f64 {
+        let own_terms =
+            |class: &Class| Some(dot(class.surcharge.as_ref()?, &class.routes.link_flows()));
+        costs.potential(&self.link_flows) + self.classes.iter().filter_map(own_terms).sum::<f64>()
+    }
+
     /// The routes of all classes together.
     pub fn routes(&self) -> Cow<'_, Routes> {
         let mut routes = Cow::Borrowed(&self.classes[0].routes);

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::text::parse_file;
 use super::{textbook, tntp};
 use crate::cost::CostFactors;
-use crate::error::{Result, error, positive};
+use crate::error::{Error, Result, error, non_negative, positive};
 use crate::game::{Game, Unreachable};
 
 /// Where a network comes from: a scenario's `[network]`.
@@ -20,6 +20,20 @@ pub struct NetworkSource {
     pub toll_factor: Option<f64>,
     /// Time per unit of length. By default the files' own, or else 0.
     pub distance_factor: Option<f64>,
+}
+
+impl NetworkSource {
+    /// The first factor that is out of range, with its key.
+    pub(crate) fn check(&self) -> std::result::Result<(), (&'static str, Error)> {
+        let factors = [
+            ("network.toll_factor", self.toll_factor),
+            ("network.distance_factor", self.distance_factor),
+        ];
+        factors.into_iter().try_for_each(|(key, factor)| {
+            let name = format!("the {}", key["network.".len()..].replace('_', " "));
+            non_negative(&name, factor.unwrap_or(0.0)).map(drop).map_err(|error| (key, error))
+        })
+    }
 }
 
 /// Where the trips come from: a scenario's `[demand]`.
@@ -40,6 +54,12 @@ impl Default for DemandSource {
     }
 }
 
+impl DemandSource {
+    pub(crate) fn check(&self) -> Result<()> {
+        positive("the demand scale", self.scale).map(drop)
+    }
+}
+
 /// A game, and what its reader has to say about it.
 #[derive(Debug)]
 pub struct Loaded {
@@ -53,6 +73,8 @@ pub struct Loaded {
 
 /// Reads a network and its trips.
 pub fn load(source: &NetworkSource, trips: &DemandSource) -> Result<Loaded> {
+    source.check().map_err(|(_, error)| error)?;
+    trips.check()?;
     let path = source.path.as_path();
     let mut warnings = Vec::new();
     let mut warn = |file: &Path, text| warnings.push(format!("{}: {text}", file.display()));
@@ -83,7 +105,7 @@ pub fn load(source: &NetworkSource, trips: &DemandSource) -> Result<Loaded> {
         toll_factor: source.toll_factor.or(tags.toll_factor).unwrap_or(0.0),
         distance_factor: source.distance_factor.or(tags.distance_factor).unwrap_or(0.0),
     };
-    let scale = positive("the demand scale", trips.scale)? * tags.demand_multiplier.unwrap_or(1.0);
+    let scale = trips.scale * tags.demand_multiplier.unwrap_or(1.0);
     let unreachable = if trips.skip_unreachable { Unreachable::Skip } else { Unreachable::Refuse };
     let game = (demand.build(scale))
         .and_then(|demand| Game::new(roads.network, demand, factors, unreachable))

@@ -4,11 +4,12 @@ use std::path::Path;
 
 use serde::Deserialize;
 
+use super::node_name::NodeName;
 use super::toml_file::TomlFile;
 use crate::delay::{Bpr, Delay, Hyperbola, Polynomial};
 use crate::demand::DemandBuilder;
 use crate::error::{Result, error};
-use crate::network::{Link, Network, NodeId};
+use crate::network::{Link, Network};
 
 const FORMAT: u64 = 1;
 
@@ -24,27 +25,6 @@ struct Document {
 }
 
 #[derive(Deserialize)]
-#[serde(untagged, expecting = "a node's name must be a quoted word or a whole number")]
-enum Name {
-    Word(String),
-    Number(i64),
-}
-
-impl Name {
-    fn text(&self) -> String {
-        match self {
-            Self::Word(word) => word.trim().to_owned(),
-            Self::Number(number) => number.to_string(),
-        }
-    }
-
-    fn find(&self, network: &Network) -> Result<NodeId> {
-        let name = self.text();
-        network.find_node(&name).ok_or_else(|| error!("unknown node {name:?}: no link touches it"))
-    }
-}
-
-#[derive(Deserialize)]
 #[serde(untagged, expecting = "a delay must be a number or a quoted formula such as \"2x + 1\"")]
 enum Formula {
     Text(String),
@@ -54,8 +34,8 @@ enum Formula {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct LinkEntry {
-    from: Name,
-    to: Name,
+    from: NodeName,
+    to: NodeName,
     delay: Option<Formula>,
     bpr: Option<BprEntry>,
     conical: Option<ConicalEntry>,
@@ -95,15 +75,15 @@ struct AkcelikEntry {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct TripEntry {
-    from: Name,
-    to: Name,
+    from: NodeName,
+    to: NodeName,
     flow: f64,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct NodeEntry {
-    id: Name,
+    id: NodeName,
     position: Option<[f64; 2]>,
     passable: Option<bool>,
 }

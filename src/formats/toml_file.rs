@@ -41,7 +41,7 @@ impl TomlFile {
 
     /// Applies `KEY=VALUE`. A key that passes through a list without a position sets every entry.
     pub fn set(&mut self, assignment: &str) -> Result<()> {
-        let failure = |cause: &str| error!("--set {assignment}: {cause}");
+        let failure = |cause: &str| error!("setting {assignment}: {cause}");
         let (key, text) = assignment.split_once('=').ok_or_else(|| failure("write KEY=VALUE"))?;
         let value = text.trim().parse().unwrap_or_else(|_| Value::from(text.trim()));
         let parts: Vec<_> = key.trim().split('.').collect();
@@ -70,7 +70,7 @@ impl TomlFile {
         let (line, written) = self.line_of(key);
         let sets_key = |set: &str| within(key, set) || (!written && within(set, key));
         match self.overrides.iter().rev().find(|(set, _)| sets_key(set)) {
-            Some((_, assignment)) => error!("--set {assignment}: {error}"),
+            Some((_, assignment)) => error!("setting {assignment}: {error}"),
             None if error.file.is_some() => error,
             None => Error { line, ..error.in_file(&self.path) },
         }

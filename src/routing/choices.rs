@@ -20,8 +20,16 @@ pub struct Seat {
 }
 
 impl Seat {
+    pub fn bundle(self) -> usize {
+        self.bundle as usize
+    }
+
     pub fn rows(self) -> Range<usize> {
         self.first_row as usize..(self.first_row + self.route_count) as usize
+    }
+
+    pub fn route_count(self) -> usize {
+        self.route_count as usize
     }
 
     pub fn lane(self) -> usize {
@@ -38,8 +46,18 @@ impl Seat {
     }
 }
 
+/// An amount of traffic per pair of a block.
+#[derive(Debug, Clone, Default)]
+pub struct Volumes {
+    /// That of the pairs with a choice, by bundle.
+    pub seated: Vec<Lanes>,
+    /// The link flows that the other pairs make.
+    pub captive: Vec<f64>,
+}
+
 #[derive(Debug, Clone)]
 pub struct Choices {
+    first_pair: usize,
     segments: Segments,
     /// Per row, the first halves and the second halves of its routes.
     halves: Vec<[[Segment; WIDTH]; 2]>,
@@ -79,12 +97,17 @@ impl Choices {
         let used = halves.as_flattened_mut().as_flattened_mut();
         let (segments, new_ids) = block.segments.needed_by(used.iter().copied());
         used.iter_mut().for_each(|half| *half = new_ids[half.index()]);
-        Self { segments, halves, first_row: first_rows, seats }
+        Self { first_pair: block.pairs().start, segments, halves, first_row: first_rows, seats }
     }
 
     /// A table with one value per route, all zero.
     pub fn table(&self) -> Vec<Lanes> {
         vec![Lanes::ZERO; self.halves.len()]
+    }
+
+    /// How many rows a table has.
+    pub fn row_count(&self) -> usize {
+        self.halves.len()
     }
 
     /// The rows of each bundle.
@@ -103,31 +126,24 @@ impl Choices {
         self.seats.iter().enumerate().filter_map(|(local, seat)| Some((local, (*seat)?)))
     }
 
+    /// How many routes a pair of the block has here.
+    pub fn route_count(&self, local: usize) -> usize {
+        self.seats[local].map_or(1, Seat::route_count)
+    }
+
     /// Arranges one value per pair of the block by bundle. Spare lanes hold zero.
-    pub fn by_bundle(&self, per_pair: &[f64]) -> Vec<Lanes> {
+    pub fn by_bundle(&self, of_pair: impl Fn(usize) -> f64) -> Vec<Lanes> {
         let mut values = vec![Lanes::ZERO; self.first_row.len() - 1];
         for (local, seat) in self.seated() {
-            values[seat.bundle as usize].0[seat.lane()] = per_pair[local];
+            values[seat.bundle()].0[seat.lane()] = of_pair(self.first_pair + local);
         }
         values
     }
 
-    /// The link flows of the pairs that have only one route.
-    pub fn captive_flows(block: &RouteBlock, trips: &[f64]) -> Vec<f64> {
-        let captive = block.by_pair().zip(trips).filter(|(routes, _)| routes.len() == 1);
-        block.load(captive.map(|(routes, &flow)| Route { flow, ..routes[0] }))
-    }
-
-    /// Sets the block's route flows to each pair's trips, split as in `shares`.
-    pub fn write_flows(&self, shares: &[Lanes], trips: &[f64], block: &mut RouteBlock) {
-        for (local, &trips) in trips.iter().enumerate() {
-            let span = block.span(local);
-            let flows = block.routes[span].iter_mut().map(|route| &mut route.flow);
-            match self.seat(local) {
-                Some(seat) => flows.zip(seat.values(shares)).for_each(|(f, x)| *f = trips * x),
-                None => flows.for_each(|flow| *flow = trips),
-            }
-        }
+    pub fn volumes(&self, block: &RouteBlock, of_pair: impl Fn(usize) -> f64) -> Volumes {
+        let captive = block.by_pair().zip(block.pairs()).filter(|(routes, _)| routes.len() == 1);
+        let captive = captive.map(|(routes, pair)| Route { flow: of_pair(pair), ..routes[0] });
+        Volumes { captive: block.load(captive), seated: self.by_bundle(of_pair) }
     }
 
     /// Fills `table` with the total of a link value along each route.

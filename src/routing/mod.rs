@@ -13,9 +13,11 @@ mod router;
 mod routes;
 mod segments;
 mod sweep;
+mod ties;
 mod trace;
 
-pub(crate) use choices::{Choices, Seat};
-pub(crate) use router::{Found, Router};
+pub(crate) use choices::{Choices, Seat, Volumes};
+pub(crate) use router::Router;
 pub use routes::Routes;
-pub(crate) use routes::{Route, RouteBlock};
+pub(crate) use routes::{Route, RouteBlock, Sums};
+pub(crate) use ties::Ties;

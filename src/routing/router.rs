@@ -20,15 +20,6 @@ pub struct Router {
     hierarchy: Hierarchy,
 }
 
-/// The outcome of a search for new routes in one block.
-#[derive(Debug, Default)]
-pub struct Found {
-    /// Each pair's least cost.
-    pub distances: Vec<f64>,
-    /// The pairs that gained a route, counted from the block's first. It is their last.
-    pub gained: Vec<usize>,
-}
-
 impl Router {
     pub fn new(network: &Network, demand: &Demand) -> Result<Self> {
         let graph = SearchGraph::new(network);
@@ -52,12 +43,14 @@ impl Router {
         demand.blocks().into_par_iter().map(of_block).collect::<Vec<_>>().concat()
     }
 
-    /// Adds each pair's shortest route where it beats all the known ones, with no flow.
-    pub fn discover(&self, demand: &Demand, routes: &mut Routes, link_costs: &[f64]) -> Vec<Found> {
+    /// Adds each pair's shortest route where it beats all the known ones, with no flow, and
+    /// returns each pair's least cost.
+    pub fn discover(&self, demand: &Demand, routes: &mut Routes, link_costs: &[f64]) -> Vec<f64> {
         let metric = Metric::new(&self.hierarchy, link_costs);
-        (routes.blocks.par_iter_mut())
-            .map(|block| discover_in(block, &demand.pairs()[block.pairs()], &metric, link_costs))
-            .collect()
+        let of_block = |block: &mut RouteBlock| {
+            discover_in(block, &demand.pairs()[block.pairs()], &metric, link_costs)
+        };
+        routes.blocks.par_iter_mut().map(of_block).collect::<Vec<_>>().concat()
     }
 }
 
@@ -66,7 +59,7 @@ fn discover_in(
     pairs: &[Pair],
     metric: &Metric,
     link_costs: &[f64],
-) -> Found {
+) -> Vec<f64> {
     let costs = block.sums(link_costs);
     let mut tracer = Tracer::new(metric);
     let mut newcomers = Vec::new();
@@ -85,5 +78,5 @@ fn discover_in(
         }
     });
     block.append(&newcomers);
-    Found { distances, gained: newcomers.iter().map(|&(local, _)| local).collect() }
+    distances
 }

@@ -84,7 +84,7 @@ impl RouteBlock {
         self.segments.spread(&mut amounts).to_vec()
     }
 
-    fn set_flows(&mut self, change: impl Fn(usize, &mut [Route])) {
+    pub fn set_flows(&mut self, change: impl Fn(usize, &mut [Route])) {
         for (local, pair) in self.pairs().enumerate() {
             let span = self.span(local);
             change(pair, &mut self.routes[span]);

@@ -1,0 +1,148 @@
+//! Mirror descent with momentum and restart, as an argmin solver.
+//!
+//! It moves in the dual space, where a step is plain subtraction; whoever evaluates a point maps
+//! it to shares. A step that raises the cost is taken back, and the momentum starts again.
+
+use std::cell::RefCell;
+use std::collections::VecDeque;
+
+use argmin::core::{
+    Error, Executor, Gradient, IterState, KV, Problem, Solver, TerminationReason, TerminationStatus,
+};
+
+/// The step grows by this factor while it works.
+const GROWTH: f64 = 1.25;
+/// Progress is judged over this many gradients.
+const WINDOW: usize = 8;
+
+/// A cost, and the direction in the dual space in which it rises.
+#[derive(Debug, Clone, Default)]
+pub struct Slope {
+    pub cost: f64,
+    pub direction: Vec<f64>,
+}
+
+/// How to descend.
+#[derive(Debug, Clone, Copy)]
+pub struct Descent {
+    pub first_step: f64,
+    pub max_gradients: usize,
+    /// It stops once a window of gradients has saved less than this.
+    pub tolerance: f64,
+    /// So many coordinates at the end are kept from 0 to 1.
+    pub bounded: usize,
+}
+
+impl Descent {
+    /// The best point found from `start`.
+    pub fn run(self, start: Vec<f64>, slope_at: impl FnMut(&[f64]) -> Slope) -> Vec<f64> {
+        let solver = MirrorDescent {
+            settings: self,
+            step: self.first_step,
+            age: 0,
+            anchor: start.clone(),
+            slope: Slope::default(),
+            recent_costs: VecDeque::new(),
+        };
+        let outcome = Executor::new(Landscape(RefCell::new(slope_at)), solver)
+            .configure(|state| {
+                state.param(start).max_iters(self.max_gradients.saturating_sub(1) as u64)
+            })
+            .run();
+        outcome
+            .ok()
+            .and_then(|mut outcome| outcome.state.take_param())
+            .expect("a slope never fails")
+    }
+}
+
+struct Landscape<F>(RefCell<F>);
+
+impl<F: FnMut(&[f64]) -> Slope> Gradient for Landscape<F> {
+    type Param = Vec<f64>;
+    type Gradient = Slope;
+
+    fn gradient(&self, point: &Vec<f64>) -> Result<Slope, Error> {
+        Ok(self.0.borrow_mut()(point))
+    }
+}
+
+type Point = IterState<Vec<f64>, (), (), (), (), f64>;
+
+struct MirrorDescent {
+    settings: Descent,
+    step: f64,
+    /// Steps since the last restart.
+    age: usize,
+    /// Where the last step would have led without momentum.
+    anchor: Vec<f64>,
+    /// At the current point, which is the best so far.
+    slope: Slope,
+    recent_costs: VecDeque<f64>,
+}
+
+impl<O: Gradient<Param = Vec<f64>, Gradient = Slope>> Solver<O, Point> for MirrorDescent {
+    fn name(&self) -> &str {
+        "mirror descent with momentum and restart"
+    }
+
+    fn init(
+        &mut self,
+        problem: &mut Problem<O>,
+        state: Point,
+    ) -> Result<(Point, Option<KV>), Error> {
+        self.slope = problem.gradient(&self.anchor)?;
+        self.recent_costs.push_back(self.slope.cost);
+        Ok((state.cost(self.slope.cost), None))
+    }
+
+    fn next_iter(
+        &mut self,
+        problem: &mut Problem<O>,
+        mut state: Point,
+    ) -> Result<(Point, Option<KV>), Error> {
+        let mut point = state.take_param().unwrap_or_default();
+        let momentum = self.age as f64 / (self.age as f64 + 3.0);
+        let first_bounded = point.len() - self.settings.bounded;
+        let within =
+            |index, value: f64| if index < first_bounded { value } else { value.clamp(0.0, 1.0) };
+        let mut trial = Vec::with_capacity(point.len());
+        for (index, anchor) in self.anchor.iter_mut().enumerate() {
+            let plain = within(index, point[index] - self.step * self.slope.direction[index]);
+            trial
+                .push(within(index, plain + momentum * (plain - std::mem::replace(anchor, plain))));
+        }
+        let slope = problem.gradient(&trial)?;
+        if std::env::var("V").is_ok() {
+            eprintln!(
+                "  step {:.3} age {} cost {:.6e} d {:.2e}",
+                self.step,
+                self.age,
+                slope.cost,
+                slope.cost - self.slope.cost
+            );
+        } //DBG
+        if slope.cost < self.slope.cost {
+            (point, self.slope) = (trial, slope);
+            self.step *= GROWTH;
+            self.age += 1;
+        } else {
+            self.step *= if self.age == 0 { 0.25 } else { 0.5 };
+            self.age = 0;
+            self.anchor.copy_from_slice(&point);
+        }
+        self.recent_costs.push_back(self.slope.cost);
+        if self.recent_costs.len() > WINDOW + 1 {
+            self.recent_costs.pop_front();
+        }
+        Ok((state.param(point).cost(self.slope.cost), None))
+    }
+
+    fn terminate(&mut self, state: &Point) -> TerminationStatus {
+        let saved = self.recent_costs[0] - state.cost;
+        if self.recent_costs.len() > WINDOW && saved <= self.settings.tolerance {
+            return TerminationStatus::Terminated(TerminationReason::SolverConverged);
+        }
+        TerminationStatus::NotTerminated
+    }
+}

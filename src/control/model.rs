@@ -1,0 +1,239 @@
+//! The planner's model: the total cost of a plan over the days, and its gradient by the adjoint.
+//!
+//! The forward pass is the simulator's own. The backward pass needs each morning's habits: all are
+//! kept if they fit, and otherwise those between checkpoints are worked out again.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::advice::Steering;
+use super::{Advice, Control, Controller, Plan, Policy};
+use crate::cost::{Objective, is_closed};
+use crate::lanes::Lanes;
+use crate::learning::{Replay, Simulation, Snapshot, Traffic, World};
+
+/// The most memory, in bytes, to spend on keeping every morning's habits.
+const TAPE_BUDGET: usize = 400 << 20;
+
+/// A total cost, and how it changes with each part of the plan.
+#[derive(Debug, Clone)]
+pub struct Sensitivity {
+    /// The cost of all trips, summed over the days.
+    pub cost: f64,
+    /// Per day and link, by the controlled flow.
+    pub by_flow: Vec<Vec<f64>>,
+    /// Per pair, by its recruited share; empty unless asked for.
+    pub by_share: Vec<f64>,
+    /// Per day, by the activity; empty unless asked for.
+    pub by_activity: Vec<f64>,
+}
+
+/// Some days of a run, with the routes that a forecast found in them.
+#[derive(Debug)]
+pub struct Model {
+    world: Arc<World>,
+    days: Range<usize>,
+    compliance: f64,
+    replay: Replay,
+    steering: Steering,
+    /// The days from one checkpoint to the next.
+    stride: usize,
+    checkpoints: Vec<Snapshot>,
+    tape: Vec<Snapshot>,
+    gradient: Snapshot,
+}
+
+/// A noise-free run of a plan, from some morning on.
+pub(super) struct Forecast {
+    simulation: Simulation,
+    /// The cost of all trips, summed over the days.
+    pub cost: f64,
+}
+
+impl Forecast {
+    pub fn new(start: &Simulation, control: &Control, plan: &Plan, days: Range<usize>) -> Self {
+        let mut simulation = start.forecast(Arc::new(control.believed(start.world())));
+        let following = Control { policy: Policy::Optimal, ..control.clone() };
+        let mut controller = Controller::new(&mut simulation, &following, plan.clone());
+        let mut cost = 0.0;
+        for _ in days {
+            let traffic = controller.travel(&mut simulation);
+            cost += traffic.total_cost();
+            simulation.learn(&traffic.link_flows, &traffic.link_costs);
+        }
+        Self { simulation, cost }
+    }
+}
+
+fn advice_of(plan: &Plan) -> &Advice {
+    plan.advice.as_ref().expect("only plans with advice are optimised")
+}
+
+impl Model {
+    /// Models the days from the simulation's to the last. The plan must have advice, which is laid
+    /// out anew to match; it may then change in anything but its routes.
+    pub fn new(start: &Simulation, control: &Control, plan: &mut Plan) -> Self {
+        let days = start.day()..start.world().days + 1;
+        Self::after(Forecast::new(start, control, plan, days.clone()), start, control, plan, days)
+    }
+
+    pub(super) fn after(
+        forecast: Forecast,
+        start: &Simulation,
+        control: &Control,
+        plan: &mut Plan,
+        days: Range<usize>,
+    ) -> Self {
+        let world = forecast.simulation.world().clone();
+        let (replay, routes) = Replay::new(start, forecast.simulation, &advice_of(plan).routes);
+        if let Some(advice) = &mut plan.advice {
+            advice.routes = routes;
+            advice.welcome_newcomers();
+            advice.bar_detours(&world, control.max_detour);
+        }
+        let mut first = Snapshot::default();
+        replay.save(&mut first);
+        let stride =
+            if first.bytes() * days.len() <= TAPE_BUDGET { days.len() } else { days.len().isqrt() };
+        let mut checkpoints = vec![Snapshot::default(); days.len().div_ceil(stride)];
+        checkpoints[0] = first.clone();
+        Self {
+            steering: Steering::on(advice_of(plan), replay.layouts()),
+            compliance: control.compliance,
+            tape: vec![Snapshot::default(); stride],
+            gradient: first,
+            world,
+            days,
+            replay,
+            stride,
+            checkpoints,
+        }
+    }
+
+    /// The cost of all trips under a plan, summed over the days.
+    pub fn cost(&mut self, plan: &Plan) -> f64 {
+        self.forward(plan, false).iter().map(Traffic::total_cost).sum()
+    }
+
+    fn forward(&mut self, plan: &Plan, keep: bool) -> Vec<Traffic> {
+        self.replay.restore(self.days.start, &self.checkpoints[0]);
+        self.replay.recruit(&plan.shares);
+        let last_stretch = self.checkpoints.len() - 1;
+        let mut history = Vec::with_capacity(self.days.len());
+        for (elapsed, day) in self.days.clone().enumerate() {
+            let (stretch, offset) = (elapsed / self.stride, elapsed % self.stride);
+            if keep && stretch == last_stretch {
+                self.replay.save(&mut self.tape[offset]);
+            } else if keep && offset == 0 && stretch > 0 {
+                self.replay.save(&mut self.checkpoints[stretch]);
+            }
+            let conditions = self.world.on(day);
+            if elapsed == 0 || self.world.timeline.on(day).first_day == day {
+                self.steering.set_volumes(advice_of(plan), |pair| {
+                    plan.shares[pair] * conditions.volumes[pair]
+                });
+            }
+            let active = self.compliance * plan.activity_on(day);
+            self.steering.split(advice_of(plan), day, &conditions.costs);
+            let traffic = self.replay.traffic(active, &self.steering.link_flows(active));
+            self.replay.advance(&traffic);
+            history.push(traffic);
+        }
+        history
+    }
+
+    /// The cost and its gradient. That in the shares and the activity takes a third longer.
+    pub fn sensitivity(&mut self, plan: &Plan, with_recruits: bool) -> Sensitivity {
+        let history = self.forward(plan, true);
+        let mut result = Sensitivity {
+            cost: history.iter().map(Traffic::total_cost).sum(),
+            by_flow: vec![Vec::new(); history.len()],
+            by_share: Vec::new(),
+            by_activity: Vec::new(),
+        };
+        let mut handover = with_recruits.then(|| Handover::new(&self.steering, plan));
+        self.gradient.clear();
+        for (stretch, traffics) in history.chunks(self.stride).enumerate().rev() {
+            let first_day = self.days.start + stretch * self.stride;
+            if stretch + 1 < self.checkpoints.len() {
+                self.replay.restore(first_day, &self.checkpoints[stretch]);
+                for (morning, traffic) in self.tape.iter_mut().zip(traffics) {
+                    self.replay.save(morning);
+                    self.replay.advance(traffic);
+                }
+            }
+            for (offset, traffic) in traffics.iter().enumerate().rev() {
+                let day = first_day + offset;
+                let (costs, active) =
+                    (&self.world.on(day).costs, self.compliance * plan.activity_on(day));
+                let mut by_flow =
+                    self.replay.step_back(traffic, &mut self.tape[offset], &mut self.gradient);
+                for (link, (slot, &flow)) in by_flow.iter_mut().zip(&traffic.link_flows).enumerate()
+                {
+                    let (cost, slope) = costs.price(Objective::User, link, flow);
+                    *slot = if is_closed(cost) { 0.0 } else { cost + slope * (flow + *slot) };
+                }
+                self.replay.pull_back_flows(&by_flow, active, &mut self.gradient);
+                if let Some(handover) = &mut handover {
+                    self.steering.split(advice_of(plan), day, costs);
+                    result.by_activity.push(
+                        self.compliance * handover.add_day(&self.replay, &self.steering, active),
+                    );
+                }
+                result.by_flow[day - self.days.start] = by_flow;
+            }
+        }
+        result.by_activity.reverse();
+        result.by_share =
+            handover.map_or_else(Vec::new, |handover| handover.by_share(&self.steering, plan));
+        result
+    }
+
+    /// The controlled link flows that a plan makes on a day.
+    pub fn controlled_flows(&mut self, plan: &Plan, day: usize) -> Vec<f64> {
+        let conditions = self.world.on(day);
+        self.steering
+            .set_volumes(advice_of(plan), |pair| plan.shares[pair] * conditions.volumes[pair]);
+        self.steering.split(advice_of(plan), day, &conditions.costs);
+        self.steering.link_flows(self.compliance * plan.activity_on(day))
+    }
+}
+
+/// Sums what it is worth to hand trips over from learning to control.
+struct Handover {
+    /// Per block and bundle: the recruited shares, and the gradient in them so far.
+    blocks: Vec<(Vec<Lanes>, Vec<Lanes>)>,
+}
+
+impl Handover {
+    fn new(steering: &Steering, plan: &Plan) -> Self {
+        let blocks = steering.blocks.iter().map(|block| {
+            (block.choices.by_bundle(|pair| plan.shares[pair]), block.choices.by_bundle(|_| 0.0))
+        });
+        Self { blocks: blocks.collect() }
+    }
+
+    /// Returns the gradient in the fraction of the recruits that is active that day.
+    fn add_day(&mut self, replay: &Replay, steering: &Steering, active: f64) -> f64 {
+        let blocks = self.blocks.par_iter_mut().zip(&steering.blocks).enumerate();
+        let parts = blocks.map(|(index, ((shares, totals), block))| {
+            let today = replay.handover_gradient(index, &block.shares);
+            totals.iter_mut().zip(&today).for_each(|(total, &value)| *total += value * active);
+            Lanes::dot(shares, &today).0.iter().sum::<f64>()
+        });
+        parts.collect::<Vec<_>>().iter().sum()
+    }
+
+    fn by_share(self, steering: &Steering, plan: &Plan) -> Vec<f64> {
+        let mut by_share = vec![0.0; plan.shares.len()];
+        let blocks = self.blocks.iter().zip(&steering.blocks).zip(&advice_of(plan).routes.blocks);
+        for (((_, totals), steering), block) in blocks {
+            for (local, seat) in steering.choices.seated() {
+                by_share[block.pairs().start + local] = totals[seat.bundle()].0[seat.lane()];
+            }
+        }
+        by_share
+    }
+}

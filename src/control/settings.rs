@@ -1,0 +1,146 @@
+//! What the authority may do.
+
+use serde::{Deserialize, Serialize};
+
+use crate::delay::DelayFunction;
+use crate::error::{Result, error};
+use crate::game::Game;
+use crate::learning::{Population, Rate, World};
+
+/// How the controlled trips are routed.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Policy {
+    /// They learn like everyone else.
+    None,
+    /// They split as at the optimum.
+    Scale,
+    /// They fill the optimum's costliest routes first.
+    Llf,
+    /// Each day they minimise that day's cost, given that day's selfish flow.
+    Greedy,
+    /// All days are optimised at once, against the learning.
+    #[default]
+    Optimal,
+    /// The days that remain are optimised again from the observed state.
+    Mpc,
+    /// One constant plan minimises the settled cost.
+    Stackelberg,
+    /// The least share that makes the optimum an equilibrium, whatever share is asked for.
+    MinShare,
+    /// Nobody is routed, and every link charges its first-best toll.
+    Tolls,
+}
+
+/// Whose trips are controlled.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub enum Recruit {
+    /// The same share of every pair.
+    #[default]
+    Uniform,
+    /// Each pair's share is optimised, with the overall share as the budget.
+    Optimal {
+        /// The most of any pair that may be recruited.
+        ceiling: f64,
+    },
+    /// A given share of each pair.
+    ByPair(Vec<f64>),
+}
+
+/// The authority's means and limits.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Control {
+    /// How it routes.
+    pub policy: Policy,
+    /// The share of all trips that it recruits.
+    pub share: f64,
+    /// Where it recruits them.
+    pub recruit: Recruit,
+    /// Per day, the fraction of the recruits that it may control. The last holds for later days.
+    pub activity: Vec<f64>,
+    /// What it pays per controlled trip. With a price, it chooses how many to control each day.
+    pub price: Option<f64>,
+    /// No controlled trip may cost more than this multiple of that day's shortest.
+    pub max_detour: Option<f64>,
+    /// The fraction of the controlled trips that follow the advice. The others learn.
+    pub compliance: f64,
+    /// The learning rate that it believes everyone to have; by default it knows the true ones.
+    pub assumed_rate: Option<Rate>,
+    /// The most gradients in one optimisation.
+    pub iterations: usize,
+    /// The days between the plans of `mpc`.
+    pub replan_every: usize,
+    /// How many days `mpc` plans for; by default all that remain.
+    pub look_ahead: Option<usize>,
+}
+
+impl Default for Control {
+    fn default() -> Self {
+        Self {
+            policy: Policy::default(),
+            share: 0.1,
+            recruit: Recruit::default(),
+            activity: vec![1.0],
+            price: None,
+            max_detour: None,
+            compliance: 1.0,
+            assumed_rate: None,
+            iterations: 80,
+            replan_every: 1,
+            look_ahead: None,
+        }
+    }
+}
+
+impl Control {
+    pub(crate) fn ceiling(&self) -> Option<f64> {
+        if let Recruit::Optimal { ceiling } = self.recruit { Some(ceiling) } else { None }
+    }
+
+    /// Whether planning takes the adjoint of the learning.
+    pub(crate) fn plans_against_learning(&self) -> bool {
+        match self.policy {
+            Policy::Optimal | Policy::Mpc => true,
+            Policy::Scale | Policy::Llf | Policy::Greedy => self.ceiling().is_some(),
+            Policy::None | Policy::Stackelberg | Policy::MinShare | Policy::Tolls => false,
+        }
+    }
+
+    /// Checks that the policy can be planned for these links and learners.
+    pub(crate) fn check_against(&self, game: &Game, populations: &[Population]) -> Result<()> {
+        if self.policy == Policy::MinShare
+            && populations.iter().any(|group| group.value_of_time != 1.0)
+        {
+            return Err(error!("min-share needs every population to have a value of time of 1"));
+        }
+        if !self.plans_against_learning() {
+            return Ok(());
+        }
+        let advice = "use policy greedy with uniform recruits, or stackelberg";
+        if let Some(index) = populations.iter().position(|group| !group.learner.is_differentiable())
+        {
+            return Err(error!(
+                "the adjoint cannot differentiate the rule of population {}; choose a mirror-descent rule, or {advice}",
+                index + 1
+            ));
+        }
+        let mut links = game.network().graph().edge_indices();
+        if let Some(link) = links.find(|link| !game.costs().delay(link.index()).is_smooth()) {
+            return Err(error!(
+                "the adjoint cannot differentiate the delay of {}, whose slope is infinite at zero flow (a power between 0 and 1); {advice}",
+                game.network().describe(link)
+            ));
+        }
+        Ok(())
+    }
+
+    /// The world as the planner sees it: without noise, and with the rate that it assumes.
+    pub(super) fn believed(&self, world: &World) -> World {
+        let mut believed = world.clone();
+        for population in &mut believed.populations {
+            (population.noise, population.bandit) = (0.0, None);
+            population.rate = self.assumed_rate.unwrap_or(population.rate);
+        }
+        believed
+    }
+}

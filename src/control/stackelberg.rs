@@ -1,0 +1,223 @@
+//! One constant plan that minimises the settled cost.
+//!
+//! The settled cost has a kink wherever a selfish route falls in or out of use, and its minima
+//! sit on such kinks. So the descent is on a smooth lower bound. Let `W(θ)` be the least value of
+//! `θ total cost + (1 - θ) potential` that the selfish trips can reach beside the controlled ones.
+//! The bound is `(W(θ) - (1 - θ) W(0)) / θ`. Its gradient is a difference between the prices at two
+//! equilibria, and as `θ` shrinks it becomes the settled cost and its sensitivity.
+
+use super::advice::Steering;
+use super::levers::{Budget, Levers};
+use super::mirror::Descent;
+use super::model::Sensitivity;
+use super::{Advice, Control, Plan, least_share};
+use crate::cost::{Objective, is_closed};
+use crate::equilibrium::{Class, Problem, Target, solve_from, with_surcharge};
+use crate::learning::{Conditions, Outlook, World};
+use crate::progress::Progress;
+use crate::vector::{add_scaled, dot};
+
+/// The values of `θ`, in turn.
+const SMOOTHING: [f64; 6] = [0.5, 0.25, 0.1, 0.04, 0.01, 0.002];
+/// A descent stops when it gains less than this part of the price of anarchy.
+const TOLERANCE: f64 = 1e-4;
+/// Equilibria are solved to this gap times `θ`, since their error is divided by `θ`.
+const GAP: f64 = 1e-7;
+
+/// `plan` holds the shares and the activity to start from.
+pub fn optimise(world: &World, control: &Control, plan: Plan, progress: &dyn Progress) -> Plan {
+    let conditions = world.on(world.days);
+    let mut search = Search {
+        world,
+        control,
+        conditions,
+        outlooks: Outlook::of(&world.populations),
+        responses: [(); 2].map(|()| conditions.equilibrium.classes.clone()),
+        best: (f64::INFINITY, plan.clone()),
+    };
+    let mut starts = vec![(
+        Plan { advice: Some(Advice::near_optimum(world, control.max_detour)), ..plan.clone() },
+        0,
+    )];
+    let is_unhindered = control.ceiling() == Some(1.0)
+        && control.compliance == 1.0
+        && control.max_detour.is_none()
+        && world.populations.iter().all(|population| population.value_of_time == 1.0);
+    // The exact plan is only a start here, so a network beyond its reach goes without.
+    if is_unhindered && let Ok(least) = least_share::solve(world) {
+        let mut exact = Plan { activity: plan.activity, ..least.plan(world, control.share) };
+        if least.share <= control.share {
+            return exact;
+        }
+        exact.shares.iter_mut().for_each(|share| *share *= control.share / least.share);
+        if let (Some(advice), Some(spread)) = (&mut exact.advice, &starts[0].0.advice) {
+            advice.routes.absorb(&spread.routes, 0.05);
+        }
+        starts.extend((0..crate::knob("LPS", 3.0) as usize).map(|skip| (exact.clone(), skip)));
+    }
+    let stages = starts.len() * SMOOTHING.len();
+    for (index, (mut plan, skip)) in starts.into_iter().enumerate() {
+        for (stage, &smoothing) in SMOOTHING.iter().enumerate().skip(skip) {
+            progress.update("plan", (index * SMOOTHING.len() + stage) as f64 / stages as f64);
+            search.descend(&mut plan, smoothing);
+        }
+    }
+    progress.update("plan", 1.0);
+    search.best.1
+}
+
+struct Search<'a> {
+    world: &'a World,
+    control: &'a Control,
+    conditions: &'a Conditions,
+    outlooks: Vec<Outlook>,
+    /// The latest selfish flows at `θ = 0` and at the current `θ`, to start the next solves from.
+    responses: [Vec<Class>; 2],
+    /// The least settled cost seen, and its plan.
+    best: (f64, Plan),
+}
+
+/// The selfish trips' response at one `θ`, and the parts of `W(θ)`'s gradient.
+struct Response {
+    total_cost: f64,
+    value: f64,
+    link_prices: Vec<f64>,
+    /// Per pair, the price of all its selfish trips on their best routes, without control.
+    pair_prices: Vec<f64>,
+}
+
+impl Search<'_> {
+    fn descend(&mut self, plan: &mut Plan, smoothing: f64) {
+        let Self { world, control, conditions, .. } = *self;
+        let Some(advice) = &mut plan.advice else { return };
+        advice.welcome_newcomers();
+        advice.bar_detours(world, control.max_detour);
+        let mut steering = Steering::new(advice);
+        let budget =
+            control.ceiling().map(|ceiling| Budget { conditions, share: control.share, ceiling });
+        let levers = Levers { days: 1..2, budget, pricing: None };
+        let descent = Descent {
+            first_step: 10.0 * smoothing,
+            max_gradients: control.iterations,
+            tolerance: TOLERANCE * (conditions.equilibrium_cost - conditions.optimum_cost).abs(),
+            bounded: 0,
+        };
+        let (mut least, mut gradient) = (f64::INFINITY, Vec::new());
+        let best = descent.run(levers.read(plan), |point| {
+            levers.write(point, plan);
+            let mut sensitivity = self.sensitivity(plan, &mut steering, smoothing);
+            let slope = levers.slope(&sensitivity);
+            if sensitivity.cost < least {
+                (least, gradient) = (sensitivity.cost, sensitivity.by_flow.swap_remove(0));
+            }
+            slope
+        });
+        levers.write(&best, plan);
+        if std::env::var("W").is_ok() {
+            let pc = |c: f64| {
+                100.0 * (conditions.equilibrium_cost - c)
+                    / (conditions.equilibrium_cost - conditions.optimum_cost)
+            };
+            eprintln!("theta {smoothing} bound {:.2} best {:.2}", pc(least), pc(self.best.0));
+        } //DBG
+        if let Some(advice) = &mut plan.advice {
+            advice.explore(&world.game, &conditions.costs, &gradient);
+        }
+    }
+
+    fn sensitivity(&mut self, plan: &Plan, steering: &mut Steering, smoothing: f64) -> Sensitivity {
+        let Self { world, control, conditions, .. } = *self;
+        let advice = plan.advice.as_ref().expect("only plans with advice are optimised");
+        let active = control.compliance * plan.activity_on(world.days);
+        steering.set_volumes(advice, |pair| plan.shares[pair] * conditions.volumes[pair]);
+        steering.split(advice, 1, &conditions.costs);
+        let held = steering.link_flows(active);
+
+        let [mut exact, mut smooth] = std::mem::take(&mut self.responses);
+        let respond = |classes, regard| self.respond(classes, regard, plan, &held, GAP * smoothing);
+        let (at_zero, at_theta) =
+            rayon::join(|| respond(&mut exact, 0.0), || respond(&mut smooth, smoothing));
+        self.responses = [exact, smooth];
+        if at_zero.total_cost < self.best.0 {
+            self.best = (at_zero.total_cost, plan.clone());
+        }
+
+        let bound = |(at_theta, at_zero): (&f64, &f64)| {
+            if is_closed(*at_zero) {
+                0.0
+            } else {
+                (at_theta - (1.0 - smoothing) * at_zero) / smoothing
+            }
+        };
+        let by_flow: Vec<_> =
+            at_theta.link_prices.iter().zip(&at_zero.link_prices).map(bound).collect();
+        let mut by_share = Vec::new();
+        if control.ceiling().is_some() {
+            let mut routes = advice.routes.clone();
+            steering.write(&mut routes, |pair| conditions.volumes[pair]);
+            let steered = routes.map_pairs(&by_flow, |_, routes, slopes| {
+                routes.iter().map(|route| route.flow * slopes.along(route)).sum::<f64>()
+            });
+            let selfish = at_theta.pair_prices.iter().zip(&at_zero.pair_prices).map(bound);
+            by_share = steered
+                .iter()
+                .zip(selfish)
+                .map(|(steered, selfish)| active * (steered - selfish))
+                .collect();
+        }
+        Sensitivity {
+            cost: bound((&at_theta.value, &at_zero.value)),
+            by_flow: vec![by_flow],
+            by_share,
+            by_activity: Vec::new(),
+        }
+    }
+
+    /// Solves for selfish trips that weigh the total cost by `regard`.
+    fn respond(
+        &self,
+        classes: &mut Vec<Class>,
+        regard: f64,
+        plan: &Plan,
+        held: &[f64],
+        gap: f64,
+    ) -> Response {
+        let Self { world, control, conditions, .. } = *self;
+        let Conditions { costs, trips, .. } = conditions;
+        let active = control.compliance * plan.activity_on(world.days);
+        let volume =
+            |outlook: &Outlook, pair: usize| trips[pair] * outlook.weight(&world.populations, pair);
+        let start =
+            std::mem::take(classes).into_iter().zip(&self.outlooks).map(|(class, outlook)| Class {
+                routes: class.routes.carrying(0.0, |pair| {
+                    volume(outlook, pair) * (1.0 - active * plan.shares[pair]).max(0.0)
+                }),
+                surcharge: outlook
+                    .surcharge(costs, None)
+                    .map(|own| own.iter().map(|term| (1.0 - regard) * term).collect()),
+            });
+        let problem = Problem::new(costs, Objective::Mixed(regard)).beside(held);
+        let solution = solve_from(&world.game, problem, start.collect(), Target::gap(gap), |_| {});
+
+        let link_prices = costs.prices(problem.objective, &solution.link_flows);
+        let mut pair_prices = vec![0.0; trips.len()];
+        for (class, outlook) in
+            solution.classes.iter().zip(&self.outlooks).filter(|_| control.ceiling().is_some())
+        {
+            let least = world
+                .game
+                .shortest_costs(&with_surcharge(&link_prices, class.surcharge.as_deref()));
+            let totals: Vec<_> = least
+                .iter()
+                .enumerate()
+                .map(|(pair, least)| least * volume(outlook, pair))
+                .collect();
+            add_scaled(&mut pair_prices, 1.0, &totals);
+        }
+        let total_cost = dot(&solution.link_flows, &costs.at(&solution.link_flows));
+        let value = solution.potential(costs)
+            + regard * (total_cost - costs.potential(&solution.link_flows));
+        *classes = solution.classes;
+        Response { total_cost, value, link_prices, pair_prices }
+    }
+}

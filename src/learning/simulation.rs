@@ -1,0 +1,336 @@
+//! The day loop: populations travel, see the costs, learn, and find new routes.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::crowd::Crowd;
+use super::habits::Change;
+use super::renewal::Renewal;
+use super::timeline::{Conditions, Outlook};
+use super::views::{Stance, Views};
+use super::world::{Start, World};
+use crate::equilibrium::{Class, with_surcharge};
+use crate::error::Result;
+use crate::random::Draws;
+use crate::routing::{RouteBlock, Routes};
+use crate::vector::{add_scaled, sum_of};
+
+/// From any start but free flow, a new route enters with at most this share. A larger shock would
+/// by itself move the total cost by as much as a policy does.
+const ENTRY_CAP: f64 = 0.01;
+/// Under noise, searches run on costs of which this part is the latest day's.
+const NEWS_WEIGHT: f64 = 0.1;
+
+/// One day on the roads.
+#[derive(Debug, Clone, Default)]
+pub struct Traffic {
+    /// Per population, its uncontrolled flow on each link.
+    pub selfish: Vec<Vec<f64>>,
+    /// All the flow on each link.
+    pub link_flows: Vec<f64>,
+    /// Each link's cost, without noise.
+    pub link_costs: Vec<f64>,
+}
+
+impl Traffic {
+    /// The cost of all trips together.
+    pub fn total_cost(&self) -> f64 {
+        crate::vector::dot(&self.link_flows, &self.link_costs)
+    }
+}
+
+/// Per night and block, the changes to the shares of known routes.
+pub(super) type Script = Vec<Vec<Vec<Change>>>;
+
+/// Where overnight changes come from.
+#[derive(Debug, Clone)]
+pub(super) enum Nights {
+    Live,
+    Recorded(Script),
+    /// They are those of an earlier run from this day on, and nothing is searched.
+    Replayed(usize, Script),
+}
+
+/// Learning populations, advanced a day at a time.
+///
+/// Each day, take [`Self::selfish_flows`], add any controlled flows with [`Self::traffic`], and
+/// pass the result to [`Self::advance`].
+#[derive(Debug, Clone)]
+pub struct Simulation {
+    pub(super) world: Arc<World>,
+    pub(super) draws: Draws,
+    pub(super) day: usize,
+    pub(super) routes: Routes,
+    pub(super) crowds: Vec<Crowd>,
+    pub(super) stances: Vec<Stance>,
+    pub(super) nights: Nights,
+    recruited: Option<Vec<f64>>,
+    /// The fraction of the recruits that is controlled today.
+    pub(super) active: f64,
+    is_tolled: bool,
+    /// Per outlook, the costs that it searches on under noise.
+    smoothed: Vec<Option<Vec<f64>>>,
+}
+
+impl Simulation {
+    /// The morning of day 1.
+    pub fn new(world: Arc<World>, draws: Draws) -> Self {
+        let outlooks = Outlook::of(&world.populations);
+        let mut shares = world.first_shares(&outlooks);
+        let crowd = |block: usize| {
+            let mut blocks = vec![&shares[0].blocks[block]; world.populations.len()];
+            for (outlook, routes) in outlooks.iter().zip(&shares) {
+                outlook.members.iter().for_each(|&member| blocks[member] = &routes.blocks[block]);
+            }
+            Crowd::new(&world.populations, &blocks)
+        };
+        let mut simulation = Self {
+            crowds: (0..shares[0].blocks.len()).into_par_iter().map(crowd).collect(),
+            routes: shares.swap_remove(0),
+            smoothed: vec![None; outlooks.len()],
+            stances: outlooks
+                .into_iter()
+                .map(|outlook| Stance { outlook, surcharge: None })
+                .collect(),
+            world,
+            draws,
+            day: 1,
+            nights: Nights::Live,
+            recruited: None,
+            active: 0.0,
+            is_tolled: false,
+        };
+        simulation.enter_phase();
+        simulation
+    }
+
+    /// What is being simulated.
+    pub fn world(&self) -> &Arc<World> {
+        &self.world
+    }
+
+    /// The day that is about to be travelled, counted from 1.
+    pub fn day(&self) -> usize {
+        self.day
+    }
+
+    /// Today's costs and demand.
+    pub fn conditions(&self) -> &Conditions {
+        self.world.on(self.day)
+    }
+
+    /// Sets the share of each pair that leaves the populations when control is fully active.
+    pub fn recruit(&mut self, shares: &[f64]) {
+        self.recruited = Some(shares.to_vec());
+        self.enter_phase();
+    }
+
+    /// Charges each link's first-best toll from now on. Travellers see it, but it is no cost.
+    pub fn charge_tolls(&mut self) {
+        self.is_tolled = true;
+        self.enter_phase();
+    }
+
+    /// Each population's link flows today, when a fraction `active` of the recruits is controlled.
+    pub fn selfish_flows(&mut self, active: f64) -> Vec<Vec<f64>> {
+        self.active = active;
+        let of_population = |population| {
+            let parts =
+                self.crowds.par_iter_mut().map(|crowd| crowd.link_flows(population, active));
+            sum_of(parts.collect::<Vec<_>>())
+        };
+        (0..self.world.populations.len()).map(of_population).collect()
+    }
+
+    /// Today's traffic, with controlled link flows if there are any.
+    pub fn traffic(&self, selfish: Vec<Vec<f64>>, controlled: Option<&[f64]>) -> Traffic {
+        let link_flows = sum_of(selfish.iter().map(Vec::as_slice).chain(controlled));
+        Traffic { link_costs: self.conditions().costs.at(&link_flows), link_flows, selfish }
+    }
+
+    /// Today's traffic if nobody is controlled.
+    pub fn uncontrolled_traffic(&mut self) -> Traffic {
+        let selfish = self.selfish_flows(0.0);
+        self.traffic(selfish, None)
+    }
+
+    /// Lets everyone learn from today's traffic, and moves on to tomorrow.
+    ///
+    /// If looking for new routes happened to measure them, returns today's least cost of each
+    /// pair, per value of time.
+    pub fn advance(&mut self, traffic: &Traffic) -> Result<Option<Vec<Vec<f64>>>> {
+        if self.world.populations.iter().any(|population| population.learner.is_continuous) {
+            self.integrate(traffic)?;
+        }
+        Ok(self.learn(&traffic.link_flows, &traffic.link_costs))
+    }
+
+    pub(crate) fn learn(
+        &mut self,
+        link_flows: &[f64],
+        link_costs: &[f64],
+    ) -> Option<Vec<Vec<f64>>> {
+        let views = Views::new(&self.world, &self.stances, self.day, self.draws, link_costs);
+        let lessons = views.lessons();
+        let replayed = self.nights.replayed(self.day);
+        self.crowds.par_iter_mut().enumerate().for_each(|(block, crowd)| {
+            for (population, lesson) in lessons.iter().enumerate() {
+                if !lesson.population.learner.is_continuous {
+                    crowd.observe(population, lesson, self.draws, block);
+                    crowd.step(population, lesson);
+                }
+            }
+            crowd.apply(&self.world.populations, replayed.map_or(&[], |night| &night[block]));
+        });
+        if matches!(self.nights, Nights::Replayed(..)) {
+            self.turn_to(self.day + 1);
+            return None;
+        }
+
+        let is_turning = self.world.timeline.on(self.day + 1).first_day == self.day + 1;
+        let mut least_costs = Vec::new();
+        for (outlook, smoothed) in
+            self.smoothed.iter_mut().enumerate().filter(|_| self.world.discover && !is_turning)
+        {
+            let game = &self.world.game;
+            let Some(news) = views.mean_observed(outlook) else {
+                least_costs.push(game.discover(&mut self.routes, &views.costs[outlook]));
+                continue;
+            };
+            let smoothed = smoothed.get_or_insert_with(|| news.clone());
+            smoothed.iter_mut().for_each(|cost| *cost *= 1.0 - NEWS_WEIGHT);
+            add_scaled(smoothed, NEWS_WEIGHT, &news);
+            game.discover(
+                &mut self.routes,
+                &smoothed.iter().map(|cost| cost.max(0.0)).collect::<Vec<_>>(),
+            );
+        }
+        self.turn_to(self.day + 1);
+        let tomorrow = is_turning.then(|| self.prepare_for_phase(link_flows));
+        self.renew(tomorrow.as_deref().map(|tomorrow| [link_costs, tomorrow]));
+        (least_costs.len() == self.stances.len()).then_some(least_costs)
+    }
+
+    /// Makes routes known that suit the phase that begins today, and returns the link costs that
+    /// yesterday's flows would have in it.
+    fn prepare_for_phase(&mut self, link_flows: &[f64]) -> Vec<f64> {
+        let conditions = self.world.on(self.day);
+        let costs = conditions.costs.at(link_flows);
+        if self.world.discover {
+            for stance in &self.stances {
+                self.world.game.discover(
+                    &mut self.routes,
+                    &with_surcharge(&costs, stance.surcharge.as_deref()),
+                );
+            }
+        } else {
+            self.routes.absorb(&conditions.union(), 0.0);
+        }
+        self.smoothed.fill(None);
+        costs
+    }
+
+    fn renew(&mut self, turn: Option<[&[f64]; 2]>) {
+        let populations = &self.world.populations;
+        let cap = if self.world.start == Start::FreeFlow { 1.0 } else { ENTRY_CAP };
+        let renewal = Renewal {
+            populations,
+            entry_share: (1.0 / self.day as f64).min(cap),
+            may_forget: self.world.discover
+                && populations.iter().any(|population| population.is_random()),
+            turn,
+        };
+        let trips = &self.world.on(self.day).trips;
+        let blocks = self.crowds.par_iter_mut().zip(&mut self.routes.blocks);
+        let renew = |(crowd, block): (&mut Crowd, &mut RouteBlock)| {
+            let changes = renewal.apply(crowd, block)?;
+            crowd.set_volumes(populations, block, trips, self.recruited.as_deref());
+            Some(changes)
+        };
+        let night = match self.world.discover || turn.is_some() {
+            true => blocks.map(renew).map(Option::unwrap_or_default).collect(),
+            false => vec![Vec::new(); blocks.len()],
+        };
+        if let Nights::Recorded(script) = &mut self.nights {
+            script.push(night);
+        }
+    }
+
+    pub(super) fn turn_to(&mut self, day: usize) {
+        let phase_start = |day| self.world.timeline.on(day).first_day;
+        let is_new_phase = phase_start(day) != phase_start(self.day);
+        self.day = day;
+        if is_new_phase {
+            self.enter_phase();
+        }
+    }
+
+    /// Works out what stays the same through the current phase.
+    pub(super) fn enter_phase(&mut self) {
+        let Conditions { costs, trips, optimum, .. } = self.world.on(self.day);
+        let tolls = self.is_tolled.then(|| costs.externalities(&optimum.link_flows));
+        for stance in &mut self.stances {
+            stance.surcharge = stance.outlook.surcharge(costs, tolls.as_deref());
+        }
+        self.crowds.par_iter_mut().zip(&self.routes.blocks).for_each(|(crowd, block)| {
+            crowd.set_volumes(&self.world.populations, block, trips, self.recruited.as_deref());
+        });
+    }
+
+    /// The cars that one population puts on one pair today, outside control.
+    fn selfish_volume(&self, trips: &[f64], population: usize, pair: usize) -> f64 {
+        let controlled = self.recruited.as_ref().map_or(0.0, |shares| self.active * shares[pair]);
+        trips[pair] * self.world.populations[population].weight(pair) * (1.0 - controlled)
+    }
+
+    /// The cars that some populations put on each pair today, outside control.
+    pub(super) fn selfish_volumes(&self, populations: &[usize]) -> Vec<f64> {
+        let trips = &self.conditions().trips;
+        let of_pair =
+            |pair| populations.iter().map(|&member| self.selfish_volume(trips, member, pair)).sum();
+        (0..trips.len()).map(of_pair).collect()
+    }
+
+    /// The known routes, with the flows of some populations that [`Self::selfish_flows`] last gave.
+    pub fn selfish_routes(&self, populations: &[usize]) -> Routes {
+        let (mut routes, trips) = (self.routes.clone(), &self.conditions().trips);
+        routes.set_flows(|pair, routes| {
+            let (block, local) = self.routes.locate(pair);
+            let crowd = &self.crowds[block];
+            routes.iter_mut().for_each(|route| route.flow = 0.0);
+            for &population in populations {
+                let volume = self.selfish_volume(trips, population, pair);
+                let Some(seat) = crowd.choices.seat(local) else {
+                    routes[0].flow += volume;
+                    continue;
+                };
+                let shares = crowd.groups[population].habits.of(seat);
+                routes
+                    .iter_mut()
+                    .zip(shares)
+                    .for_each(|(route, share)| route.flow += volume * share);
+            }
+        });
+        routes
+    }
+
+    /// Today's uncontrolled flows as the equilibrium solver takes them.
+    pub(crate) fn selfish_classes(&self) -> Vec<Class> {
+        let class = |stance: &Stance| Class {
+            routes: self.selfish_routes(&stance.outlook.members),
+            surcharge: stance.surcharge.clone(),
+        };
+        self.stances.iter().map(class).collect()
+    }
+}
+
+impl Nights {
+    /// The changes after a day, if they are replayed and there are any.
+    pub(super) fn replayed(&self, day: usize) -> Option<&Vec<Vec<Change>>> {
+        match self {
+            Self::Replayed(first_day, script) => script.get(day - first_day),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! Writes a record to files and as a short table. It computes nothing.
+
+mod csv;
+mod folder;
+mod journal;
+mod text;
+
+use std::io::Write;
+use std::time::Instant;
+
+pub use folder::{Folder, abandon_writes};
+pub use text::overview;
+
+use crate::error::Result;
+use crate::formats::write_plan;
+use crate::study::Record;
+
+/// The files that a job will write whatever it finds, for [`Folder::open`].
+pub mod files {
+    /// Those of `equilibrium`.
+    pub const EQUILIBRIUM: &[&str] = &["summary.json", "links.csv", "pairs.csv", "routes.csv"];
+    /// Those of `run` and `min-share`.
+    pub const RUN: &[&str] = &[
+        "summary.json",
+        "scenario.toml",
+        "links.csv",
+        "pairs.csv",
+        "days.csv",
+        "replications.csv",
+    ];
+    /// Those of `sweep`.
+    pub const SWEEP: &[&str] = &["summary.json", "sweep.csv", "days.csv"];
+    /// Those of `fit`.
+    pub const FIT: &[&str] = &["summary.json", "players.csv", "rates.csv"];
+}
+
+/// Replaces the folder's results with a record's, whole or not at all.
+pub fn save(record: &Record, folder: &Folder) -> Result<()> {
+    let began = Instant::now();
+    let mut staging = folder.stage()?;
+    let network = record.game.as_ref().map(|game| game.network());
+    for (name, table) in &record.tables {
+        staging.write(&format!("{name}.csv"), |out| csv::write_table(out, table, network))?;
+    }
+    if let Some(scenario) = &record.scenario {
+        staging.write("scenario.toml", |out| out.write_all(scenario.as_bytes()))?;
+    }
+    if let Some((game, routes)) = record.game.as_ref().zip(record.routes.as_ref()) {
+        staging.write("routes.csv", |out| csv::write_routes(out, game, routes))?;
+    }
+    if let Some((game, plan)) = record.game.as_ref().zip(record.plan.as_ref()) {
+        staging.write("plan.json", |out| write_plan(out, game, plan))?;
+    }
+    let mut summary = record.summary.clone();
+    summary.seconds.insert("write".into(), began.elapsed().as_secs_f64());
+    // It goes last, so that where it stands, the rest does.
+    staging.write("summary.json", |out| {
+        serde_json::to_writer_pretty(&mut *out, &summary)?;
+        writeln!(out)
+    })?;
+    staging.commit()
+}

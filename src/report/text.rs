@@ -1,0 +1,211 @@
+//! The short table that a command prints.
+
+use crate::study::summary::{Interval, Learning, Score, Solved, Summary};
+use crate::study::{Column, Record, Table};
+
+/// How many rows of a long table are shown.
+const ROWS_SHOWN: usize = 40;
+
+/// A record's headline figures, for a terminal.
+pub fn overview(record: &Record) -> String {
+    let summary = &record.summary;
+    let mut sections = Vec::new();
+    sections.extend(inputs(summary));
+    sections.extend(costs(summary));
+    sections.extend(summary.learning.as_ref().and_then(recoveries));
+    sections.extend(summary.control.iter().flat_map(|score| [scores(score), fairness(score)]));
+    if let (Some(sweep), Some(table)) = (&summary.sweep, record.table("sweep")) {
+        let figures = [
+            "gap_closed",
+            "gap_closed_settled",
+            "none_gap_closed",
+            "over_none_low",
+            "over_none_high",
+            "mean_total_cost",
+            "final_relative_gap",
+        ];
+        sections.push(excerpt(table, |name| {
+            sweep.keys.iter().any(|key| key == name) || figures.contains(&name)
+        }));
+    }
+    sections.extend(
+        summary.fit.as_ref().and(record.table("players")).map(|table| excerpt(table, |_| true)),
+    );
+    sections.retain(|section| !section.is_empty());
+    sections.join("\n")
+}
+
+fn inputs(summary: &Summary) -> Option<String> {
+    let (network, trips) = (summary.network?, summary.trips?);
+    let mut line = format!(
+        "{} nodes, {} links, {} pairs, {} trips",
+        network.nodes,
+        network.links,
+        network.pairs,
+        figure(trips.assigned)
+    );
+    for (count, kind) in
+        [(trips.intrazonal, "within their zone"), (trips.unreachable, "without a route")]
+    {
+        if count > 0.0 {
+            line += &format!(" (and {} {kind})", figure(count));
+        }
+    }
+    Some(line + "\n")
+}
+
+fn costs(summary: &Summary) -> Option<String> {
+    let row = |name: &str, cost, gap: f64| vec![name.into(), figure(cost), format!("{gap:.1e}")];
+    let solved = |name, solved: Option<Solved>| {
+        solved.map(|solved| row(name, solved.total_cost, solved.relative_gap))
+    };
+    let mut rows = vec![vec!["".into(), "total cost".into(), "relative gap".into()]];
+    rows.extend(solved("user equilibrium", summary.equilibrium));
+    rows.extend(solved("system optimum", summary.optimum));
+    rows.extend(summary.learning.iter().map(|last| {
+        row(&format!("day {}", last.days), last.final_total_cost, last.final_relative_gap)
+    }));
+    rows.extend(
+        summary
+            .price_of_anarchy
+            .map(|price| vec!["price of anarchy".into(), format!("{price:.4}")]),
+    );
+    (rows.len() > 1).then(|| aligned(&rows))
+}
+
+fn recoveries(learning: &Learning) -> Option<String> {
+    let lines =
+        learning.phases.iter().skip(1).take(ROWS_SHOWN).map(|phase| match phase.recovery_days {
+            Some(days) => {
+                format!("after the change on day {}, recovery took {days} days\n", phase.first_day)
+            }
+            None => format!(
+                "after the change on day {}, there was no recovery in that phase\n",
+                phase.first_day
+            ),
+        });
+    Some(lines.collect())
+}
+
+fn percent(fraction: Option<f64>) -> String {
+    fraction.map_or("n/a".into(), |fraction| format!("{:.1}%", 100.0 * fraction))
+}
+
+fn scores(score: &Score) -> String {
+    let name = serde_json::to_value(score.policy)
+        .ok()
+        .and_then(|name| name.as_str().map(String::from))
+        .unwrap_or_default();
+    let share = format!("{:.3}", 100.0 * score.mean_share);
+    let share = share.trim_end_matches('0').trim_end_matches('.');
+    let mut rows =
+        vec![vec!["gap closed by".into(), "over the days".into(), "once settled".into()]];
+    rows.push(vec![
+        format!("{name}, routing {share}%"),
+        percent(score.gap_closed),
+        percent(score.gap_closed_settled),
+    ]);
+    rows.extend((name != "none").then(|| {
+        vec!["none".into(), percent(score.none.gap_closed), percent(score.none.gap_closed_settled)]
+    }));
+    let mut text = aligned(&rows);
+    match score.over_none {
+        Some(Interval { mean, low: Some(low), high: Some(high) }) => {
+            text += &format!(
+                "{:.1} points over none (95% interval {:.1} to {:.1})\n",
+                100.0 * mean,
+                100.0 * low,
+                100.0 * high
+            );
+        }
+        None => text += "the score is not applicable: the equilibrium is already optimal\n",
+        Some(_) => {}
+    }
+    text
+}
+
+fn fairness(score: &Score) -> String {
+    let mut rows = vec![
+        ["on the last day", "cost before", "cost after", "gain", "lose"].map(String::from).to_vec(),
+    ];
+    for (name, class) in [("selfish trips", score.selfish), ("controlled trips", score.controlled)]
+    {
+        rows.extend(class.map(|class| {
+            let shares =
+                [class.share_gaining, class.share_losing].map(|share| percent(Some(share)));
+            [
+                &[name.into(), figure(class.mean_cost_before), figure(class.mean_cost_after)],
+                &shares[..],
+            ]
+            .concat()
+        }));
+    }
+    let detours = score.detour.map(|detour| {
+        let [mean, p95, worst] =
+            [detour.mean, detour.p95, detour.worst].map(|ratio| percent(Some(ratio - 1.0)));
+        format!("controlled detours: mean {mean}, 95th percentile {p95}, worst {worst}\n")
+    });
+    aligned(&rows) + &detours.unwrap_or_default()
+}
+
+/// The first rows of those columns that are wanted and not blank.
+fn excerpt(table: &Table, is_wanted: impl Fn(&str) -> bool) -> String {
+    let is_blank = |column: &Column| matches!(column, Column::Numbers(values) if values.iter().all(|value| value.is_nan()));
+    let columns: Vec<_> = table
+        .columns
+        .iter()
+        .filter(|(name, column)| is_wanted(name) && !is_blank(column))
+        .collect();
+    let cell = |row: usize, (name, column): &(String, Column)| match column {
+        Column::Numbers(values) if values[row].is_nan() => "n/a".into(),
+        Column::Numbers(values) if name.contains("gap_closed") || name.starts_with("over_") => {
+            percent(Some(values[row]))
+        }
+        Column::Numbers(values) => figure(values[row]),
+        Column::Counts(values) => values[row].to_string(),
+        Column::Text(values) => values[row].replace(char::is_control, " "),
+        Column::Nodes(_) => String::new(),
+    };
+    let mut rows = vec![columns.iter().map(|(name, _)| name.clone()).collect()];
+    rows.extend(
+        (0..table.rows().min(ROWS_SHOWN))
+            .map(|row| columns.iter().map(|column| cell(row, column)).collect()),
+    );
+    let hidden = table.rows().saturating_sub(ROWS_SHOWN);
+    aligned(&rows) + &if hidden > 0 { format!("and {hidden} more\n") } else { String::new() }
+}
+
+/// A number to about six digits.
+fn figure(value: f64) -> String {
+    match value.abs() {
+        0.0 => "0".into(),
+        size @ 1e-3..1e12 => {
+            let text = format!("{value:.*}", (5 - size.log10().floor() as i32).max(0) as usize);
+            if text.contains('.') {
+                text.trim_end_matches('0').trim_end_matches('.').into()
+            } else {
+                text
+            }
+        }
+        _ => format!("{value:.2e}"),
+    }
+}
+
+/// The first column to the left, and the others to the right.
+fn aligned(rows: &[Vec<String>]) -> String {
+    let width = |column: usize| {
+        rows.iter()
+            .filter_map(|row| row.get(column))
+            .map(|cell| cell.chars().count())
+            .max()
+            .unwrap_or(0)
+    };
+    let line = |row: &Vec<String>| {
+        let cells = row.iter().enumerate().map(|(column, cell)| match column {
+            0 => format!("{cell:<0$}", width(0)),
+            _ => format!("   {cell:>0$}", width(column)),
+        });
+        cells.chain(["\n".into()]).collect::<String>()
+    };
+    rows.iter().map(line).collect()
+}

@@ -1,0 +1,283 @@
+//! A scenario file: its keys, their defaults, and the checked objects that they stand for.
+
+mod control;
+mod event;
+mod pairs;
+mod paths;
+mod population;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+pub use control::{ControlSection, Controlled};
+pub use event::EventSection;
+pub use population::{Feedback, PopulationSection, RateSection, RuleName};
+
+use crate::equilibrium::Target;
+use crate::error::{Error, Result, error};
+use crate::formats::toml_file::TomlFile;
+use crate::formats::{DemandSource, Loaded, NetworkSource};
+use crate::game::Game;
+use crate::learning::{Event, Population, Start, check_shares};
+
+const FORMAT: u64 = 1;
+const DAY_LIMIT: usize = 10_000_000;
+const REPLICATION_LIMIT: usize = 100_000;
+/// The most days in all replications together, each of which is a row in memory.
+const ROW_LIMIT: usize = 50_000_000;
+
+/// Everything that a run is given. Each field is a key of the file.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+#[allow(missing_docs)]
+pub struct Scenario {
+    pub format: u64,
+    pub seed: u64,
+    pub days: usize,
+    pub replications: usize,
+    pub start: Option<Start>,
+    pub network: NetworkSource,
+    pub demand: DemandSource,
+    pub routes: RoutesSection,
+    pub equilibrium: Target,
+    pub population: Vec<PopulationSection>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub event: Vec<EventSection>,
+    pub control: Option<ControlSection>,
+    pub loading: LoadingSection,
+    pub output: OutputSection,
+    /// Where it was read from, so that errors can name their line.
+    #[serde(skip)]
+    file: Option<Arc<TomlFile>>,
+}
+
+/// `[routes]`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct RoutesSection {
+    /// Whether new routes are found as the days go by.
+    pub discover: bool,
+}
+
+/// `[loading]`.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct LoadingSection {
+    /// How flows become costs.
+    pub model: LoadingModel,
+}
+
+/// How flows become costs.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum LoadingModel {
+    /// By each link's delay function.
+    #[default]
+    Static,
+}
+
+/// `[output]`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct OutputSection {
+    /// Whether to write `routes.csv`.
+    pub routes: bool,
+    /// Whether to write `plan.json`, for policies that have a plan.
+    pub plan: bool,
+    /// Whether to measure regret, the running average and distances. By default, only without control.
+    pub diagnostics: Option<bool>,
+    /// How many of the busiest pairs to write to `observations.csv`.
+    pub observations: usize,
+}
+
+impl Default for RoutesSection {
+    fn default() -> Self {
+        Self { discover: true }
+    }
+}
+
+impl Default for OutputSection {
+    fn default() -> Self {
+        Self { routes: true, plan: true, diagnostics: None, observations: 0 }
+    }
+}
+
+impl Default for Scenario {
+    fn default() -> Self {
+        Self {
+            format: FORMAT,
+            seed: 1,
+            days: 100,
+            replications: 1,
+            start: None,
+            network: NetworkSource::default(),
+            demand: DemandSource::default(),
+            routes: RoutesSection::default(),
+            equilibrium: Target::default(),
+            population: vec![PopulationSection::default()],
+            event: Vec::new(),
+            control: None,
+            loading: LoadingSection::default(),
+            output: OutputSection::default(),
+            file: None,
+        }
+    }
+}
+
+/// An error, with the key that it concerns.
+type Keyed<T> = std::result::Result<T, (&'static str, Error)>;
+
+trait AtKey<T> {
+    fn at(self, key: &'static str) -> Keyed<T>;
+}
+
+impl<T> AtKey<T> for Result<T> {
+    fn at(self, key: &'static str) -> Keyed<T> {
+        self.map_err(|error| (key, error))
+    }
+}
+
+impl Scenario {
+    /// Reads a scenario, and applies each `KEY=VALUE` to it.
+    pub fn read(path: &Path, settings: &[String]) -> Result<Self> {
+        let mut file = TomlFile::read(path)?;
+        file.ensure_list("population");
+        settings.iter().try_for_each(|setting| file.set(setting))?;
+        let scenario = Self { file: Some(Arc::new(file.clone())), ..file.deserialize()? };
+        scenario.complete(path.parent().unwrap_or(Path::new("")))
+    }
+
+    /// Checks all that can be checked without the network, fills in the defaults that depend on
+    /// other keys, and makes paths absolute, taking them as relative to `folder`.
+    pub fn complete(mut self, folder: &Path) -> Result<Self> {
+        self.check_sizes().map_err(|(key, error)| self.at(key, error))?;
+        for (key, path) in self.clone().paths() {
+            let found = paths::find(path, folder).map_err(|error| self.at(key, error))?;
+            self.paths()
+                .into_iter()
+                .filter(|own| own.0 == key)
+                .for_each(|own| own.1.clone_from(&found));
+        }
+        for index in 0..self.population.len() {
+            let outcome = self.population[index].complete();
+            self.within(&format!("population.{index}"), outcome)?;
+        }
+        let outcome = self.control.as_mut().map(ControlSection::complete).transpose();
+        self.within("control", outcome)?;
+        self.start.get_or_insert(if self.control.is_some() {
+            Start::Equilibrium
+        } else {
+            Start::FreeFlow
+        });
+        self.output.diagnostics.get_or_insert(self.control.is_none());
+        Ok(self)
+    }
+
+    fn check_sizes(&self) -> Keyed<()> {
+        if self.format != FORMAT {
+            return Err((
+                "format",
+                error!("this version reads scenario format {FORMAT}, not format {}", self.format),
+            ));
+        }
+        if self.network.path.as_os_str().is_empty() {
+            return Err(("network.path", error!("the key `network.path` is missing or empty")));
+        }
+        count_up_to("days", self.days, DAY_LIMIT).at("days")?;
+        count_up_to("replications", self.replications, REPLICATION_LIMIT).at("replications")?;
+        count_up_to("days times replications", self.days * self.replications, ROW_LIMIT)
+            .at("replications")?;
+        count_up_to("the number of populations", self.population.len(), 1000).at("population")?;
+        self.network.check()?;
+        self.demand.check().at("demand.scale")?;
+        self.equilibrium.check().at("equilibrium.gap")
+    }
+
+    /// Every file that it names, with its key.
+    pub(crate) fn paths(&mut self) -> Vec<(&'static str, &mut PathBuf)> {
+        let mut paths = vec![("network.path", &mut self.network.path)];
+        paths.extend(self.demand.path.as_mut().map(|path| ("demand.path", path)));
+        paths.extend(self.control.iter_mut().flat_map(ControlSection::paths));
+        paths
+    }
+
+    /// Places an error at a key of the file.
+    pub(crate) fn at(&self, key: &str, error: Error) -> Error {
+        match &self.file {
+            Some(file) => file.at(key, error),
+            None => error,
+        }
+    }
+
+    fn within<T>(&self, section: &str, outcome: Keyed<T>) -> Result<T> {
+        outcome.map_err(|(key, error)| {
+            self.at(format!("{section}.{key}").trim_end_matches('.'), error)
+        })
+    }
+
+    /// Reads the network and the demand.
+    pub fn load(&self) -> Result<Loaded> {
+        crate::formats::load(&self.network, &self.demand)
+    }
+
+    /// Writes down what the files said, where the scenario left it to them.
+    pub(crate) fn record_inputs(&mut self, game: &Game, trips_path: Option<&Path>) {
+        self.network.toll_factor = Some(game.factors().toll_factor);
+        self.network.distance_factor = Some(game.factors().distance_factor);
+        self.demand.path = trips_path.map(Path::to_owned);
+    }
+
+    /// The populations, with their pairs found in the game.
+    pub fn populations(&self, game: &Game) -> Result<Vec<Population>> {
+        let sections = self.population.iter().enumerate();
+        let build = |(index, section): (usize, &PopulationSection)| {
+            self.within(&format!("population.{index}"), section.build(game))
+        };
+        let populations = sections.map(build).collect::<Result<Vec<_>>>()?;
+        check_shares(game, &populations).map_err(|error| {
+            self.at(&format!("population.{}.share", populations.len() - 1), error)
+        })?;
+        Ok(populations)
+    }
+
+    /// The events, with their links and pairs found in the game.
+    pub fn events(&self, game: &Game) -> Result<Vec<Event>> {
+        let build = |(index, section): (usize, &EventSection)| {
+            self.within(&format!("event.{index}"), section.build(game))
+        };
+        let events = self.event.iter().enumerate().map(build).collect::<Result<Vec<_>>>()?;
+        crate::learning::Timeline::check(game, &events, self.days)
+            .map_err(|(index, error)| self.at(&format!("event.{index}"), error))?;
+        Ok(events)
+    }
+
+    /// The control, with its files read.
+    pub fn controlled(
+        &self,
+        game: &Game,
+        populations: &[Population],
+    ) -> Result<Option<Controlled>> {
+        self.within(
+            "control",
+            self.control
+                .as_ref()
+                .map(|section| section.build(game, populations, self.days))
+                .transpose(),
+        )
+    }
+
+    /// The scenario as a file.
+    pub fn to_toml(&self) -> Result<String> {
+        toml::to_string(self)
+            .map_err(|cause| error!("the scenario cannot be written as TOML: {cause}"))
+    }
+}
+
+fn count_up_to(name: &str, count: usize, limit: usize) -> Result<()> {
+    if !(1..=limit).contains(&count) {
+        return Err(error!("{name} must be from 1 to the limit of {limit}, but is {count}"));
+    }
+    Ok(())
+}

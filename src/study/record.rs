@@ -1,0 +1,60 @@
+//! Everything that a job found, ready to be written or shown.
+
+use std::sync::Arc;
+
+use super::summary::Summary;
+use super::table::Table;
+use crate::formats::SavedPlan;
+use crate::game::Game;
+use crate::routing::Routes;
+
+/// The results of a job.
+#[derive(Debug, Clone)]
+pub struct Record {
+    /// The headline figures.
+    pub summary: Summary,
+    /// The scenario with every default filled in, as TOML.
+    pub scenario: Option<String>,
+    /// What the tables' nodes and links refer to.
+    pub game: Option<Arc<Game>>,
+    /// Each with its name, which is that of its file without `.csv`.
+    pub tables: Vec<(&'static str, Table)>,
+    /// Every known route on the last day.
+    pub routes: Option<RouteFlows>,
+    /// The plan, if the policy has one that can be replayed.
+    pub plan: Option<SavedPlan>,
+}
+
+impl Record {
+    pub(super) fn new(summary: Summary, tables: Vec<(&'static str, Table)>) -> Self {
+        Self { summary, scenario: None, game: None, tables, routes: None, plan: None }
+    }
+
+    /// The table with this name.
+    pub fn table(&self, name: &str) -> Option<&Table> {
+        self.tables.iter().find(|table| table.0 == name).map(|table| &table.1)
+    }
+}
+
+/// Routes with their flows.
+#[derive(Debug, Clone)]
+pub struct RouteFlows {
+    /// With all their flow.
+    pub all: Routes,
+    /// The same routes with the controlled part of it, if there is one.
+    pub controlled: Option<Routes>,
+}
+
+impl RouteFlows {
+    pub(super) fn new(mut selfish: Routes, controlled: Option<&Routes>) -> Self {
+        let controlled = controlled.map(|controlled| {
+            let mut used = controlled.clone();
+            used.drop_unused();
+            let mut aligned = selfish.clone().scaled(|_| 0.0);
+            aligned.absorb(&used, 1.0);
+            selfish.absorb(&used, 1.0);
+            aligned
+        });
+        Self { all: selfish, controlled }
+    }
+}

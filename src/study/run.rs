@@ -1,0 +1,371 @@
+//! The main job: learning, and a policy against it.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use rayon::prelude::*;
+
+use super::course::{Brief, Course, LastDay};
+use super::diagnostics::{Diagnostics, recovery_days, theoretical_slopes};
+use super::record::{Record, RouteFlows};
+use super::score::Trial;
+use super::statistics::log_log_slope;
+use super::summary::{Learning, PhaseSummary, Slope, Solved, Summary, timed};
+use super::table::Table;
+use super::tables;
+use crate::control::{self, Control, Plan, Policy};
+use crate::error::{Result, error};
+use crate::formats::{Loaded, SavedPlan};
+use crate::game::Game;
+use crate::learning::{Event, Population, Start, Timeline, World};
+use crate::progress::Progress;
+use crate::random::Draws;
+use crate::scenario::{Controlled, Scenario};
+use crate::vector::mean;
+
+/// The most pairs times days times populations that may be observed.
+const OBSERVATION_LIMIT: usize = 5_000_000;
+
+/// Runs a scenario.
+pub fn run(scenario: &Scenario, progress: &dyn Progress) -> Result<Record> {
+    let study = Study::new(scenario, &Inputs::read(scenario)?)?;
+    let solved = study.solve(progress);
+    study.run(solved, progress)
+}
+
+/// A scenario's network and demand, which runs can share.
+pub(super) struct Inputs {
+    game: Arc<Game>,
+    pub trips_path: Option<std::path::PathBuf>,
+    summary: Summary,
+}
+
+impl Inputs {
+    pub fn read(scenario: &Scenario) -> Result<Self> {
+        let (loaded, seconds) = timed(|| scenario.load());
+        let Loaded { game, trips_path, warnings } = loaded?;
+        let summary =
+            Summary { seconds: [("read".into(), seconds)].into(), ..Summary::of(&game, warnings) };
+        Ok(Self { game: Arc::new(game), trips_path, summary })
+    }
+}
+
+/// A scenario that has been checked against its network.
+pub(super) struct Study {
+    pub scenario: Scenario,
+    game: Arc<Game>,
+    populations: Vec<Population>,
+    events: Vec<Event>,
+    controlled: Option<Controlled>,
+    summary: Summary,
+}
+
+impl Study {
+    pub fn new(scenario: &Scenario, inputs: &Inputs) -> Result<Self> {
+        let (mut scenario, game, mut summary) =
+            (scenario.clone(), inputs.game.clone(), inputs.summary.clone());
+        scenario.record_inputs(&game, inputs.trips_path.as_deref());
+        let populations = scenario.populations(&game)?;
+        let observed = scenario.output.observations.min(game.demand().pairs().len());
+        if observed * scenario.days * populations.len() > OBSERVATION_LIMIT {
+            let cause = error!(
+                "observed pairs times days times populations passes the limit of {OBSERVATION_LIMIT}"
+            );
+            return Err(scenario.at("output.observations", cause));
+        }
+        let mut controlled = scenario.controlled(&game, &populations)?;
+        summary
+            .warnings
+            .extend(controlled.iter_mut().flat_map(|controlled| controlled.warnings.drain(..)));
+        Ok(Self {
+            events: scenario.events(&game)?,
+            scenario,
+            game,
+            populations,
+            controlled,
+            summary,
+        })
+    }
+
+    /// Studies with the same inputs and this same key have the same equilibria.
+    pub fn timeline_key(&self) -> String {
+        let Scenario { equilibrium, event, days, .. } = &self.scenario;
+        let classes: Vec<_> = self
+            .populations
+            .iter()
+            .map(|group| (group.share, &group.pairs, group.value_of_time, group.vehicle_size))
+            .collect();
+        format!("{:?}", (equilibrium, event, event.first().map(|_| days), classes))
+    }
+
+    /// The equilibria and optima, and the seconds that they took.
+    pub fn solve(&self, progress: &dyn Progress) -> (Timeline, f64) {
+        let Scenario { days, equilibrium, .. } = self.scenario;
+        timed(|| {
+            Timeline::solve(
+                &self.game,
+                &self.populations,
+                &self.events,
+                days,
+                equilibrium,
+                progress,
+            )
+        })
+    }
+
+    pub fn run(
+        self,
+        (timeline, seconds): (Timeline, f64),
+        progress: &dyn Progress,
+    ) -> Result<Record> {
+        let Self { scenario, game, populations, controlled, mut summary, .. } = self;
+        let start = scenario.start.unwrap_or(Start::FreeFlow);
+        let world = Arc::new(World {
+            game,
+            timeline,
+            populations,
+            start,
+            discover: scenario.routes.discover,
+            days: scenario.days,
+        });
+        summary.seconds.insert("equilibrium".into(), seconds);
+        describe_benchmarks(&mut summary, &world, &scenario);
+
+        let planned = controlled
+            .map(|controlled| summary.timed("control", || decide(&world, controlled, progress)));
+        let planned = planned.transpose().map_err(|error| scenario.at("control", error))?;
+        let control = planned.as_ref().map(|(control, plan)| (control, plan));
+        let diagnostics =
+            (scenario.output.diagnostics == Some(true)).then(|| Diagnostics::new(&world));
+        let brief = Brief {
+            world: &world,
+            control,
+            draws: Draws { seed: scenario.seed, replication: 0 },
+            target: scenario.equilibrium,
+            measures_gaps: true,
+            diagnostics: diagnostics.as_ref(),
+            observed: &busiest(&world.game, scenario.output.observations),
+            keeps_last_day: true,
+        };
+        let (mut courses, mut baselines) =
+            summary.timed("learning", || replicate(brief, scenario.replications, progress))?;
+        let mut last =
+            courses[0].last_day.take().expect("the first replication keeps its last day");
+        let baseline = baselines.first_mut().and_then(|course| course.last_day.take());
+        let uncontrolled = baseline.as_ref().unwrap_or(&last);
+        let before = uncontrolled.selfish.mean_costs(&uncontrolled.traffic.link_costs);
+
+        let baselines = if baselines.is_empty() { &courses } else { &baselines };
+        let trial = control.map(|(control, plan)| Trial {
+            world: &world,
+            control,
+            plan,
+            courses: &courses,
+            baselines,
+        });
+        let recruited = control.filter(|(control, _)| control.policy != Policy::Tolls).map(
+            |(control, plan)| {
+                (&plan.shares[..], control.compliance * courses[0].days[world.days - 1].activity)
+            },
+        );
+        if let Some(recruited) = recruited.filter(|_| last.controlled.is_none()) {
+            attribute(&mut last, recruited);
+        }
+        summary.control = trial.as_ref().map(|trial| trial.score(&last, &before));
+        let worst_gap = courses.iter().map(|course| course.settled.1).fold(0.0, f64::max);
+        summary.check_gap("the settled equilibrium", worst_gap, scenario.equilibrium);
+
+        let days = tables::days(
+            &world,
+            &courses,
+            trial.as_ref(),
+            &diagnostics.map_or_else(Vec::new, |diagnostics| diagnostics.names()),
+        );
+        describe_learning(&mut summary, &world, &courses, &days, last.selfish.count());
+        let mut tables = vec![
+            ("links", tables::last_links(&world, &last, baseline.as_ref())),
+            ("pairs", tables::last_pairs(&world, &last, &before, recruited)),
+            ("days", days),
+            ("replications", replications(&courses, trial.as_ref())),
+        ];
+        tables.extend(tables::unreachable(&world.game));
+        tables.extend((scenario.output.observations > 0).then(|| {
+            ("observations", tables::observations(&world.game, &courses[0].observations))
+        }));
+        let can_be_replayed = |(control, plan): &(Control, Plan)| {
+            plan.advice.is_some() && control.policy != Policy::Mpc && scenario.output.plan
+        };
+        Ok(Record {
+            scenario: Some(scenario.to_toml()?),
+            game: Some(world.game.clone()),
+            routes: scenario
+                .output
+                .routes
+                .then(|| RouteFlows::new(last.selfish, last.controlled.as_ref())),
+            plan: planned
+                .filter(can_be_replayed)
+                .map(|(control, plan)| SavedPlan { policy: control.policy, plan }),
+            ..Record::new(summary, tables)
+        })
+    }
+}
+
+fn decide(
+    world: &World,
+    Controlled { control, replayed, .. }: Controlled,
+    progress: &dyn Progress,
+) -> Result<(Control, Plan)> {
+    let plan = replayed.map_or_else(|| control::plan(world, &control, progress), Ok)?;
+    plan.advice.iter().try_for_each(|advice| advice.check_open(world, &plan.shares))?;
+    Ok((control, plan))
+}
+
+/// The pairs with the most trips, in the demand's order.
+fn busiest(game: &Game, count: usize) -> Vec<usize> {
+    let pairs = game.demand().pairs();
+    let mut order: Vec<_> = (0..if count == 0 { 0 } else { pairs.len() }).collect();
+    order.sort_by(|&a, &b| pairs[b].trips.total_cmp(&pairs[a].trips));
+    order.truncate(count);
+    order.sort_unstable();
+    order
+}
+
+/// Every replication, and if a policy changes anything, the same draws without it.
+fn replicate(
+    first: Brief,
+    replications: usize,
+    progress: &dyn Progress,
+) -> Result<(Vec<Course>, Vec<Course>)> {
+    let has_baseline = first.control.is_some_and(|(control, _)| control.policy != Policy::None);
+    let count = replications * (1 + usize::from(has_baseline));
+    let brief = |index: usize| {
+        let draws = Draws { replication: (index % replications) as u64, ..first.draws };
+        let is_first = draws.replication == 0;
+        let brief = Brief {
+            draws,
+            keeps_last_day: is_first,
+            observed: if index == 0 { first.observed } else { &[] },
+            ..first
+        };
+        if index < replications {
+            brief
+        } else {
+            Brief { control: None, measures_gaps: false, diagnostics: None, ..brief }
+        }
+    };
+    let (days_done, all_days) = (AtomicUsize::new(0), count * first.world.days);
+    let on_day = || {
+        let done = 1 + days_done.fetch_add(1, Ordering::Relaxed);
+        if done.is_multiple_of(all_days.div_ceil(500)) || done == all_days {
+            progress.update("days", done as f64 / all_days as f64);
+        }
+    };
+    let mut courses = (0..count)
+        .into_par_iter()
+        .map(|index| Course::run(brief(index), on_day))
+        .collect::<Result<Vec<_>>>()?;
+    let baselines = courses.split_off(replications);
+    Ok((courses, baselines))
+}
+
+/// Under the policy `none` the recruits learn like everyone else, so theirs is a part of each flow.
+fn attribute(last: &mut LastDay, (shares, active): (&[f64], f64)) {
+    last.controlled = Some(last.selfish.clone().scaled(|pair| active * shares[pair]));
+    last.selfish = last.selfish.clone().scaled(|pair| 1.0 - active * shares[pair]);
+}
+
+fn describe_benchmarks(summary: &mut Summary, world: &World, scenario: &Scenario) {
+    for phase in world.timeline.phases() {
+        let when = if phase.first_day > 1 {
+            format!(" from day {}", phase.first_day)
+        } else {
+            String::new()
+        };
+        summary.check_gap(
+            &format!("the equilibrium{when}"),
+            phase.conditions.equilibrium.relative_gap,
+            scenario.equilibrium,
+        );
+        summary.check_gap(
+            &format!("the optimum{when}"),
+            phase.conditions.optimum.relative_gap,
+            scenario.equilibrium,
+        );
+    }
+    let last = world.on(world.days);
+    summary.equilibrium = Some(Solved::new(&last.equilibrium, &last.costs));
+    summary.optimum = Some(Solved::new(&last.optimum, &last.costs));
+    summary.price_of_anarchy =
+        Some(if last.optimum_cost > 0.0 { last.equilibrium_cost / last.optimum_cost } else { 1.0 });
+}
+
+fn describe_learning(
+    summary: &mut Summary,
+    world: &World,
+    courses: &[Course],
+    days: &Table,
+    routes: usize,
+) {
+    let series = |name: &str| days.get(&format!("{name}_mean")).or_else(|| days.get(name));
+    let [potential, bregman] = theoretical_slopes(world);
+    let theory = [
+        ("potential_gap", potential),
+        ("bregman_distance", bregman),
+        ("flow_distance", None),
+        ("relative_gap", None),
+    ];
+    let slope = |(name, theoretical): (&str, _)| {
+        Some((name.to_owned(), Slope { fitted: log_log_slope(series(name)?), theoretical }))
+    };
+    let slopes: BTreeMap<_, _> = theory
+        .into_iter()
+        .filter(|_| world.timeline.phases().len() == 1)
+        .filter_map(slope)
+        .collect();
+
+    let (phases, gaps) = (world.timeline.phases(), series("potential_gap").unwrap_or_default());
+    let ends = phases.iter().skip(1).map(|phase| phase.first_day - 1).chain([world.days]);
+    let phases = phases.iter().zip(ends).map(|(phase, end)| PhaseSummary {
+        first_day: phase.first_day,
+        equilibrium_cost: phase.conditions.equilibrium_cost,
+        optimum_cost: phase.conditions.optimum_cost,
+        recovery_days: phase
+            .first_day
+            .checked_sub(2)
+            .and_then(|eve| recovery_days(gaps[eve], &gaps[eve + 1..end])),
+    });
+    let last = &courses[0].days[world.days - 1];
+    let learning = Learning {
+        days: world.days,
+        replications: courses.len(),
+        final_relative_gap: last.relative_gap.unwrap_or_default(),
+        final_total_cost: last.total_cost,
+        mean_total_cost: mean(&courses.iter().map(Course::mean_cost).collect::<Vec<_>>()),
+        routes,
+        oscillates: 2 * courses.iter().filter(|course| course.oscillates).count() >= courses.len(),
+        common_potential: world
+            .populations
+            .iter()
+            .all(|group| group.vehicle_size == world.populations[0].vehicle_size),
+        slopes,
+        phases: phases.collect(),
+    };
+    if learning.oscillates {
+        summary.warnings.push("the flows oscillate from day to day and do not settle; a lower or decaying rate would damp them".into());
+    }
+    if !learning.common_potential {
+        summary.warnings.push("vehicle sizes differ, so the populations have no common potential; costs, the gap and the potential count each vehicle by its size".into());
+    }
+    summary.learning = Some(learning);
+}
+
+fn replications(courses: &[Course], trial: Option<&Trial>) -> Table {
+    let last_days = || courses.iter().filter_map(|course| course.days.last());
+    let table = Table::default()
+        .counts("replication", 1..=courses.len())
+        .numbers("mean_total_cost", courses.iter().map(Course::mean_cost))
+        .numbers("final_total_cost", last_days().map(|day| day.total_cost))
+        .numbers("final_relative_gap", last_days().map(|day| day.relative_gap));
+    trial.into_iter().fold(table, |table, trial| trial.add_columns(table))
+}

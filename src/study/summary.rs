@@ -1,0 +1,215 @@
+//! The contents of `summary.json`. Each field is a key; `docs/results.md` defines them.
+
+#![allow(missing_docs)]
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::control::Policy;
+use crate::cost::LinkCosts;
+use crate::demand::TripCounts;
+use crate::equilibrium::{Solution, Target};
+use crate::estimation::Fit;
+use crate::game::Game;
+
+const FORMAT: u64 = 1;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Summary {
+    pub format: u64,
+    pub version: String,
+    /// Whether every equilibrium reached the gap that was asked for.
+    pub converged: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub network: Option<NetworkSize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trips: Option<TripCounts>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub equilibrium: Option<Solved>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub optimum: Option<Solved>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub price_of_anarchy: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub learning: Option<Learning>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub control: Option<Score>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fit: Option<BTreeMap<String, Fit>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sweep: Option<SweepSize>,
+    pub seconds: BTreeMap<String, f64>,
+    pub warnings: Vec<String>,
+}
+
+impl Summary {
+    pub(super) fn new() -> Self {
+        Self {
+            format: FORMAT,
+            version: env!("CARGO_PKG_VERSION").into(),
+            converged: true,
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn of(game: &Game, warnings: Vec<String>) -> Self {
+        let network = NetworkSize {
+            nodes: game.network().node_count(),
+            links: game.network().link_count(),
+            pairs: game.demand().pairs().len(),
+            toll_factor: game.factors().toll_factor,
+            distance_factor: game.factors().distance_factor,
+        };
+        Self {
+            network: Some(network),
+            trips: Some(game.demand().counts()),
+            warnings,
+            ..Self::new()
+        }
+    }
+
+    /// Says so if a solver stopped short of its target.
+    pub(super) fn check_gap(&mut self, what: &str, reached: f64, target: Target) {
+        if reached > target.gap {
+            self.converged = false;
+            self.warnings.push(format!(
+                "{what} did not reach the relative gap {:e}; it stopped at {reached:.2e}",
+                target.gap
+            ));
+        }
+    }
+
+    /// Runs a stage, and adds its wall time.
+    pub(crate) fn timed<T>(&mut self, stage: &str, work: impl FnOnce() -> T) -> T {
+        let (outcome, seconds) = timed(work);
+        *self.seconds.entry(stage.into()).or_default() += seconds;
+        outcome
+    }
+}
+
+pub(super) fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
+    let began = std::time::Instant::now();
+    (work(), began.elapsed().as_secs_f64())
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct NetworkSize {
+    pub nodes: usize,
+    pub links: usize,
+    pub pairs: usize,
+    pub toll_factor: f64,
+    pub distance_factor: f64,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Solved {
+    pub relative_gap: f64,
+    pub beckmann_objective: f64,
+    pub total_cost: f64,
+    pub rounds: usize,
+    pub routes: usize,
+}
+
+impl Solved {
+    pub(super) fn new(solution: &Solution, costs: &LinkCosts) -> Self {
+        Self {
+            relative_gap: solution.relative_gap,
+            beckmann_objective: solution.potential(costs),
+            total_cost: costs.total(&solution.link_flows),
+            rounds: solution.rounds,
+            routes: solution.routes().count(),
+        }
+    }
+}
+
+/// A mean over replications, with its 95% confidence interval if there are several.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Interval {
+    pub mean: f64,
+    pub low: Option<f64>,
+    pub high: Option<f64>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Learning {
+    pub days: usize,
+    pub replications: usize,
+    pub final_relative_gap: f64,
+    pub final_total_cost: f64,
+    pub mean_total_cost: f64,
+    pub routes: usize,
+    pub oscillates: bool,
+    pub common_potential: bool,
+    /// By column of `days.csv`.
+    pub slopes: BTreeMap<String, Slope>,
+    pub phases: Vec<PhaseSummary>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Slope {
+    pub fitted: Option<f64>,
+    pub theoretical: Option<f64>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct PhaseSummary {
+    pub first_day: usize,
+    pub equilibrium_cost: f64,
+    pub optimum_cost: f64,
+    pub recovery_days: Option<usize>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Score {
+    pub policy: Policy,
+    pub share: f64,
+    pub mean_share: f64,
+    pub gap_closed: Option<f64>,
+    pub gap_closed_settled: Option<f64>,
+    pub mean_total_cost: f64,
+    pub settled_total_cost: f64,
+    /// The mean daily cost with the price of control added.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mean_priced_cost: Option<f64>,
+    pub none: Baseline,
+    /// `gap_closed` less that of `none`, on the same draws.
+    pub over_none: Option<Interval>,
+    pub detour: Option<Detours>,
+    pub selfish: Option<ClassOutcome>,
+    pub controlled: Option<ClassOutcome>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Baseline {
+    pub gap_closed: Option<f64>,
+    pub gap_closed_settled: Option<f64>,
+    pub mean_total_cost: f64,
+}
+
+/// Controlled trips' costs as multiples of their pair's shortest.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Detours {
+    pub mean: f64,
+    pub p95: f64,
+    pub worst: f64,
+    pub worst_on_any_day: f64,
+}
+
+/// How a class fares on the last day, against the same day without control.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct ClassOutcome {
+    pub trips: f64,
+    pub mean_cost_before: f64,
+    pub mean_cost_after: f64,
+    pub share_gaining: f64,
+    pub share_losing: f64,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct SweepSize {
+    pub keys: Vec<String>,
+    pub runs: usize,
+    /// How many had been finished by an earlier sweep.
+    pub reused: usize,
+}
