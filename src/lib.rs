@@ -23,7 +23,3 @@ mod simplex;
 pub mod study;
 mod vector;
 pub use error::{Error, Result};
-#[doc(hidden)]
-pub fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
-} //DBG

@@ -36,6 +36,13 @@ pub struct Link {
     pub toll: f64,
 }
 
+impl Link {
+    /// A link with no length and no toll.
+    pub fn new(delay: Delay) -> Self {
+        Self { delay, length: 0.0, toll: 0.0 }
+    }
+}
+
 /// A road network. Every way of adding to it checks what is added.
 #[derive(Debug, Clone, Default)]
 pub struct Network {

@@ -69,6 +69,15 @@ impl Advice {
         advice
     }
 
+    /// The routes with their shares on one day.
+    pub(super) fn splits(self, day: usize, costs: &LinkCosts) -> Routes {
+        let mut steering = Steering::new(&self);
+        steering.split(&self, day, costs);
+        let mut routes = self.routes;
+        steering.write(&mut routes, |_| 1.0);
+        routes
+    }
+
     /// Checks that a pair that is recruited has an open route on every day.
     pub(crate) fn check_open(&self, world: &World, shares: &[f64]) -> Result<()> {
         for phase in world.timeline.phases() {

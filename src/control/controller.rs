@@ -51,6 +51,7 @@ impl Controller {
     pub fn travel(&mut self, simulation: &mut Simulation) -> Traffic {
         let day = simulation.day();
         if self.control.policy == Policy::Mpc
+            && self.plan.advice.is_some()
             && day > 1
             && (day - 1).is_multiple_of(self.control.replan_every)
         {
@@ -87,7 +88,8 @@ impl Controller {
         let optimum = || conditions.optimum.routes().into_owned();
         match self.control.policy {
             Policy::Llf => costliest_first(conditions, volume),
-            Policy::Greedy => {
+            Policy::Scale => optimum().carrying(0.0, volume),
+            _ => {
                 let start = yesterday.unwrap_or_else(|| {
                     let mut routes = optimum();
                     routes.absorb(&conditions.union(), 0.0);
@@ -101,7 +103,6 @@ impl Controller {
                     .swap_remove(0)
                     .routes
             }
-            _ => optimum().carrying(0.0, volume),
         }
     }
 

@@ -4,94 +4,136 @@
 //! enter, and descends on that model. The next pass sees the routes that the new plan leads to.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::levers::{Budget, Levers, Pricing};
 use super::mirror::Descent;
-use super::model::{Forecast, Model};
-use super::{Control, Plan};
-use crate::learning::{Simulation, World};
+use super::model::{Forecast, Model, Sensitivity};
+use super::{Advice, Control, Plan};
+use crate::learning::{Simulation, Start, World};
 use crate::progress::Progress;
+use crate::random::Draws;
 use crate::vector::{add_scaled, dot};
 
-/// How many passes there are at most when routes are being discovered.
-const PASSES: usize = 4;
-/// A descent stops when it gains less than this part of the price of anarchy.
-const TOLERANCE: f64 = 5e-5;
-/// Passes stop when one gains less than this part.
-const PASS_TOLERANCE: f64 = 5e-4;
-/// A revised plan is near its best already, and gets this part of the usual gradients.
-const REVISION_EFFORT: usize = 8;
+/// When routes are being discovered, the part of the usual gradients that each pass gets. The
+/// first is short, as it mostly serves to find the routes that are missing.
+const PASS_EFFORTS: [f64; 5] = [0.15, 0.4, 0.4, 0.6, 1.0];
+/// Passes stop when one gains less than this many times the tolerance of a descent.
+const PASS_TOLERANCE: f64 = 3.0;
+/// The days are searched for better routes in this many stretches, each on its mean gradient.
+const STRETCHES: usize = 3;
+/// The effort of a descent from a plan that is near its best already.
+const REVISION_EFFORT: f64 = 0.125;
+/// The benefit of control is not concave in its share, so with a price these constant activities
+/// are compared before each day's is freed.
+const LEVELS: [f64; 12] = [1.0, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1, 0.04, 0.0];
 
+#[derive(Clone)]
 struct Planner<'a> {
     start: &'a Simulation,
     world: &'a World,
     control: &'a Control,
     days: Range<usize>,
+    /// The ceiling on each pair's share, if recruits are to be chosen.
+    ceiling: Option<f64>,
+    /// Routes that look longer than this multiple of the shortest get no weight.
+    bar: Option<f64>,
 }
 
-/// Optimises everything that the control leaves open, from the morning of day 1.
-pub fn optimise(
-    start: &Simulation,
-    control: &Control,
-    mut plan: Plan,
-    progress: &dyn Progress,
-) -> Plan {
-    let world = start.world();
-    let planner = Planner { start, world, control, days: 1..world.days + 1 };
-    let passes = if world.discover { PASSES } else { 1 };
-    let mut best: Option<(f64, Plan)> = None;
-    for pass in 0..=passes {
-        let forecast = Forecast::new(start, control, &plan, planner.days.clone());
-        let cost = forecast.cost
-            + planner.outlays(&plan).map(|(activity, outlay)| activity * outlay).sum::<f64>();
-        let gain = best.as_ref().map_or(f64::INFINITY, |best| best.0 - cost);
-        if std::env::var("V").is_ok() {
-            eprintln!(
-                "pass {pass} closed {:.3} routes {}",
-                100.0 * (world.mean(|c| c.equilibrium_cost) * world.days as f64 - cost)
-                    / planner.stake(),
-                plan.advice.as_ref().unwrap().routes.count()
-            );
-        } //DBG
-        if gain > 0.0 {
-            best = Some((cost, plan.clone()));
-        }
-        if pass == passes || gain.abs() < PASS_TOLERANCE * planner.stake() {
-            break;
-        }
-        let report = |done: f64| progress.update("plan", (pass as f64 + done) / passes as f64);
-        planner.pass(
-            forecast,
-            &mut plan,
-            control.iterations,
-            control.ceiling(),
-            pass + 1 < passes,
-            report,
-        );
+/// Optimises everything that the control leaves open. The plan has no advice only if `greedy` is
+/// forecast to do better.
+pub fn optimise(world: &World, control: &Control, plan: Plan, progress: &dyn Progress) -> Plan {
+    let start = &Simulation::new(Arc::new(control.believed(world)), Draws::default());
+    let (days, ceiling, bar) = (1..world.days + 1, control.ceiling(), control.max_detour);
+    let planner = Planner { start, world, control, days, ceiling, bar };
+    let mut candidates = vec![planner.search(plan, progress)];
+    // The model does not know the detour limit, which is enforced on the day. Barring long routes
+    // picks recruits who can do good within it, but it may pay to let the day trim their routes.
+    if bar.is_some() {
+        let unbarred = Planner { ceiling: None, bar: None, ..planner.clone() };
+        candidates.push(unbarred.search(candidates[0].1.clone(), progress));
     }
-    progress.update("plan", 1.0);
-    best.map_or(plan, |best| best.1)
+    // There, and after a start far from equilibrium, the model can be so far out that deciding
+    // on the day does better than any plan.
+    if bar.is_some() || world.start == Start::FreeFlow {
+        let on_the_day = Plan { advice: None, ..candidates[0].1.clone() };
+        candidates.push((planner.priced(&planner.forecast(&on_the_day), &on_the_day), on_the_day));
+    }
+    candidates.sort_by(|a, b| a.0.total_cmp(&b.0));
+    candidates.swap_remove(0).1
 }
 
 /// Optimises the routes and the activity of the days ahead again. The recruits stay.
 pub fn revise(start: &Simulation, control: &Control, mut plan: Plan) -> Plan {
     let world = start.world();
     let end = control.look_ahead.map_or(usize::MAX, |days| start.day().saturating_add(days));
-    let planner = Planner { start, world, control, days: start.day()..end.min(world.days + 1) };
-    let forecast = Forecast::new(start, control, &plan, planner.days.clone());
-    let gradients =
-        (control.iterations * control.replan_every.min(REVISION_EFFORT)).div_ceil(REVISION_EFFORT);
-    planner.pass(forecast, &mut plan, gradients, None, false, |_| {});
+    let days = start.day()..end.min(world.days + 1);
+    let planner = Planner { start, world, control, days, ceiling: None, bar: None };
+    let mut model = planner.model(planner.forecast(&plan), &mut plan);
+    let effort = (REVISION_EFFORT * control.replan_every as f64).min(1.0);
+    planner.descend(&mut model, &mut plan, effort, control.price.is_some(), |_| {});
     plan
 }
 
 impl Planner<'_> {
-    /// What selfish routing costs over the days, or a small stand-in where it costs nothing.
-    fn stake(&self) -> f64 {
-        let daily = self
+    /// The best plan of all passes, with its cost as forecast.
+    fn search(&self, mut plan: Plan, progress: &dyn Progress) -> (f64, Plan) {
+        plan.advice = Some(Advice::near_optimum(self.world, self.bar));
+        let efforts = if self.world.discover { &PASS_EFFORTS[..] } else { &[1.0] };
+        let first_priced = self.control.price.map(|_| efforts.len() / 2);
+        let mut best = (f64::INFINITY, plan.clone());
+        for pass in 0..=efforts.len() {
+            let forecast = self.forecast(&plan);
+            let cost = self.priced(&forecast, &plan);
+            let has_stalled = (best.0 - cost).abs() < PASS_TOLERANCE * self.tolerance();
+            if cost < best.0 {
+                best = (cost, plan.clone());
+            }
+            if pass == efforts.len()
+                || (has_stalled && first_priced.is_none_or(|first| pass > first))
+            {
+                break;
+            }
+            let mut model = self.model(forecast, &mut plan);
+            if first_priced == Some(pass) {
+                self.choose_level(&mut model, &mut plan);
+            }
+            let report =
+                |done: f64| progress.update("plan", (pass as f64 + done) / efforts.len() as f64);
+            let is_priced = first_priced.is_some_and(|first| pass >= first);
+            let sensitivity = self.descend(&mut model, &mut plan, efforts[pass], is_priced, report);
+            if pass + 1 < efforts.len() {
+                self.explore(&mut plan, &sensitivity.by_flow);
+            }
+        }
+        progress.update("plan", 1.0);
+        best
+    }
+
+    fn forecast(&self, plan: &Plan) -> Forecast {
+        Forecast::new(self.start, self.control, plan, self.days.clone())
+    }
+
+    fn priced(&self, forecast: &Forecast, plan: &Plan) -> f64 {
+        forecast.cost + self.outlays(plan).map(|(activity, outlay)| activity * outlay).sum::<f64>()
+    }
+
+    fn model(&self, forecast: Forecast, plan: &mut Plan) -> Model {
+        Model::after(forecast, self.start, self.control, plan, self.days.clone(), self.bar)
+    }
+
+    /// What selfish routing costs on a mean day, or a small stand-in where it costs nothing.
+    fn daily_stake(&self) -> f64 {
+        let stake = self
             .world
             .mean(|day| (day.equilibrium_cost - day.optimum_cost).max(1e-6 * day.equilibrium_cost));
-        (daily * self.days.len() as f64).max(f64::MIN_POSITIVE)
+        stake.max(f64::MIN_POSITIVE)
+    }
+
+    /// A gain too small to go on for. Small demands are cheap, and get more digits.
+    fn tolerance(&self) -> f64 {
+        let pairs = self.world.game.demand().pairs().len() as f64;
+        (1e-12 * pairs * pairs).clamp(2e-6, 3e-4) * self.daily_stake() * self.days.len() as f64
     }
 
     /// Per day, if there is a price: the activity, and what full activity would cost.
@@ -109,67 +151,70 @@ impl Planner<'_> {
         })
     }
 
-    fn pass(
+    fn choose_level(&self, model: &mut Model, plan: &mut Plan) {
+        let (mut least, mut trial) = (f64::INFINITY, plan.clone());
+        for level in LEVELS {
+            trial.activity = self.control.activity.iter().map(|most| level * most).collect();
+            let effort = if level == 1.0 { 0.5 } else { 2.0 * REVISION_EFFORT };
+            let cost = self.descend(model, &mut trial, effort, false, |_| {}).cost;
+            if cost < least {
+                (least, *plan) = (cost, trial.clone());
+            }
+        }
+    }
+
+    /// Moves a plan to the best point found, and returns the sensitivity there, price included.
+    fn descend(
         &self,
-        forecast: Forecast,
+        model: &mut Model,
         plan: &mut Plan,
-        max_gradients: usize,
-        ceiling: Option<f64>,
-        explore: bool,
+        effort: f64,
+        frees_activity: bool,
         report: impl Fn(f64),
-    ) {
-        let Self { start, world, control, .. } = *self;
-        let mut model = Model::after(forecast, start, control, plan, self.days.clone());
-        let first_step = crate::knob("STEP", 2.0) / control.share.clamp(0.02, 1.0);
-        let daily_stake = self.stake() / self.days.len() as f64;
+    ) -> Sensitivity {
+        let Self { world, control, .. } = *self;
+        // The less traffic is steered, the further its split can move before costs respond.
+        let first_step = 2.0 / control.share.clamp(0.02, 1.0);
+        let unit = 3.0 * first_step * self.daily_stake();
         let levers = Levers {
             days: self.days.clone(),
-            budget: ceiling.map(|ceiling| Budget {
+            budget: self.ceiling.map(|ceiling| Budget {
                 conditions: world.on(1),
                 share: control.share,
                 ceiling,
             }),
-            pricing: control.price.map(|_| Pricing {
-                most_activity: &control.activity,
-                unit: crate::knob("UNIT", 10.0) * first_step * daily_stake,
-            }),
+            pricing: frees_activity.then_some(Pricing { most_activity: &control.activity, unit }),
         };
-        let descent = Descent {
-            first_step,
-            max_gradients,
-            tolerance: TOLERANCE * self.stake(),
-            bounded: levers.bounded(),
-        };
-        let (mut gradients, mut least_cost, mut best_by_flow) = (0, f64::INFINITY, Vec::new());
-        let best = descent.run(levers.read(plan), |point| {
-            levers.write(point, plan);
-            let mut sensitivity =
-                model.sensitivity(plan, levers.budget.is_some() || levers.pricing.is_some());
-            for ((activity, outlay), slope) in self.outlays(plan).zip(&mut sensitivity.by_activity)
-            {
-                sensitivity.cost += activity * outlay;
-                *slope += outlay;
-            }
-            let slope = levers.slope(&sensitivity);
-            if sensitivity.cost < least_cost {
-                (least_cost, best_by_flow) = (sensitivity.cost, sensitivity.by_flow);
-            }
-            gradients += 1;
-            report(gradients as f64 / max_gradients as f64);
-            slope
-        });
-        levers.write(&best, plan);
-        if let Some(advice) = plan.advice.as_mut().filter(|_| explore) {
-            // The days are searched in a few stretches, each on its mean gradient.
-            let length = best_by_flow.len().div_ceil(crate::knob("STRETCH", 3.0) as usize).max(1);
-            for (day, stretch) in self.days.clone().step_by(length).zip(best_by_flow.chunks(length))
-            {
-                let mut mean = vec![0.0; advice.routes.link_count()];
-                stretch.iter().for_each(|gradient| {
-                    add_scaled(&mut mean, 1.0 / stretch.len() as f64, gradient)
-                });
-                advice.explore(&world.game, &world.on(day).costs, &mean);
-            }
+        let max_gradients = (effort * control.iterations as f64).ceil() as usize;
+        levers.descend(
+            plan,
+            Descent { first_step, max_gradients, tolerance: self.tolerance() },
+            report,
+            |plan| {
+                let mut sensitivity =
+                    model.sensitivity(plan, self.ceiling.is_some() || frees_activity);
+                for (day, (activity, outlay)) in self.outlays(plan).enumerate() {
+                    sensitivity.cost += activity * outlay;
+                    sensitivity
+                        .by_activity
+                        .get_mut(day)
+                        .into_iter()
+                        .for_each(|slope| *slope += outlay);
+                }
+                sensitivity
+            },
+        )
+    }
+
+    fn explore(&self, plan: &mut Plan, by_flow: &[Vec<f64>]) {
+        let Some(advice) = &mut plan.advice else { return };
+        let length = by_flow.len().div_ceil(STRETCHES);
+        for (day, stretch) in self.days.clone().step_by(length).zip(by_flow.chunks(length)) {
+            let mut mean = vec![0.0; advice.routes.link_count()];
+            stretch
+                .iter()
+                .for_each(|gradient| add_scaled(&mut mean, 1.0 / stretch.len() as f64, gradient));
+            advice.explore(&self.world.game, &self.world.on(day).costs, &mean);
         }
     }
 }

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::Plan;
-use super::mirror::Slope;
+use super::mirror::{Descent, Slope};
 use super::model::Sensitivity;
 use crate::learning::Conditions;
 use crate::roots::root;
@@ -37,13 +37,34 @@ pub struct Pricing<'a> {
 }
 
 impl Levers<'_> {
-    /// How many coordinates at the end of a point lie from 0 to 1.
-    pub fn bounded(&self) -> usize {
-        self.pricing.as_ref().map_or(0, |_| self.days.len())
+    /// Moves a plan to the best point found, and returns the sensitivity there. `report` hears how
+    /// far along the descent is, from 0 to 1.
+    pub fn descend(
+        &self,
+        plan: &mut Plan,
+        descent: Descent,
+        report: impl Fn(f64),
+        mut sensitivity_of: impl FnMut(&Plan) -> Sensitivity,
+    ) -> Sensitivity {
+        let bounded = self.pricing.as_ref().map_or(0, |_| self.days.len());
+        let (mut gradients, mut best) = (0, None::<Sensitivity>);
+        let point = descent.run(self.read(plan), bounded, |point| {
+            self.write(point, plan);
+            let sensitivity = sensitivity_of(plan);
+            let slope = self.slope(&sensitivity);
+            if best.as_ref().is_none_or(|best| sensitivity.cost < best.cost) {
+                best = Some(sensitivity);
+            }
+            gradients += 1;
+            report(f64::from(gradients) / descent.max_gradients as f64);
+            slope
+        });
+        self.write(&point, plan);
+        best.unwrap_or_default()
     }
 
     /// The point that stands for a plan, which is given an entry of its own for each of the days.
-    pub fn read(&self, plan: &mut Plan) -> Vec<f64> {
+    fn read(&self, plan: &mut Plan) -> Vec<f64> {
         let mut point = Vec::new();
         if let Some(advice) = &mut plan.advice {
             let last = advice
@@ -73,7 +94,7 @@ impl Levers<'_> {
     }
 
     /// Sets a plan that has been through [`Self::read`] to a point.
-    pub fn write(&self, mut point: &[f64], plan: &mut Plan) {
+    fn write(&self, mut point: &[f64], plan: &mut Plan) {
         let mut take = |count| point.split_off(..count).unwrap_or_default();
         if let Some(advice) = &mut plan.advice {
             for guide in &mut advice.guides[self.days.start - 1..self.days.end - 1] {
@@ -91,7 +112,7 @@ impl Levers<'_> {
         }
     }
 
-    pub fn slope(&self, sensitivity: &Sensitivity) -> Slope {
+    fn slope(&self, sensitivity: &Sensitivity) -> Slope {
         // A guide lowers the logits that it is summed into, so it moves with the gradient.
         let mut direction: Vec<_> =
             sensitivity.by_flow.iter().flatten().map(|slope| -slope).collect();

@@ -29,15 +29,19 @@ pub struct Descent {
     pub max_gradients: usize,
     /// It stops once a window of gradients has saved less than this.
     pub tolerance: f64,
-    /// So many coordinates at the end are kept from 0 to 1.
-    pub bounded: usize,
 }
 
 impl Descent {
-    /// The best point found from `start`.
-    pub fn run(self, start: Vec<f64>, slope_at: impl FnMut(&[f64]) -> Slope) -> Vec<f64> {
+    /// The best point found from `start`, with its last `bounded` coordinates kept from 0 to 1.
+    pub fn run(
+        self,
+        start: Vec<f64>,
+        bounded: usize,
+        slope_at: impl FnMut(&[f64]) -> Slope,
+    ) -> Vec<f64> {
         let solver = MirrorDescent {
-            settings: self,
+            tolerance: self.tolerance,
+            bounded,
             step: self.first_step,
             age: 0,
             anchor: start.clone(),
@@ -70,7 +74,8 @@ impl<F: FnMut(&[f64]) -> Slope> Gradient for Landscape<F> {
 type Point = IterState<Vec<f64>, (), (), (), (), f64>;
 
 struct MirrorDescent {
-    settings: Descent,
+    tolerance: f64,
+    bounded: usize,
     step: f64,
     /// Steps since the last restart.
     age: usize,
@@ -103,7 +108,7 @@ impl<O: Gradient<Param = Vec<f64>, Gradient = Slope>> Solver<O, Point> for Mirro
     ) -> Result<(Point, Option<KV>), Error> {
         let mut point = state.take_param().unwrap_or_default();
         let momentum = self.age as f64 / (self.age as f64 + 3.0);
-        let first_bounded = point.len() - self.settings.bounded;
+        let first_bounded = point.len() - self.bounded;
         let within =
             |index, value: f64| if index < first_bounded { value } else { value.clamp(0.0, 1.0) };
         let mut trial = Vec::with_capacity(point.len());
@@ -113,15 +118,6 @@ impl<O: Gradient<Param = Vec<f64>, Gradient = Slope>> Solver<O, Point> for Mirro
                 .push(within(index, plain + momentum * (plain - std::mem::replace(anchor, plain))));
         }
         let slope = problem.gradient(&trial)?;
-        if std::env::var("V").is_ok() {
-            eprintln!(
-                "  step {:.3} age {} cost {:.6e} d {:.2e}",
-                self.step,
-                self.age,
-                slope.cost,
-                slope.cost - self.slope.cost
-            );
-        } //DBG
         if slope.cost < self.slope.cost {
             (point, self.slope) = (trial, slope);
             self.step *= GROWTH;
@@ -140,7 +136,7 @@ impl<O: Gradient<Param = Vec<f64>, Gradient = Slope>> Solver<O, Point> for Mirro
 
     fn terminate(&mut self, state: &Point) -> TerminationStatus {
         let saved = self.recent_costs[0] - state.cost;
-        if self.recent_costs.len() > WINDOW && saved <= self.settings.tolerance {
+        if self.recent_costs.len() > WINDOW && saved <= self.tolerance {
             return TerminationStatus::Terminated(TerminationReason::SolverConverged);
         }
         TerminationStatus::NotTerminated

@@ -13,17 +13,14 @@ mod model;
 mod settings;
 mod stackelberg;
 
-use std::sync::Arc;
-
 pub use advice::Advice;
 pub use controller::Controller;
 pub use model::{Model, Sensitivity};
 pub use settings::{Control, Policy, Recruit};
 
 use crate::error::Result;
-use crate::learning::{Simulation, World};
+use crate::learning::World;
 use crate::progress::Progress;
-use crate::random::Draws;
 use crate::vector::weighted_mean;
 
 /// Who is controlled on which day, and how they are routed if that is decided in advance.
@@ -74,14 +71,7 @@ pub fn plan(world: &World, control: &Control, progress: &dyn Progress) -> Result
         return Ok(stackelberg::optimise(world, control, plan, progress));
     }
     if control.plans_against_learning() {
-        let believed = Arc::new(control.believed(world));
-        plan.advice = Some(Advice::near_optimum(world, control.max_detour));
-        plan = horizon::optimise(
-            &Simulation::new(believed, Draws::default()),
-            control,
-            plan,
-            progress,
-        );
+        plan = horizon::optimise(world, control, plan, progress);
         plan.advice =
             plan.advice.filter(|_| matches!(control.policy, Policy::Optimal | Policy::Mpc));
     }

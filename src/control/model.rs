@@ -18,7 +18,7 @@ use crate::learning::{Replay, Simulation, Snapshot, Traffic, World};
 const TAPE_BUDGET: usize = 400 << 20;
 
 /// A total cost, and how it changes with each part of the plan.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Sensitivity {
     /// The cost of all trips, summed over the days.
     pub cost: f64,
@@ -76,22 +76,31 @@ impl Model {
     /// out anew to match; it may then change in anything but its routes.
     pub fn new(start: &Simulation, control: &Control, plan: &mut Plan) -> Self {
         let days = start.day()..start.world().days + 1;
-        Self::after(Forecast::new(start, control, plan, days.clone()), start, control, plan, days)
+        Self::after(
+            Forecast::new(start, control, plan, days.clone()),
+            start,
+            control,
+            plan,
+            days,
+            None,
+        )
     }
 
+    /// Routes that look longer than `bar` times the shortest get no weight.
     pub(super) fn after(
         forecast: Forecast,
         start: &Simulation,
         control: &Control,
         plan: &mut Plan,
         days: Range<usize>,
+        bar: Option<f64>,
     ) -> Self {
         let world = forecast.simulation.world().clone();
         let (replay, routes) = Replay::new(start, forecast.simulation, &advice_of(plan).routes);
         if let Some(advice) = &mut plan.advice {
             advice.routes = routes;
             advice.welcome_newcomers();
-            advice.bar_detours(&world, control.max_detour);
+            advice.bar_detours(&world, bar);
         }
         let mut first = Snapshot::default();
         replay.save(&mut first);

@@ -5,15 +5,18 @@
 //! `θ total cost + (1 - θ) potential` that the selfish trips can reach beside the controlled ones.
 //! The bound is `(W(θ) - (1 - θ) W(0)) / θ`. Its gradient is a difference between the prices at two
 //! equilibria, and as `θ` shrinks it becomes the settled cost and its sensitivity.
+//!
+//! The problem is not convex. So it is started from the least-share plan, scaled to the budget,
+//! and from the end of a plan against learners, each at more than one `θ`.
 
 use super::advice::Steering;
 use super::levers::{Budget, Levers};
 use super::mirror::Descent;
 use super::model::Sensitivity;
-use super::{Advice, Control, Plan, least_share};
+use super::{Advice, Control, Plan, horizon, least_share};
 use crate::cost::{Objective, is_closed};
 use crate::equilibrium::{Class, Problem, Target, solve_from, with_surcharge};
-use crate::learning::{Conditions, Outlook, World};
+use crate::learning::{Conditions, Outlook, Population, Start, World};
 use crate::progress::Progress;
 use crate::vector::{add_scaled, dot};
 
@@ -23,6 +26,11 @@ const SMOOTHING: [f64; 6] = [0.5, 0.25, 0.1, 0.04, 0.01, 0.002];
 const TOLERANCE: f64 = 1e-4;
 /// Equilibria are solved to this gap times `θ`, since their error is divided by `θ`.
 const GAP: f64 = 1e-7;
+
+/// The days over which one of the starts is optimised against learners.
+const REHEARSAL_DAYS: usize = 100;
+/// The weight that a start gives to routes other than its own.
+const SPREAD: f64 = 0.05;
 
 /// `plan` holds the shares and the activity to start from.
 pub fn optimise(world: &World, control: &Control, plan: Plan, progress: &dyn Progress) -> Plan {
@@ -35,35 +43,67 @@ pub fn optimise(world: &World, control: &Control, plan: Plan, progress: &dyn Pro
         responses: [(); 2].map(|()| conditions.equilibrium.classes.clone()),
         best: (f64::INFINITY, plan.clone()),
     };
-    let mut starts = vec![(
-        Plan { advice: Some(Advice::near_optimum(world, control.max_detour)), ..plan.clone() },
-        0,
-    )];
-    let is_unhindered = control.ceiling() == Some(1.0)
-        && control.compliance == 1.0
-        && control.max_detour.is_none()
-        && world.populations.iter().all(|population| population.value_of_time == 1.0);
-    // The exact plan is only a start here, so a network beyond its reach goes without.
-    if is_unhindered && let Ok(least) = least_share::solve(world) {
-        let mut exact = Plan { activity: plan.activity, ..least.plan(world, control.share) };
-        if least.share <= control.share {
-            return exact;
+    let spread = Advice::near_optimum(world, control.max_detour);
+    let spread_out = |mut plan: Plan| {
+        plan.advice.iter_mut().for_each(|advice| advice.routes.absorb(&spread.routes, SPREAD));
+        plan
+    };
+    let mut starts = Vec::new();
+    if let Some(ceiling) = control.ceiling() {
+        // The exact plan is only a start here, so a network beyond its reach makes do without.
+        let sufficient = least_share::solve(world).unwrap_or_else(|_| least_share::misfits(world));
+        let mut start =
+            Plan { activity: plan.activity.clone(), ..sufficient.plan(world, control.share) };
+        let is_unhindered = ceiling == 1.0
+            && control.compliance * start.activity_on(world.days) == 1.0
+            && control.max_detour.is_none()
+            && world.populations.iter().all(|population| population.value_of_time == 1.0);
+        if is_unhindered && sufficient.share <= control.share {
+            return start;
         }
-        exact.shares.iter_mut().for_each(|share| *share *= control.share / least.share);
-        if let (Some(advice), Some(spread)) = (&mut exact.advice, &starts[0].0.advice) {
-            advice.routes.absorb(&spread.routes, 0.05);
-        }
-        starts.extend((0..crate::knob("LPS", 3.0) as usize).map(|skip| (exact.clone(), skip)));
+        let shrink = (control.share / sufficient.share).min(1.0);
+        start.shares.iter_mut().for_each(|share| *share *= shrink);
+        starts.extend([0, 2].map(|skipped| (spread_out(start.clone()), skipped)));
+    } else {
+        starts.push((Plan { advice: Some(spread.clone()), ..plan.clone() }, 0));
     }
+    let learnt = end_of_horizon(world, control, plan, progress);
+    starts.extend([(spread_out(learnt.clone()), 2), (learnt, 4)]);
+
     let stages = starts.len() * SMOOTHING.len();
-    for (index, (mut plan, skip)) in starts.into_iter().enumerate() {
-        for (stage, &smoothing) in SMOOTHING.iter().enumerate().skip(skip) {
-            progress.update("plan", (index * SMOOTHING.len() + stage) as f64 / stages as f64);
+    for (index, (mut plan, skipped)) in starts.into_iter().enumerate() {
+        for (stage, &smoothing) in SMOOTHING.iter().enumerate().skip(skipped) {
+            progress.update("settle", (index * SMOOTHING.len() + stage) as f64 / stages as f64);
             search.descend(&mut plan, smoothing);
         }
     }
-    progress.update("plan", 1.0);
+    progress.update("settle", 1.0);
     search.best.1
+}
+
+/// The last day of the best plan against default learners, who are near their equilibrium by then.
+fn end_of_horizon(world: &World, control: &Control, plan: Plan, progress: &dyn Progress) -> Plan {
+    let Population { learner, rate, losses, .. } = Population::default();
+    let default =
+        |group: &Population| Population { learner: learner.clone(), rate, losses, ..group.clone() };
+    let rehearsal = World {
+        game: world.game.clone(),
+        timeline: world.timeline.held_from(world.days),
+        populations: world.populations.iter().map(default).collect(),
+        start: Start::Equilibrium,
+        discover: true,
+        days: REHEARSAL_DAYS,
+    };
+    let activity = vec![plan.activity_on(world.days)];
+    let mut learnt =
+        horizon::optimise(&rehearsal, control, Plan { activity, ..plan.clone() }, progress);
+    let costs = &world.on(world.days).costs;
+    let routes = learnt.advice.take().map(|advice| advice.splits(REHEARSAL_DAYS, costs));
+    let advice = routes.map_or_else(
+        || Advice::near_optimum(world, control.max_detour),
+        |routes| Advice::constant(world, routes),
+    );
+    Plan { shares: learnt.shares, advice: Some(advice), ..plan }
 }
 
 struct Search<'a> {
@@ -100,28 +140,15 @@ impl Search<'_> {
             first_step: 10.0 * smoothing,
             max_gradients: control.iterations,
             tolerance: TOLERANCE * (conditions.equilibrium_cost - conditions.optimum_cost).abs(),
-            bounded: 0,
         };
-        let (mut least, mut gradient) = (f64::INFINITY, Vec::new());
-        let best = descent.run(levers.read(plan), |point| {
-            levers.write(point, plan);
-            let mut sensitivity = self.sensitivity(plan, &mut steering, smoothing);
-            let slope = levers.slope(&sensitivity);
-            if sensitivity.cost < least {
-                (least, gradient) = (sensitivity.cost, sensitivity.by_flow.swap_remove(0));
-            }
-            slope
-        });
-        levers.write(&best, plan);
-        if std::env::var("W").is_ok() {
-            let pc = |c: f64| {
-                100.0 * (conditions.equilibrium_cost - c)
-                    / (conditions.equilibrium_cost - conditions.optimum_cost)
-            };
-            eprintln!("theta {smoothing} bound {:.2} best {:.2}", pc(least), pc(self.best.0));
-        } //DBG
+        let best = levers.descend(
+            plan,
+            descent,
+            |_| {},
+            |plan| self.sensitivity(plan, &mut steering, smoothing),
+        );
         if let Some(advice) = &mut plan.advice {
-            advice.explore(&world.game, &conditions.costs, &gradient);
+            advice.explore(&world.game, &conditions.costs, &best.by_flow[0]);
         }
     }
 

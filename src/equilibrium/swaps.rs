@@ -61,8 +61,14 @@ pub struct Swaps {
 
 impl Swaps {
     pub fn new(routes: &Routes, prices: &[f64], link_prints: &[Wrapping<u64>]) -> Self {
-        let blocks: Vec<_> =
-            routes.blocks.par_iter().map(|block| group(block, prices, link_prints)).collect();
+        // A demand of one block is quick to solve pair by pair, which splits it over routes much as
+        // other route-based solvers do. That keeps results on the classic networks comparable.
+        let shares_swaps = routes.blocks.len() > 1;
+        let blocks: Vec<_> = routes
+            .blocks
+            .par_iter()
+            .map(|block| group(block, prices, link_prints, shares_swaps))
+            .collect();
         let (mut whole, mut homes, mut numbers) = (Tally::default(), Vec::new(), Vec::new());
         for (index, block) in blocks.iter().enumerate() {
             let swaps = block.tally.swaps.iter();
@@ -124,7 +130,12 @@ impl Swaps {
     }
 }
 
-fn group(block: &RouteBlock, prices: &[f64], link_prints: &[Wrapping<u64>]) -> BlockSwaps {
+fn group(
+    block: &RouteBlock,
+    prices: &[f64],
+    link_prints: &[Wrapping<u64>],
+    shares_swaps: bool,
+) -> BlockSwaps {
     let (costs, prints) = (block.sums(prices), block.sums(link_prints));
     let mut grouped = BlockSwaps::default();
     for (local, routes) in block.by_pair().enumerate() {
@@ -148,6 +159,7 @@ fn group(block: &RouteBlock, prices: &[f64], link_prints: &[Wrapping<u64>]) -> B
         let others = routes.iter().enumerate().filter(takes_part);
         let portion = routes[busiest].flow / others.clone().count() as f64;
         let first = block.span(local).start;
+        let salt = if shares_swaps { 0 } else { local as u64 };
         for (index, route) in others {
             let ends = [(first + busiest) as u32, (first + index) as u32];
             let mut member = Alternatives { routes: ends, spare: [portion, route.flow] };
@@ -157,7 +169,7 @@ fn group(block: &RouteBlock, prices: &[f64], link_prints: &[Wrapping<u64>]) -> B
                 member.routes.reverse();
                 member.spare.reverse();
             }
-            grouped.members.push((grouped.tally.add(print.0, member), member));
+            grouped.members.push((grouped.tally.add(print.0.wrapping_add(salt), member), member));
         }
     }
     grouped

@@ -143,6 +143,11 @@ impl Timeline {
         Self { phases }
     }
 
+    /// The conditions of one day, on every day.
+    pub(crate) fn held_from(&self, day: usize) -> Self {
+        Self { phases: vec![Phase { first_day: 1, rates_start: 1, ..self.on(day).clone() }] }
+    }
+
     /// All the phases.
     pub fn phases(&self) -> &[Phase] {
         &self.phases

@@ -7,9 +7,6 @@ use petgraph::visit::EdgeRef;
 use super::graph::SearchGraph;
 use crate::network::{LinkId, Network, NodeId};
 
-/// A path ties with the shortest if it is longer by no more than this fraction.
-const TOLERANCE: f64 = 1e-8;
-
 /// The search graph, in a form that can be walked both ways.
 pub struct Ties {
     pub graph: DiGraph<(), LinkId>,
@@ -17,6 +14,9 @@ pub struct Ties {
 }
 
 impl Ties {
+    /// A path ties with the shortest if it is longer by no more than this fraction.
+    pub const TOLERANCE: f64 = 1e-8;
+
     pub fn new(network: &Network) -> Self {
         let search = SearchGraph::new(network);
         let mut graph = DiGraph::with_capacity(search.vertex_count, search.arcs.len());
@@ -41,7 +41,7 @@ impl Ties {
         (self.graph.edge_references())
             .map(|arc| match (distances.get(&arc.source()), distances.get(&arc.target())) {
                 (Some(before), Some(after)) => {
-                    before + link_costs[arc.weight().index()] <= after * (1.0 + TOLERANCE)
+                    before + link_costs[arc.weight().index()] <= after * (1.0 + Self::TOLERANCE)
                 }
                 _ => false,
             })

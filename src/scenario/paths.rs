@@ -6,9 +6,9 @@ use crate::error::{Result, error};
 
 /// A path that starts with this is in the folder of public data.
 const DATA: &str = "$WARDROP_DATA";
-const HOW_TO_GET: &str = "Download the network's files from \
-    https://github.com/bstabler/TransportationNetworks into a folder's tntp/ subfolder, and set \
-    WARDROP_DATA to that folder";
+const HOW_TO_GET: &str = "Put the network's files in the subfolder tntp of some folder, and set \
+    WARDROP_DATA to that folder. They are at https://github.com/bstabler/TransportationNetworks, \
+    unless the scenario's comments name another source";
 
 /// The absolute path of a file that exists.
 pub fn find(path: &Path, folder: &Path) -> Result<PathBuf> {

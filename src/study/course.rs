@@ -83,7 +83,7 @@ impl Course {
                     .map_or(0.0, |controller| controller.plan().activity_on(day)),
                 ..Day::default()
             };
-            swings.add(world, day, &traffic.link_flows);
+            swings.add(world, day, &traffic.selfish);
             if let Some(diagnostics) = brief.diagnostics {
                 tally.add(&simulation, &traffic);
                 row.diagnostics = diagnostics.measure(&simulation, &traffic, &tally, is_measured);

@@ -2,7 +2,7 @@
 
 use crate::equilibrium::has_unique_split;
 use crate::learning::{Conditions, Simulation, Tally, Traffic, World};
-use crate::vector::{distance, dot};
+use crate::vector::{distance, dot, sum_of};
 
 /// Flows that move by less than this fraction a day count as still.
 const STILL: f64 = 1e-4;
@@ -91,7 +91,7 @@ pub fn theoretical_slopes(world: &World) -> [Option<f64>; 2] {
     [slowest(|decay| decay.min(1.0 - decay)), slowest(|decay| decay)]
 }
 
-/// Watches whether the link flows swing back and forth over the last quarter of the days.
+/// Watches whether the learners' flows swing back and forth over the last quarter of the days.
 #[derive(Debug, Default)]
 pub struct Swings {
     flows: Vec<f64>,
@@ -103,20 +103,21 @@ pub struct Swings {
 }
 
 impl Swings {
-    pub fn add(&mut self, world: &World, day: usize, flows: &[f64]) {
+    pub fn add(&mut self, world: &World, day: usize, by_population: &[Vec<f64>]) {
         if 4 * day < 3 * world.days {
             return;
         }
         if world.timeline.on(day).first_day == day {
             *self = Self::default();
         }
+        let flows = sum_of(by_population);
         let step: Vec<_> = flows.iter().zip(&self.flows).map(|(new, old)| new - old).collect();
         if !self.last_move.is_empty() {
-            self.size += dot(flows, flows);
+            self.size += dot(&flows, &flows);
             self.motion += dot(&step, &step);
             self.persistence += dot(&step, &self.last_move);
         }
-        (self.flows, self.last_move) = (flows.to_vec(), step);
+        (self.flows, self.last_move) = (flows, step);
     }
 
     /// Noise alone can make successive moves correlate by as much as -0.5, so it raises the bar.

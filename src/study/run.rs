@@ -136,6 +136,11 @@ impl Study {
             .map(|controlled| summary.timed("control", || decide(&world, controlled, progress)));
         let planned = planned.transpose().map_err(|error| scenario.at("control", error))?;
         let control = planned.as_ref().map(|(control, plan)| (control, plan));
+        if control.is_some_and(|(control, plan)| {
+            matches!(control.policy, Policy::Optimal | Policy::Mpc) && plan.advice.is_none()
+        }) {
+            summary.warnings.push("no plan made in advance was forecast to beat greedy routing, so the recruits are routed greedily, and there is no plan to save".into());
+        }
         let diagnostics =
             (scenario.output.diagnostics == Some(true)).then(|| Diagnostics::new(&world));
         let brief = Brief {

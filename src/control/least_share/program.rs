@@ -128,14 +128,6 @@ impl Program {
 
     fn solve(mut self) -> Result<Vec<f64>> {
         self.presolve();
-        if std::env::var("W").is_ok() {
-            eprintln!(
-                "LP vars {} rows {} nnz {}",
-                self.gains.len(),
-                self.rows.len(),
-                self.rows.iter().map(|r| r.terms.len()).sum::<usize>()
-            );
-        } //DBG
         if self.rows.len() > ROW_LIMIT {
             return Err(error!(
                 "the network is past the reach of min-share: its program has {} constraints, and the limit is {ROW_LIMIT}",
