@@ -1,1 +1,28 @@
-fn main() {}
+//! Times wardrop beside its peers, in one run: `cargo bench [-- PART...]`.
+//!
+//! `WARDROP_DATA` names the folder of public data. Peers are found through `WARDROP_TAPB` (TAP-B's
+//! executable), `WARDROP_TOOLS` (the folder of the reference scripts) and `WARDROP_PYTHON`. A
+//! comparison is left out if its peer is not given.
+
+mod control;
+mod equilibrium;
+mod learning;
+mod process;
+
+fn main() {
+    let wanted: Vec<_> =
+        std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    // A child's peak memory counts this process's too, so parts that work in-process come last.
+    let parts: [(&str, fn()); 4] = [
+        ("equilibrium", equilibrium::beside_tap_b),
+        ("learning", learning::rules),
+        ("control", control::studies),
+        ("adjoint", control::adjoint),
+    ];
+    for (name, part) in parts {
+        if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {
+            println!("\n## {name}\n");
+            part();
+        }
+    }
+}

@@ -35,12 +35,17 @@ pub struct Advice {
     /// The routes, with their weights as flows.
     pub(crate) routes: Routes,
     /// Per day, a value per link. The last holds for later days; with none, the split is constant.
-    pub(crate) guides: Vec<Vec<f64>>,
+    pub guides: Vec<Vec<f64>>,
     /// Per pair.
     pub(crate) scales: Vec<f64>,
 }
 
 impl Advice {
+    /// How many routes it chooses among.
+    pub fn route_count(&self) -> usize {
+        self.routes.count()
+    }
+
     /// Split in proportion to the flows of `routes`, on every day.
     pub(super) fn constant(world: &World, routes: Routes) -> Self {
         let conditions = world.on(1);

@@ -119,7 +119,8 @@ impl Planner<'_> {
     }
 
     fn model(&self, forecast: Forecast, plan: &mut Plan) -> Model {
-        Model::after(forecast, self.start, self.control, plan, self.days.clone(), self.bar)
+        let control = Control { max_detour: self.bar, ..self.control.clone() };
+        Model::after(forecast, self.start, &control, plan, Model::TAPE_BUDGET)
     }
 
     /// What selfish routing costs on a mean day, or a small stand-in where it costs nothing.
@@ -133,7 +134,7 @@ impl Planner<'_> {
     /// A gain too small to go on for. Small demands are cheap, and get more digits.
     fn tolerance(&self) -> f64 {
         let pairs = self.world.game.demand().pairs().len() as f64;
-        (1e-12 * pairs * pairs).clamp(2e-6, 3e-4) * self.daily_stake() * self.days.len() as f64
+        (1e-12 * pairs * pairs).clamp(2e-6, 1.5e-3) * self.daily_stake() * self.days.len() as f64
     }
 
     /// Per day, if there is a price: the activity, and what full activity would cost.

@@ -10,8 +10,9 @@ use argmin::core::{
     Error, Executor, Gradient, IterState, KV, Problem, Solver, TerminationReason, TerminationStatus,
 };
 
-/// The step grows by this factor while it works.
-const GROWTH: f64 = 1.25;
+/// The step grows by the first factor until it is once too long. After that it grows by the
+/// second, slowly enough for momentum to build between restarts.
+const GROWTH: [f64; 2] = [1.4, 1.04];
 /// Progress is judged over this many gradients.
 const WINDOW: usize = 8;
 
@@ -44,6 +45,7 @@ impl Descent {
             bounded,
             step: self.first_step,
             age: 0,
+            has_overshot: false,
             anchor: start.clone(),
             slope: Slope::default(),
             recent_costs: VecDeque::new(),
@@ -79,6 +81,7 @@ struct MirrorDescent {
     step: f64,
     /// Steps since the last restart.
     age: usize,
+    has_overshot: bool,
     /// Where the last step would have led without momentum.
     anchor: Vec<f64>,
     /// At the current point, which is the best so far.
@@ -120,11 +123,11 @@ impl<O: Gradient<Param = Vec<f64>, Gradient = Slope>> Solver<O, Point> for Mirro
         let slope = problem.gradient(&trial)?;
         if slope.cost < self.slope.cost {
             (point, self.slope) = (trial, slope);
-            self.step *= GROWTH;
+            self.step *= GROWTH[usize::from(self.has_overshot)];
             self.age += 1;
         } else {
             self.step *= if self.age == 0 { 0.25 } else { 0.5 };
-            self.age = 0;
+            (self.age, self.has_overshot) = (0, true);
             self.anchor.copy_from_slice(&point);
         }
         self.recent_costs.push_back(self.slope.cost);

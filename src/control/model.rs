@@ -14,9 +14,6 @@ use crate::cost::{Objective, is_closed};
 use crate::lanes::Lanes;
 use crate::learning::{Replay, Simulation, Snapshot, Traffic, World};
 
-/// The most memory, in bytes, to spend on keeping every morning's habits.
-const TAPE_BUDGET: usize = 400 << 20;
-
 /// A total cost, and how it changes with each part of the plan.
 #[derive(Debug, Clone, Default)]
 pub struct Sensitivity {
@@ -72,40 +69,36 @@ fn advice_of(plan: &Plan) -> &Advice {
 }
 
 impl Model {
-    /// Models the days from the simulation's to the last. The plan must have advice, which is laid
-    /// out anew to match; it may then change in anything but its routes.
-    pub fn new(start: &Simulation, control: &Control, plan: &mut Plan) -> Self {
-        let days = start.day()..start.world().days + 1;
-        Self::after(
-            Forecast::new(start, control, plan, days.clone()),
-            start,
-            control,
-            plan,
-            days,
-            None,
-        )
+    /// The memory, in bytes, that planners spend on keeping every morning's habits.
+    pub const TAPE_BUDGET: usize = 100 << 20;
+
+    /// Models the days from the simulation's to the last, keeping every morning's habits if they
+    /// fit in `tape_budget` bytes. The plan must have advice, which is laid out anew to match; it
+    /// may then change in anything but its routes.
+    pub fn new(start: &Simulation, control: &Control, plan: &mut Plan, tape_budget: usize) -> Self {
+        let forecast = Forecast::new(start, control, plan, start.day()..start.world().days + 1);
+        Self::after(forecast, start, control, plan, tape_budget)
     }
 
-    /// Routes that look longer than `bar` times the shortest get no weight.
     pub(super) fn after(
         forecast: Forecast,
         start: &Simulation,
         control: &Control,
         plan: &mut Plan,
-        days: Range<usize>,
-        bar: Option<f64>,
+        tape_budget: usize,
     ) -> Self {
+        let days = start.day()..forecast.simulation.day();
         let world = forecast.simulation.world().clone();
         let (replay, routes) = Replay::new(start, forecast.simulation, &advice_of(plan).routes);
         if let Some(advice) = &mut plan.advice {
             advice.routes = routes;
             advice.welcome_newcomers();
-            advice.bar_detours(&world, bar);
+            advice.bar_detours(&world, control.max_detour);
         }
         let mut first = Snapshot::default();
         replay.save(&mut first);
         let stride =
-            if first.bytes() * days.len() <= TAPE_BUDGET { days.len() } else { days.len().isqrt() };
+            if first.bytes() * days.len() <= tape_budget { days.len() } else { days.len().isqrt() };
         let mut checkpoints = vec![Snapshot::default(); days.len().div_ceil(stride)];
         checkpoints[0] = first.clone();
         Self {

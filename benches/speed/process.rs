@@ -1,0 +1,118 @@
+//! Runs whole processes, and measures their time and peak memory.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use serde_json::Value;
+use tempfile::TempDir;
+use wait4::Wait4;
+
+pub const THREADS: &str = "2";
+/// A command is repeated, up to five times, until this many seconds are spent. The best time counts.
+const PATIENCE: f64 = 3.0;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Usage {
+    pub seconds: f64,
+    pub megabytes: f64,
+}
+
+impl std::fmt::Display for Usage {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{:.3} s, {:.0} MB", self.seconds, self.megabytes)
+    }
+}
+
+pub fn measure(command: &mut Command) -> Usage {
+    let (mut best, began) = (Usage { seconds: f64::INFINITY, megabytes: 0.0 }, Instant::now());
+    for _ in (0..5).take_while(|_| began.elapsed().as_secs_f64() < PATIENCE) {
+        let started = Instant::now();
+        let used =
+            command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap().wait4().unwrap();
+        assert!(used.status.success(), "{command:?} failed");
+        best = Usage {
+            seconds: best.seconds.min(started.elapsed().as_secs_f64()),
+            megabytes: used.rusage.maxrss as f64 / 1e6,
+        };
+    }
+    best
+}
+
+pub fn from_environment(name: &str) -> Option<PathBuf> {
+    std::env::var_os(name).map(|path| std::path::absolute(path).unwrap())
+}
+
+/// A public network.
+#[derive(Debug, Clone, Copy)]
+pub struct Case {
+    pub name: &'static str,
+    pub toll_factor: f64,
+    pub distance_factor: f64,
+}
+
+pub const CHICAGO: Case = Case { name: "ChicagoSketch", toll_factor: 0.02, distance_factor: 0.04 };
+
+impl Case {
+    pub const fn plain(name: &'static str) -> Self {
+        Self { name, toll_factor: 0.0, distance_factor: 0.0 }
+    }
+
+    pub fn file(&self, part: &str) -> PathBuf {
+        let data = from_environment("WARDROP_DATA").expect("WARDROP_DATA names the public data");
+        data.join(format!("tntp/{}_{part}.tntp", self.name))
+    }
+
+    pub fn factor_options(&self) -> [String; 2] {
+        [
+            format!("--toll-factor={}", self.toll_factor),
+            format!("--distance-factor={}", self.distance_factor),
+        ]
+    }
+
+    /// Writes a scenario that names only this network.
+    pub fn scenario_in(&self, folder: &Path) -> PathBuf {
+        let Self { toll_factor, distance_factor, .. } = self;
+        let (path, network) = (folder.join("input.toml"), self.file("net"));
+        std::fs::write(&path, format!("[network]\npath = {network:?}\ntoll_factor = {toll_factor:?}\ndistance_factor = {distance_factor:?}")).unwrap();
+        path
+    }
+
+    /// Runs a command that takes a network.
+    pub fn solve(&self, command: &str, options: &[String]) -> Outcome {
+        Outcome::of(|wardrop, _| {
+            _ = wardrop.arg(command).arg(self.file("net")).args(self.factor_options()).args(options)
+        })
+    }
+
+    pub fn run(&self, settings: &[&str]) -> Outcome {
+        let settings = settings.iter().flat_map(|setting| ["--set", setting]);
+        Outcome::of(|wardrop, folder| {
+            _ = wardrop.arg("run").arg(self.scenario_in(folder)).args(settings)
+        })
+    }
+}
+
+pub struct Outcome {
+    pub usage: Usage,
+    pub summary: Value,
+    pub folder: TempDir,
+}
+
+impl Outcome {
+    /// `prepare` is given the command, and a folder for its inputs and results.
+    pub fn of(prepare: impl FnOnce(&mut Command, &Path)) -> Self {
+        let (mut wardrop, folder) =
+            (Command::new(env!("CARGO_BIN_EXE_wardrop")), TempDir::new().unwrap());
+        prepare(&mut wardrop, folder.path());
+        let usage = measure(wardrop.args(["--threads", THREADS, "--out"]).arg(folder.path()));
+        let summary =
+            serde_json::from_slice(&std::fs::read(folder.path().join("summary.json")).unwrap())
+                .unwrap();
+        Self { usage, summary, folder }
+    }
+
+    pub fn figure(&self, pointer: &str) -> f64 {
+        self.summary.pointer(pointer).and_then(Value::as_f64).unwrap()
+    }
+}

@@ -1,0 +1,25 @@
+//! Tests of the whole product, through its command and its library.
+//!
+//! Those on public data need `WARDROP_DATA`. Those that call the independent reference scripts
+//! also need `WARDROP_TOOLS`, and a Python with numpy and scipy in `WARDROP_PYTHON`.
+
+mod adjoint;
+mod bad_input;
+mod common;
+mod control;
+mod docs;
+mod equilibrium;
+mod events;
+mod fit;
+mod learning;
+mod oracle;
+mod public_control;
+mod public_equilibrium;
+mod public_learning;
+mod results;
+mod stored;
+mod sweep;
+mod tntp;
+
+// Tests are marked ignored at compile time, so a change in these must recompile them.
+const _: [Option<&str>; 2] = [option_env!("WARDROP_DATA"), option_env!("WARDROP_TOOLS")];
