@@ -24,6 +24,9 @@ pub(crate) use uniqueness::has_unique_split;
 
 /// Each round removes all but this fraction of the excess cost among the known routes.
 const ROUND_REDUCTION: f64 = 0.03;
+/// So few are balanced to the last digit, which gives textbook cases their exact flows even where
+/// the gap hardly depends on them.
+const FEW_VARIABLES: usize = 8;
 /// The solver gives up after this many rounds without a new best gap.
 const PATIENCE: usize = 100;
 
@@ -195,7 +198,8 @@ fn shift_flows(problem: Problem, link_flows: &[f64], swaps: Vec<Swaps>, classes:
         }
         variables.append(&mut own);
     }
-    let shifts = descent::balance(problem, link_flows, &variables, ROUND_REDUCTION);
+    let reduction = if variables.len() <= FEW_VARIABLES { 0.0 } else { ROUND_REDUCTION };
+    let shifts = descent::balance(problem, link_flows, &variables, reduction);
     let mut rest = &shifts[..];
     for (swaps, class) in swaps.into_iter().zip(classes) {
         let own;

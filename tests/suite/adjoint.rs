@@ -47,25 +47,25 @@ fn check(rest: &str, tape_budget: usize) {
     };
     let control = Control { compliance: 0.9, ..Control::default() };
     let mut simulation = Simulation::new(Arc::new(world), Draws::default());
-    let unmodelled = plan.clone();
-    let mut model = Model::new(&simulation, &control, &mut plan, tape_budget);
+    // A model adds the learners' routes to the plan, so it is exact once there are none to add.
+    let mut model = loop {
+        let count = |plan: &Plan| plan.advice.as_ref().map(Advice::route_count);
+        let (before, model) =
+            (count(&plan), Model::new(&simulation, &control, &mut plan, tape_budget));
+        if count(&plan) == before {
+            break model;
+        }
+    };
     let exact = model.sensitivity(&plan, true);
 
-    let mut controller = Controller::new(&mut simulation, &control, unmodelled.clone());
+    let mut controller = Controller::new(&mut simulation, &control, plan.clone());
     let mut simulated = 0.0;
     for _ in 0..DAYS {
         let traffic = controller.travel(&mut simulation);
         simulated += traffic.total_cost();
         simulation.advance(&traffic).unwrap();
     }
-    if plan.advice.as_ref().map(Advice::route_count)
-        == unmodelled.advice.as_ref().map(Advice::route_count)
-    {
-        assert_near(exact.cost, simulated, 1e-10 * simulated);
-    } else {
-        // The model gives a little flow to the routes that the learners found.
-        assert_near(exact.cost, simulated, 0.02 * simulated);
-    }
+    assert_near(exact.cost, simulated, 1e-10 * simulated);
 
     let mut compare = |change: &dyn Fn(&mut Plan, f64),
                        predict: &dyn Fn(&mut Model, &[Plan; 2]) -> f64| {

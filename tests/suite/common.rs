@@ -238,7 +238,7 @@ pub fn small_grid() -> String {
             == 1
         {
             let (time, capacity, toll) =
-                (4 + (from * 7 + to * 3) % 5, 40 + 13 * ((from + 2 * to) % 4), (from + to) % 3);
+                (2 + (from * from + to * 3) % 7, 40 + 23 * ((from + 2 * to) % 4), (from + to) % 3);
             links += &format!(
                 "{{ from = {from}, to = {to}, toll = {toll}, bpr = {{ time = {time}, capacity = {capacity} }} }},\n"
             );

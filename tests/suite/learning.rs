@@ -29,7 +29,7 @@ fn a_new_route_enters_with_its_share() {
     let flows = |days| run_on(&shipped("networks/parallel.toml"), &[days]).column("links", "flow");
     assert_eq!(flows("days=1"), [1.0, 0.0, 0.0]);
     assert_all_near(&flows("days=2"), &[0.5, 0.5, 0.0], 1e-15);
-    assert_near(flows("days=3")[2], 1.0 / 3.0, 1e-15);
+    assert_near(flows("days=4")[2], 0.25, 1e-15);
 }
 
 #[test]
