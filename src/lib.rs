@@ -1,4 +1,18 @@
-//! x
+//! Traffic network simulation with optimal control.
+//!
+//! [`study`] runs whole jobs from a [`scenario`], and [`report`] writes their results. For finer
+//! work, [`formats`] reads a [`game`], [`equilibrium`] solves it, [`learning`] steps through its
+//! days, and [`control`] plans against that learning.
+//!
+//! ```
+//! use wardrop::{progress::Silent, scenario::Scenario, study};
+//!
+//! let scenario = Scenario::read("scenarios/pigou.toml".as_ref(), &["control.share=0.25".into()])?;
+//! let score = study::run(&scenario, &Silent)?.summary.control.unwrap();
+//! assert!((score.gap_closed_settled.unwrap() - 0.75).abs() < 1e-3);
+//! # Ok::<(), wardrop::Error>(())
+//! ```
+
 mod checksum;
 pub mod cli;
 pub mod control;
@@ -22,4 +36,5 @@ pub mod scenario;
 mod simplex;
 pub mod study;
 mod vector;
+
 pub use error::{Error, Result};

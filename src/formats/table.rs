@@ -180,9 +180,13 @@ impl Row<'_> {
     }
 
     pub fn text(&self, column: Column) -> Result<&str> {
-        Some(self.cell(column))
-            .filter(|cell| !cell.is_empty())
-            .ok_or_else(|| unexpected(column.name, "", ""))
+        match self.cell(column) {
+            "" => Err(error!("{} is empty", column.name)),
+            cell if cell.contains(char::REPLACEMENT_CHARACTER) => {
+                Err(error!("{} is not UTF-8; save the file as UTF-8", column.name))
+            }
+            cell => Ok(cell),
+        }
     }
 
     /// A finite number, which may have a decimal comma or be a percentage.

@@ -16,7 +16,10 @@ pub fn parse_file<T>(path: &Path, parse: impl FnOnce(&str) -> Result<T>) -> Resu
         return Err(error!("the file passes the limit of {} GiB", FILE_LIMIT >> 30).in_file(path));
     }
     let bytes = std::fs::read(path).map_err(unreadable)?;
-    parse(&encoding_rs::UTF_8.decode(&bytes).0).map_err(|error| error.in_file(path))
+    let text = encoding_rs::UTF_8.decode(&bytes).0;
+    // Spreadsheets on the Mac can end lines with a carriage return alone.
+    let text = if text.contains('\n') { text } else { text.replace('\r', "\n").into() };
+    parse(&text).map_err(|error| error.in_file(path))
 }
 
 /// The line, from 1, that a byte of `text` is on.

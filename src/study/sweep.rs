@@ -30,6 +30,8 @@ const DAILY: [&str; 7] = [
     "optimum_cost",
 ];
 
+type Figure = fn(&Summary) -> Option<f64>;
+
 /// What a sweep keeps of one run.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Finished {
@@ -174,7 +176,7 @@ impl Sweep {
     }
 
     fn overview(&self, runs: &[Finished]) -> Table {
-        let figures: [(&str, fn(&Summary) -> Option<f64>); 15] = [
+        let figures: [(&str, Figure); 15] = [
             ("share", |run| Some(run.control.as_ref()?.share)),
             ("mean_share", |run| Some(run.control.as_ref()?.mean_share)),
             ("gap_closed", |run| run.control.as_ref()?.gap_closed),

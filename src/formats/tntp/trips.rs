@@ -34,6 +34,9 @@ pub fn read_trips(
         return Err(error.on_line(line_at(text, text.len() - reader.rest.len())));
     }
 
+    if reader.blocks.is_empty() {
+        return Err(error!("the file has no trips").on_line(line_at(text, text.trim_end().len())));
+    }
     let declared_total = header.amount("TOTAL OD FLOW")?;
     let matches = |tolerance| declared_total.map(|d| (d - reader.total).abs() <= tolerance * d);
     let at_end = |error: crate::Error| error.on_line(line_at(text, text.trim_end().len()));
