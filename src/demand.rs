@@ -39,8 +39,9 @@ pub struct TripCounts {
 #[derive(Debug, Clone)]
 pub struct Demand {
     pairs: Vec<Pair>,
-    intrazonal: f64,
+    intrazonal: Vec<Pair>,
     unreachable: Vec<Pair>,
+    is_synthetic: bool,
 }
 
 impl Demand {
@@ -79,9 +80,25 @@ impl Demand {
     /// Accounts for every trip of the input.
     pub fn counts(&self) -> TripCounts {
         let sum = |pairs: &[Pair]| pairs.iter().fold(0.0, |sum, pair| sum + pair.trips);
-        let (assigned, unreachable) = (sum(&self.pairs), sum(&self.unreachable));
-        let total = assigned + self.intrazonal + unreachable;
-        TripCounts { total, assigned, intrazonal: self.intrazonal, unreachable }
+        let [assigned, intrazonal, unreachable] =
+            [&self.pairs, &self.intrazonal, &self.unreachable].map(|pairs| sum(pairs));
+        TripCounts { total: assigned + intrazonal + unreachable, assigned, intrazonal, unreachable }
+    }
+
+    /// Every cell of the input, whether or not its trips travel, grouped by origin.
+    pub(crate) fn all_cells(&self) -> Vec<Pair> {
+        let mut cells = [&self.pairs[..], &self.intrazonal, &self.unreachable].concat();
+        group_by_origin(&mut cells);
+        cells
+    }
+
+    /// Whether the trips were made up rather than measured.
+    pub fn is_synthetic(&self) -> bool {
+        self.is_synthetic
+    }
+
+    pub(crate) fn labelled(self, is_synthetic: bool) -> Self {
+        Self { is_synthetic, ..self }
     }
 
     /// Sets aside the pairs whose distance is infinite.
@@ -115,7 +132,6 @@ impl Demand {
 #[derive(Debug, Clone, Default)]
 pub struct DemandBuilder {
     cells: Vec<Pair>,
-    intrazonal: f64,
 }
 
 impl DemandBuilder {
@@ -123,9 +139,7 @@ impl DemandBuilder {
     #[inline]
     pub fn add(&mut self, origin: NodeId, destination: NodeId, trips: f64) -> Result<()> {
         let trips = non_negative("the number of trips", trips)?;
-        if origin == destination {
-            self.intrazonal += trips;
-        } else if trips > 0.0 {
+        if trips > 0.0 {
             if self.cells.len() >= PAIR_LIMIT {
                 return Err(error!("the demand passes the limit of {PAIR_LIMIT} pairs"));
             }
@@ -136,17 +150,8 @@ impl DemandBuilder {
 
     /// The demand, with every number of trips multiplied by `scale`.
     pub fn build(self, scale: f64) -> Result<Demand> {
-        let Self { mut cells, intrazonal } = self;
-        let nodes = cells.iter().map(|cell| cell.origin.max(cell.destination).index() + 1).max();
-        let mut first_cell = vec![None; nodes.unwrap_or(0)];
-        for (index, cell) in cells.iter().enumerate() {
-            first_cell[cell.origin.index()].get_or_insert(index);
-        }
-        if !cells.is_sorted_by_key(|cell| first_cell[cell.origin.index()]) {
-            cells.sort_by_key(|cell| first_cell[cell.origin.index()]);
-        }
-
-        let mut last_cell_to: Vec<Option<usize>> = vec![None; first_cell.len()];
+        let mut cells = self.cells;
+        let mut last_cell_to: Vec<Option<usize>> = vec![None; group_by_origin(&mut cells)];
         for index in 0..cells.len() {
             let Pair { origin, destination, trips } = cells[index];
             cells[index].trips = 0.0;
@@ -157,9 +162,24 @@ impl DemandBuilder {
         }
         cells.retain(|cell| cell.trips > 0.0);
 
-        let demand = Demand { pairs: cells, intrazonal: intrazonal * scale, unreachable: vec![] };
+        let intrazonal = cells.extract_if(.., |cell| cell.origin == cell.destination).collect();
+        let demand =
+            Demand { pairs: cells, intrazonal, unreachable: Vec::new(), is_synthetic: false };
         non_negative("the demand scale", scale)?;
         non_negative("the total number of trips", demand.counts().total)?;
         Ok(demand)
     }
+}
+
+/// Puts each origin's cells together, in order of first sight. Returns how many nodes they span.
+fn group_by_origin(cells: &mut [Pair]) -> usize {
+    let nodes = cells.iter().map(|cell| cell.origin.max(cell.destination).index() + 1).max();
+    let mut first_cell = vec![None; nodes.unwrap_or(0)];
+    for (index, cell) in cells.iter().enumerate() {
+        first_cell[cell.origin.index()].get_or_insert(index);
+    }
+    if !cells.is_sorted_by_key(|cell| first_cell[cell.origin.index()]) {
+        cells.sort_by_key(|cell| first_cell[cell.origin.index()]);
+    }
+    first_cell.len()
 }

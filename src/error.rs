@@ -82,3 +82,16 @@ pub(crate) fn fraction(name: &str, value: f64) -> Result<f64> {
     }
     Ok(value.abs())
 }
+
+/// An error, with the key that it concerns.
+pub(crate) type Keyed<T> = std::result::Result<T, (&'static str, Error)>;
+
+pub(crate) trait AtKey<T> {
+    fn at(self, key: &'static str) -> Keyed<T>;
+}
+
+impl<T> AtKey<T> for Result<T> {
+    fn at(self, key: &'static str) -> Keyed<T> {
+        self.map_err(|error| (key, error))
+    }
+}

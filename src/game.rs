@@ -123,7 +123,9 @@ fn check_all_reachable(network: &Network, demand: &Demand) -> Result<()> {
 /// The first few of some pairs, for a message.
 pub(crate) fn name_pairs(network: &Network, pairs: &[Pair]) -> String {
     let mut names: Vec<_> = (pairs.iter().take(PAIRS_NAMED))
-        .map(|pair| format!("{} -> {}", network.name(pair.origin), network.name(pair.destination)))
+        .map(|pair| {
+            format!("{} -> {}", network.zone_name(pair.origin), network.zone_name(pair.destination))
+        })
         .collect();
     if pairs.len() > PAIRS_NAMED {
         names.push(format!("and {} more pairs", pairs.len() - PAIRS_NAMED));

@@ -24,6 +24,7 @@ mod error;
 pub mod estimation;
 pub mod formats;
 pub mod game;
+mod gravity;
 pub mod lanes;
 pub mod learning;
 pub mod network;
@@ -35,6 +36,7 @@ pub mod routing;
 pub mod scenario;
 mod simplex;
 pub mod study;
+pub mod table;
 mod vector;
 
 pub use error::{Error, Result};

@@ -5,10 +5,15 @@ use rand_chacha::rand_core::SeedableRng;
 
 /// What a stream is used for. The numbers are part of every seeded result.
 #[derive(Debug, Clone, Copy)]
+#[allow(dead_code)]
 pub(crate) enum Purpose {
     LinkNoise = 1,
     Fingerprints = 2,
     BanditSamples = 3,
+    ZoneSizes = 4,
+    Departures = 5,
+    RouteChoices = 6,
+    Players = 7,
 }
 
 /// Names all the random draws of one run.

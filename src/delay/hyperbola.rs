@@ -60,6 +60,10 @@ impl DelayFunction for Hyperbola {
         }
     }
 
+    fn capacity(&self) -> Option<f64> {
+        Some(self.capacity)
+    }
+
     fn integral(&self, flow: f64) -> f64 {
         let antiderivative = |u: f64| {
             let height = self.branch(u).0;

@@ -34,6 +34,11 @@ pub trait DelayFunction: Debug + Send + Sync {
     fn is_smooth(&self) -> bool {
         true
     }
+
+    /// The flow that the road is built for, if the function has such a thing.
+    fn capacity(&self) -> Option<f64> {
+        None
+    }
 }
 
 /// Any delay function. The built-in ones are called directly, which is faster.
@@ -53,6 +58,15 @@ impl Delay {
     /// Wraps a function of your own.
     pub fn custom(function: impl DelayFunction + 'static) -> Self {
         Self::Custom(Arc::new(function))
+    }
+
+    /// The same function as a BPR curve, if it is one.
+    pub fn as_bpr(&self) -> Option<Bpr> {
+        match self {
+            Self::Bpr(curve) => Some(*curve),
+            Self::Polynomial(polynomial) => polynomial.as_bpr(),
+            Self::Hyperbola(_) | Self::Custom(_) => None,
+        }
     }
 }
 
@@ -81,6 +95,15 @@ impl DelayFunction for Delay {
     fn is_smooth(&self) -> bool {
         delegate!(self, is_smooth())
     }
+
+    fn capacity(&self) -> Option<f64> {
+        match self {
+            Self::Bpr(curve) => DelayFunction::capacity(curve),
+            Self::Polynomial(_) => None,
+            Self::Hyperbola(curve) => curve.capacity(),
+            Self::Custom(function) => function.capacity(),
+        }
+    }
 }
 
 /// A delay on a road whose capacity is multiplied by `factor`.
@@ -106,6 +129,10 @@ impl DelayFunction for Resized {
 
     fn is_smooth(&self) -> bool {
         self.delay.is_smooth()
+    }
+
+    fn capacity(&self) -> Option<f64> {
+        self.delay.capacity().map(|capacity| self.factor * capacity)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use super::{DelayFunction, Derivatives, PowerTerm};
+use super::{Bpr, DelayFunction, Derivatives, PowerTerm};
 use crate::error::{Error, Result, error, non_negative};
 
 /// A sum of terms `coefficient * flow^power`.
@@ -22,6 +22,17 @@ impl Polynomial {
             })
         };
         Ok(Self { terms: terms.into_iter().map(term).collect::<Result<_>>()? })
+    }
+}
+
+impl Polynomial {
+    pub(super) fn as_bpr(&self) -> Option<Bpr> {
+        let time = self.at(0.0).value;
+        match self.terms.iter().filter(|term| term.power > 0.0).collect::<Vec<_>>()[..] {
+            [] => Bpr::new(time, 1.0, 0.0, 1.0).ok(),
+            [term] => Bpr::new(time, 1.0, term.coefficient / time, term.power).ok(),
+            _ => None,
+        }
     }
 }
 

@@ -31,14 +31,15 @@ impl Variable {
 
 /// Finds where two routes differ.
 pub struct Comparer {
-    only_on_first: Vec<bool>,
+    /// Per link, how many more times the first route takes it. Bans can make a route repeat one.
+    surplus: Vec<u32>,
     losing: Vec<u32>,
     gaining: Vec<u32>,
 }
 
 impl Comparer {
     pub fn new(link_count: usize) -> Self {
-        Self { only_on_first: vec![false; link_count], losing: Vec::new(), gaining: Vec::new() }
+        Self { surplus: vec![0; link_count], losing: Vec::new(), gaining: Vec::new() }
     }
 
     /// The move from one route of a block to another. `spare` is how much each may give up.
@@ -48,20 +49,20 @@ impl Comparer {
         routes: [usize; 2],
         spare: [f64; 2],
     ) -> Variable {
-        let Self { only_on_first, losing, gaining } = self;
+        let Self { surplus, losing, gaining } = self;
         let mut walker = block.walker();
         losing.clear();
         gaining.clear();
         walker.for_each_link(&block.routes[routes[0]], |link| {
-            only_on_first[link.index()] = true;
+            surplus[link.index()] += 1;
             losing.push(link.index() as u32);
         });
         walker.for_each_link(&block.routes[routes[1]], |link| {
-            if !std::mem::take(&mut only_on_first[link.index()]) {
+            if !take_one(&mut surplus[link.index()]) {
                 gaining.push(link.index() as u32);
             }
         });
-        losing.retain(|&link| std::mem::take(&mut only_on_first[link as usize]));
+        losing.retain(|&link| take_one(&mut surplus[link as usize]));
         let links = [&losing[..], gaining].concat().into();
         Variable {
             links,
@@ -71,6 +72,12 @@ impl Comparer {
             bonus: 0.0,
         }
     }
+}
+
+/// Lowers a count, and says whether it was above zero.
+#[inline]
+fn take_one(count: &mut u32) -> bool {
+    std::mem::replace(count, count.saturating_sub(1)) > 0
 }
 
 #[derive(Clone, Copy, Default)]

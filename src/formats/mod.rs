@@ -1,8 +1,19 @@
-//! Reads users' files. Readers only parse: the checks on values live with the types they build.
+//! Reads and writes users' files. Readers only parse: the checks on values live with the types
+//! that they build.
 
-mod node_name;
+pub mod catalogue;
+mod classes;
+mod cleanup;
+mod demand;
+mod export;
+pub(crate) mod geojson;
+mod gmns;
+mod load;
+mod name;
 mod observations;
+mod osm;
 mod plan;
+mod roads;
 mod shares;
 mod source;
 mod table;
@@ -11,8 +22,15 @@ mod textbook;
 mod tntp;
 pub(crate) mod toml_file;
 
-pub use node_name::NodeName;
+pub use classes::ClassSection;
+pub use export::{Export, ExportFormat, export};
+pub use load::{Loaded, Model, Provenance, load, read};
+pub use name::Name;
 pub use observations::read_observations;
 pub use plan::{SavedPlan, read_plan, write_plan};
+pub use roads::{Dropped, Import};
 pub use shares::read_shares;
-pub use source::{DemandSource, Loaded, NetworkSource, load};
+pub use source::{Clip, DemandSource, Format, NetworkSource};
+
+/// Every table has this column if its demand was made up.
+pub(crate) const SYNTHETIC: &str = "synthetic_demand";

@@ -47,6 +47,7 @@ struct PairEntry {
 
 #[derive(Serialize, Deserialize)]
 struct RouteEntry {
+    /// By their position in the plan's own list, from 1.
     links: Vec<usize>,
     weight: f64,
 }
@@ -61,9 +62,8 @@ impl Serialize for Pairs<'_> {
         let recruited =
             game.demand().pairs().iter().enumerate().filter(|&(index, _)| plan.shares[index] > 0.0);
         serializer.collect_seq(recruited.map(|(index, pair)| {
-            let numbers = |links: Vec<LinkId>| {
-                links.into_iter().map(|link| network.link_number(link)).collect()
-            };
+            let numbers =
+                |links: Vec<LinkId>| links.into_iter().map(|link| link.index() + 1).collect();
             let routes = advice.routes.of_pair(index).into_iter();
             PairEntry {
                 origin: network.name(pair.origin).into(),
@@ -179,8 +179,13 @@ impl RouteEntry {
         network: &Network,
         (origin, destination): (NodeId, NodeId),
     ) -> Result<(Vec<LinkId>, f64)> {
-        let links =
-            self.links.iter().map(|&number| network.link(number)).collect::<Result<Vec<_>>>()?;
+        let link = |&row: &usize| {
+            (1..=network.link_count())
+                .contains(&row)
+                .then(|| LinkId::new(row - 1))
+                .ok_or_else(|| error!("there is no link {row}"))
+        };
+        let links = self.links.iter().map(link).collect::<Result<Vec<_>>>()?;
         if network.follow(&links)? != (origin, destination) {
             return Err(error!("a route has other ends"));
         }

@@ -8,7 +8,7 @@ use std::cell::Cell;
 use csv::{ReaderBuilder, StringRecord};
 
 use super::text::{number, unexpected, whole_number};
-use crate::error::{Error, Result, error};
+use crate::error::{Error, Result, error, non_negative};
 use crate::network::{Network, NodeId};
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
@@ -21,14 +21,16 @@ pub struct Table<'a> {
     /// How many lines come before that.
     lines_before: usize,
     separator: u8,
+    header: StringRecord,
+    /// The header's cells in lower case, with underscores for spaces.
     titles: Vec<String>,
 }
 
 /// A column that the header names.
-#[derive(Debug, Clone, Copy)]
-pub struct Column {
-    position: usize,
-    name: &'static str,
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Column<'a> {
+    pub position: usize,
+    pub name: &'a str,
 }
 
 pub struct Row<'a> {
@@ -54,7 +56,7 @@ fn reader(text: &str, separator: u8) -> csv::Reader<&[u8]> {
         .from_reader(text.as_bytes())
 }
 
-fn normalised(title: &str) -> String {
+pub fn normalised(title: &str) -> String {
     trimmed(title).to_lowercase().replace([' ', '-'], "_")
 }
 
@@ -65,31 +67,76 @@ fn trimmed(cell: &str) -> &str {
 }
 
 impl<'a> Table<'a> {
+    /// The text read as a table from each of its first lines, under each separator.
+    fn candidates(text: &'a str) -> impl Iterator<Item = Self> {
+        let starts = text
+            .split_inclusive('\n')
+            .scan(0, |end, line| Some((std::mem::replace(end, *end + line.len()), line)));
+        starts.enumerate().take(PREAMBLE_LIMIT).flat_map(move |(lines_before, (start, line))| {
+            SEPARATORS.into_iter().filter_map(move |separator| {
+                let header = reader(line, separator).records().next()?.ok()?;
+                let titles = header.iter().map(normalised).collect();
+                Some(Self { text: &text[start..], lines_before, separator, header, titles })
+            })
+        })
+    }
+
+    /// A table whose header lists the names that its rows begin with.
+    pub fn square(text: &'a str) -> Option<Self> {
+        Self::candidates(text).find(|table| {
+            let side = table.first_used();
+            let label = table
+                .first_row()
+                .and_then(|row| row.get(side).map(|cell| normalised(without_zeros(trimmed(cell)))));
+            table.titles.len() > side + 2
+                && table.titles[side + 1..].iter().any(|title| {
+                    !title.is_empty() && Some(without_zeros(title)) == label.as_deref()
+                })
+        })
+    }
+
+    fn first_row(&self) -> Option<StringRecord> {
+        reader(self.text, self.separator)
+            .into_records()
+            .skip(1)
+            .take(PREAMBLE_LIMIT)
+            .flatten()
+            .find(|row| row.iter().any(|cell| !cell.trim().is_empty()))
+    }
+
+    /// The first column in which the first row has anything.
+    pub fn first_used(&self) -> usize {
+        self.first_row()
+            .and_then(|row| row.iter().position(|cell| !cell.trim().is_empty()))
+            .unwrap_or(0)
+    }
+
+    pub fn header_line(&self) -> usize {
+        self.lines_before + 1
+    }
+
+    pub fn columns(&self) -> impl Iterator<Item = Column<'_>> {
+        self.titles.iter().enumerate().map(|(position, name)| Column { position, name })
+    }
+
+    /// A column's title, as the id of something.
+    pub fn title(&self, column: Column) -> &str {
+        without_zeros(trimmed(&self.header[column.position]))
+    }
+
     /// `required` gives, for each column that must be there, the names it may go by.
-    pub fn new(text: &'a str, required: &[&[&'static str]]) -> Result<Self> {
+    pub fn new(text: &'a str, required: &[&[&str]]) -> Result<Self> {
         let has = |titles: &[String], names: &[&str]| {
             titles.iter().any(|title| names.contains(&title.as_str()))
         };
         let mut closest: Option<(usize, Self)> = None;
-        let starts = text
-            .split_inclusive('\n')
-            .scan(0, |end, line| Some((std::mem::replace(end, *end + line.len()), line)));
-        for (lines_before, (start, line)) in starts.enumerate().take(PREAMBLE_LIMIT) {
-            for separator in SEPARATORS {
-                let Some(Ok(record)) = reader(line, separator).records().next() else { continue };
-                let table = Self {
-                    text: &text[start..],
-                    lines_before,
-                    separator,
-                    titles: record.iter().map(normalised).collect(),
-                };
-                let found = required.iter().filter(|names| has(&table.titles, names)).count();
-                if found == required.len() {
-                    return Ok(table);
-                }
-                if found > closest.as_ref().map_or(0, |closest| closest.0) {
-                    closest = Some((found, table));
-                }
+        for table in Self::candidates(text) {
+            let found = required.iter().filter(|names| has(&table.titles, names)).count();
+            if found == required.len() {
+                return Ok(table);
+            }
+            if found > closest.as_ref().map_or(0, |closest| closest.0) {
+                closest = Some((found, table));
             }
         }
         let list = |columns: &mut dyn Iterator<Item = &&[&str]>| {
@@ -98,7 +145,7 @@ impl<'a> Table<'a> {
         Err(match closest {
             Some((_, table)) => {
                 let missing = list(&mut required.iter().filter(|names| !has(&table.titles, names)));
-                error!("the header lacks the column {missing}").on_line(table.lines_before + 1)
+                error!("the header lacks the column {missing}").on_line(table.header_line())
             }
             None => {
                 error!("found no header with the columns {}", list(&mut required.iter())).on_line(1)
@@ -107,25 +154,20 @@ impl<'a> Table<'a> {
     }
 
     /// The column that goes by one of these names.
-    pub fn optional(&self, names: &[&'static str]) -> Result<Option<Column>> {
-        for name in names {
-            let mut positions =
-                (0..self.titles.len()).filter(|&position| self.titles[position] == *name);
-            if let Some(position) = positions.next() {
-                return match positions.next() {
-                    None => Ok(Some(Column { position, name })),
-                    Some(_) => {
-                        Err(error!("two columns are named {name}").on_line(self.lines_before + 1))
-                    }
-                };
+    pub fn optional(&self, names: &[&str]) -> Result<Option<Column<'_>>> {
+        let named =
+            |name: &&str| self.columns().filter(|column| column.name == *name).collect::<Vec<_>>();
+        match names.iter().map(named).find(|columns| !columns.is_empty()).as_deref() {
+            Some([first, _, ..]) => {
+                Err(error!("two columns are named {}", first.name).on_line(self.header_line()))
             }
+            found => Ok(found.map(|columns| columns[0])),
         }
-        Ok(None)
     }
 
-    pub fn column(&self, names: &[&'static str]) -> Result<Column> {
+    pub fn column(&self, names: &[&str]) -> Result<Column<'_>> {
         self.optional(names)?.ok_or_else(|| {
-            error!("the header lacks the column {}", names[0]).on_line(self.lines_before + 1)
+            error!("the header lacks the column {}", names[0]).on_line(self.header_line())
         })
     }
 
@@ -137,7 +179,8 @@ impl<'a> Table<'a> {
             doubts: Default::default(),
         };
         let (mut reader, mut record) = (reader(self.text, self.separator), StringRecord::new());
-        let (mut counted, mut line) = (0, self.lines_before + 1);
+        let (mut counted, mut line) = (0, self.header_line());
+        let mut last_width = 0;
         while reader.read_record(&mut record).map_err(Error::new)? {
             // The parser places a record before the blank lines that lead up to it.
             let start = record.position().map_or(0, |position| position.byte() as usize);
@@ -162,6 +205,16 @@ impl<'a> Table<'a> {
                 )
                 .on_line(line));
             }
+            let is_last =
+                reader.position().byte() as usize == self.text.len() && !self.text.ends_with('\n');
+            if is_last && record.len() < last_width && last_width == self.titles.len() {
+                return Err(error!(
+                    "the last row has only {} of {last_width} cells; is the file truncated?",
+                    record.len()
+                )
+                .on_line(line));
+            }
+            last_width = record.len();
             read(&Row { record: &record, line, marks: &marks })
                 .map_err(|error| Error { line: error.line.or(Some(line)), ..error })?;
         }
@@ -189,12 +242,34 @@ impl Row<'_> {
         }
     }
 
+    /// The id of a node, a zone or a link.
+    pub fn id(&self, column: Column) -> Result<&str> {
+        self.text(column).map(without_zeros)
+    }
+
+    /// The column, if the table has it and this row gives it a value.
+    pub fn given<'c>(&self, column: Option<Column<'c>>) -> Option<Column<'c>> {
+        column.filter(|&column| !["", "NaN", "nan", "NULL", "null"].contains(&self.cell(column)))
+    }
+
+    pub fn check_reaches(&self, column: Column) -> Result<()> {
+        self.record
+            .get(column.position)
+            .map(drop)
+            .ok_or_else(|| error!("this row is shorter than the header"))
+    }
+
     /// A finite number, which may have a decimal comma or be a percentage.
     pub fn number(&self, column: Column) -> Result<f64> {
+        self.marks.note(column.name, self.cell(column), self.line);
+        self.coordinate(column)
+    }
+
+    /// A number that nobody writes with a thousands separator.
+    pub fn coordinate(&self, column: Column) -> Result<f64> {
         let cell = self.cell(column);
         let (digits, divisor) =
             cell.strip_suffix('%').map_or((cell, 1.0), |digits| (digits.trim_end(), 100.0));
-        self.marks.note(column.name, digits, self.line);
         let value = match digits.contains(',') && !digits.contains('.') {
             true => fast_float2::parse(digits.replace(',', "."))
                 .map_err(|_| unexpected(column.name, "a number", cell)),
@@ -207,19 +282,25 @@ impl Row<'_> {
         }
     }
 
+    /// A number of zero or more, if one is given.
+    pub fn amount(&self, column: Option<Column>) -> Result<Option<f64>> {
+        self.given(column).map(|column| non_negative(column.name, self.number(column)?)).transpose()
+    }
+
     pub fn whole_number(&self, column: Column) -> Result<u64> {
         whole_number(column.name, self.cell(column))
     }
 
-    /// A node, whose number a spreadsheet may have written as `12.0`.
+    /// An end of trips.
     pub fn node(&self, column: Column, network: &Network) -> Result<NodeId> {
-        network.node(self.text(column)?).or_else(|error| {
-            self.whole_number(column)
-                .ok()
-                .and_then(|id| network.find_node(&id.to_string()))
-                .ok_or(error)
-        })
+        network.place_named(self.id(column)?)
     }
+}
+
+/// Spreadsheets and data frames write the id 12 as `12.0`.
+fn without_zeros(id: &str) -> &str {
+    let whole = id.trim_end_matches('0').strip_suffix(['.', ',']);
+    whole.filter(|whole| whole.parse::<i64>().is_ok() && id.len() <= whole.len() + 3).unwrap_or(id)
 }
 
 impl DecimalMarks {

@@ -4,12 +4,14 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use super::node_name::NodeName;
+use super::name::Name;
+use super::roads::Roads;
 use super::toml_file::TomlFile;
 use crate::delay::{Bpr, Delay, Hyperbola, Polynomial};
 use crate::demand::DemandBuilder;
-use crate::error::{Result, error};
-use crate::network::{Link, Network};
+use crate::error::{Result, error, positive};
+use crate::network::units::Units;
+use crate::network::{Link, Network, Road};
 
 const FORMAT: u64 = 1;
 
@@ -17,7 +19,12 @@ const FORMAT: u64 = 1;
 #[serde(deny_unknown_fields)]
 struct Document {
     format: Option<u64>,
+    time_unit: Option<String>,
+    length_unit: Option<String>,
+    epsg: Option<u32>,
     links: Vec<LinkEntry>,
+    #[serde(default)]
+    bans: Vec<Vec<Name>>,
     #[serde(default)]
     trips: Vec<TripEntry>,
     #[serde(default)]
@@ -34,8 +41,8 @@ enum Formula {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct LinkEntry {
-    from: NodeName,
-    to: NodeName,
+    from: Name,
+    to: Name,
     delay: Option<Formula>,
     bpr: Option<BprEntry>,
     conical: Option<ConicalEntry>,
@@ -44,6 +51,8 @@ struct LinkEntry {
     length: f64,
     #[serde(default)]
     toll: f64,
+    lanes: Option<f64>,
+    name: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -75,20 +84,20 @@ struct AkcelikEntry {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct TripEntry {
-    from: NodeName,
-    to: NodeName,
+    from: Name,
+    to: Name,
     flow: f64,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct NodeEntry {
-    id: NodeName,
+    id: Name,
     position: Option<[f64; 2]>,
     passable: Option<bool>,
 }
 
-pub fn read(path: &Path) -> Result<(Network, DemandBuilder)> {
+pub fn read(path: &Path) -> Result<Roads> {
     let file = TomlFile::read(path)?;
     let document: Document = file.deserialize()?;
     if let Some(format) = document.format.filter(|&format| format != FORMAT) {
@@ -99,7 +108,10 @@ pub fn read(path: &Path) -> Result<(Network, DemandBuilder)> {
     let mut demand = DemandBuilder::default();
     each(&file, "links", &document.links, |link| {
         let (from, to) = (network.add_node(&link.from.text())?, network.add_node(&link.to.text())?);
-        let link = Link { delay: link.delay()?, length: link.length, toll: link.toll };
+        let lanes = link.lanes.map(|lanes| positive("lanes", lanes)).transpose()?;
+        let road = Road { name: link.name.clone().unwrap_or_default(), lanes, ..Road::default() };
+        let road = (road != Road::default()).then(|| Box::new(road));
+        let link = Link { delay: link.delay()?, length: link.length, toll: link.toll, road };
         network.add_link(from, to, link).map(drop)
     })?;
     each(&file, "nodes", &document.nodes, |entry| {
@@ -112,7 +124,14 @@ pub fn read(path: &Path) -> Result<(Network, DemandBuilder)> {
     each(&file, "trips", &document.trips, |trip| {
         demand.add(trip.from.find(&network)?, trip.to.find(&network)?, trip.flow)
     })?;
-    Ok((network, demand))
+    each(&file, "bans", &document.bans, |ban| {
+        network.ban(ban.iter().map(|name| network.link(&name.text())).collect::<Result<_>>()?)
+    })?;
+    let Document { time_unit, length_unit, epsg, .. } = &document;
+    Units::named(time_unit.as_deref(), None, None).map_err(|error| file.at("time_unit", error))?;
+    network.units = Units::named(time_unit.as_deref(), length_unit.as_deref(), *epsg)
+        .map_err(|error| file.at("length_unit", error))?;
+    Ok(Roads { network, trips: (!document.trips.is_empty()).then_some(demand), ..Roads::default() })
 }
 
 fn each<T>(
@@ -134,7 +153,12 @@ impl LinkEntry {
                 Delay::Polynomial(Polynomial::new([(*value, 0.0)])?)
             }
             (None, Some(BprEntry { time, capacity, b, power }), None, None) => {
-                Delay::Bpr(Bpr::new(*time, *capacity, b.unwrap_or(0.15), power.unwrap_or(4.0))?)
+                Delay::Bpr(Bpr::new(
+                    *time,
+                    *capacity,
+                    b.unwrap_or(Bpr::USUAL_B),
+                    power.unwrap_or(Bpr::USUAL_POWER),
+                )?)
             }
             (None, None, Some(ConicalEntry { time, capacity, alpha }), None) => {
                 Delay::Hyperbola(Hyperbola::conical(*time, *capacity, *alpha)?)

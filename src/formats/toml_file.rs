@@ -139,12 +139,6 @@ fn assign(
 /// Puts serde's message in the file's terms, and suggests the nearest name for an unknown one.
 fn reworded(key: &str, message: &str) -> Error {
     let quoted: Vec<_> = message.split('`').skip(1).step_by(2).collect();
-    let advice = |given: &str, known: &[&str]| {
-        let likeness =
-            |name: &&&str| (1e6 * strsim::jaro_winkler(&given.to_lowercase(), name)) as u32;
-        let nearest = known.iter().max_by_key(likeness).copied().unwrap_or_default();
-        format!("did you mean `{nearest}`? (known: {})", known.join(", "))
-    };
     match quoted.as_slice() {
         [given, known @ ..] if message.starts_with("unknown field") => {
             error!("unknown key `{key}`; {}", advice(given, known))
@@ -162,4 +156,11 @@ fn reworded(key: &str, message: &str) -> Error {
             error!("{key}: {message}")
         }
     }
+}
+
+/// Suggests the nearest of the known names.
+pub fn advice(given: &str, known: &[&str]) -> String {
+    let likeness = |name: &&&str| (1e6 * strsim::jaro_winkler(&given.to_lowercase(), name)) as u32;
+    let nearest = known.iter().max_by_key(likeness).copied().unwrap_or_default();
+    format!("did you mean `{nearest}`? (known: {})", known.join(", "))
 }

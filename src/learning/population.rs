@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::rule::Learner;
 use super::rules::Hedge;
-use crate::error::{Result, error, fraction, non_negative, positive};
+use crate::error::{Keyed, Result, error, fraction, non_negative, positive};
 
 /// Rates, noise and the like stay within this factor of 1, which keeps their products finite.
 const MAGNITUDE_LIMIT: f64 = 1e12;
@@ -123,7 +123,7 @@ impl Population {
     }
 
     /// The first setting that is out of range, with its name.
-    pub(crate) fn check(&self) -> std::result::Result<(), (&'static str, crate::Error)> {
+    pub(crate) fn check(&self) -> Keyed<()> {
         let named = |key, outcome: Result<f64>| outcome.map(drop).map_err(|error| (key, error));
         named("share", fraction("a population's share", self.share))?;
         self.rate.check().map_err(|error| ("rate", error))?;

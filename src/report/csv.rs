@@ -6,25 +6,41 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
+use crate::formats::SYNTHETIC;
 use crate::game::Game;
 use crate::network::Network;
-use crate::study::{Column, RouteFlows, Table};
+use crate::study::RouteFlows;
+use crate::table::{Cell, Table};
 
 const CHUNK_ROWS: usize = 2048;
 const CHUNKS_AT_ONCE: usize = 16;
 
-/// Text as one cell. What a spreadsheet would run as a formula gets a leading apostrophe.
+/// Whether a spreadsheet would run the text as a formula.
+fn is_formula(text: &str) -> bool {
+    text.starts_with(['=', '+', '-', '@', '\t', '\r']) && !text.parse().is_ok_and(f64::is_finite)
+}
+
+/// Text as one cell. A formula gets a leading apostrophe.
+#[inline]
 fn cell(text: &str) -> Cow<'_, [u8]> {
-    let is_formula = text.starts_with(['=', '+', '-', '@', '\t', '\r'])
-        && !text.parse().is_ok_and(f64::is_finite);
-    if !is_formula && !text.contains([',', '"', '\n', '\r']) {
+    if !is_formula(text) && !text.bytes().any(|byte| matches!(byte, b',' | b'"' | b'\n' | b'\r')) {
         return text.as_bytes().into();
     }
     let mut writer = csv::Writer::from_writer(Vec::new());
-    let written = writer.write_record([if is_formula { format!("'{text}") } else { text.into() }]);
+    let written =
+        writer.write_record([if is_formula(text) { format!("'{text}") } else { text.into() }]);
     let mut bytes = written.ok().and_then(|()| writer.into_inner().ok()).unwrap_or_default();
     bytes.pop();
     bytes.into()
+}
+
+/// Ends each row, with the label of made-up demand if that applies.
+fn row_ends(is_synthetic: bool) -> [String; 2] {
+    if is_synthetic {
+        [format!(",{SYNTHETIC}\n"), ",true\n".into()]
+    } else {
+        ["\n".into(), "\n".into()]
+    }
 }
 
 #[inline]
@@ -33,10 +49,6 @@ fn push_number(line: &mut Vec<u8>, value: f64) {
         // Adding zero turns -0 into 0.
         line.extend_from_slice(zmij::Buffer::new().format_finite(value + 0.0).as_bytes());
     }
-}
-
-fn node_cells(network: &Network) -> Vec<Cow<'_, [u8]>> {
-    network.graph().node_weights().map(|node| cell(&node.name)).collect()
 }
 
 fn write_chunks(
@@ -56,39 +68,40 @@ fn write_chunks(
     Ok(())
 }
 
-/// `network` names the table's nodes.
+/// `network` names the table's nodes and links.
 pub fn write_table(
     out: &mut impl Write,
     table: &Table,
     network: Option<&Network>,
+    is_synthetic: bool,
 ) -> io::Result<()> {
     let names: Vec<_> = table.columns.iter().map(|(name, _)| cell(name)).collect();
-    out.write_all(&names.join(&b','))?;
-    writeln!(out)?;
-    let nodes = network.map(node_cells).unwrap_or_default();
+    let [header_end, row_end] = row_ends(is_synthetic);
+    out.write_all(&[names.join(&b','), header_end.into()].concat())?;
     write_chunks(out, table.rows(), |rows, text| {
         for row in rows {
             for (_, column) in &table.columns {
-                match column {
-                    Column::Numbers(values) => push_number(text, values[row]),
-                    Column::Counts(values) => {
-                        text.extend_from_slice(itoa::Buffer::new().format(values[row]).as_bytes())
+                match column.cell(row, network) {
+                    Cell::Number(value) => push_number(text, value),
+                    Cell::Count(value) => {
+                        text.extend_from_slice(itoa::Buffer::new().format(value).as_bytes())
                     }
-                    Column::Nodes(values) => text.extend_from_slice(&nodes[values[row].index()]),
-                    Column::Text(values) => text.extend_from_slice(&cell(&values[row])),
+                    Cell::Text(value) => text.extend_from_slice(&cell(&value)),
                 }
                 text.push(b',');
             }
             text.pop();
-            text.push(b'\n');
+            text.extend_from_slice(row_end.as_bytes());
         }
     })
 }
 
 pub fn write_routes(out: &mut impl Write, game: &Game, routes: &RouteFlows) -> io::Result<()> {
-    writeln!(out, "origin,destination,links,flow,controlled_flow")?;
     let (network, pairs) = (game.network(), game.demand().pairs());
-    let nodes = node_cells(network);
+    let [header_end, row_end] = row_ends(game.demand().is_synthetic());
+    write!(out, "origin,destination,links,flow,controlled_flow{header_end}")?;
+    let words: Vec<_> =
+        network.graph().edge_indices().map(|link| network.link_word(link) + " ").collect();
     write_chunks(out, pairs.len(), |chunk, text| {
         for pair in chunk {
             let (home, local) = routes.all.locate(pair);
@@ -96,14 +109,11 @@ pub fn write_routes(out: &mut impl Write, game: &Game, routes: &RouteFlows) -> i
             let mut walker = block.walker();
             for index in block.span(local) {
                 for end in [pairs[pair].origin, pairs[pair].destination] {
-                    text.extend_from_slice(&nodes[end.index()]);
+                    text.extend_from_slice(&cell(network.zone_name(end)));
                     text.push(b',');
                 }
                 walker.for_each_link(&block.routes[index], |link| {
-                    text.extend_from_slice(
-                        itoa::Buffer::new().format(network.link_number(link)).as_bytes(),
-                    );
-                    text.push(b' ');
+                    text.extend_from_slice(words[link.index()].as_bytes())
                 });
                 text.pop();
                 let controlled = routes
@@ -114,7 +124,7 @@ pub fn write_routes(out: &mut impl Write, game: &Game, routes: &RouteFlows) -> i
                     text.push(b',');
                     push_number(text, flow);
                 }
-                text.push(b'\n');
+                text.extend_from_slice(row_end.as_bytes());
             }
         }
     })

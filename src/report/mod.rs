@@ -9,10 +9,11 @@ use std::io::Write;
 use std::time::Instant;
 
 pub use folder::{Folder, abandon_writes};
-pub use text::overview;
+pub use text::{describe, overview};
 
 use crate::error::Result;
-use crate::formats::write_plan;
+use crate::formats::{Export, Model, geojson, write_plan};
+use crate::network::Network;
 use crate::study::Record;
 
 /// The files that a job will write whatever it finds, for [`Folder::open`].
@@ -39,8 +40,21 @@ pub fn save(record: &Record, folder: &Folder) -> Result<()> {
     let began = Instant::now();
     let mut staging = folder.stage()?;
     let network = record.game.as_ref().map(|game| game.network());
+    let is_synthetic = record.summary.synthetic_demand;
     for (name, table) in &record.tables {
-        staging.write(&format!("{name}.csv"), |out| csv::write_table(out, table, network))?;
+        staging.write(&format!("{name}.csv"), |out| {
+            csv::write_table(out, table, network, is_synthetic)
+        })?;
+    }
+    let is_on_earth = |network: &&Network| {
+        network.is_placed() && network.units.epsg.is_some_and(|code| code != 0)
+    };
+    if let Some((network, links)) =
+        network.filter(is_on_earth).zip(record.table("links")).filter(|_| record.wants_geojson)
+    {
+        staging.write("links.geojson", |out| {
+            geojson::write_links(out, network, links, is_synthetic)
+        })?;
     }
     if let Some(scenario) = &record.scenario {
         staging.write("scenario.toml", |out| out.write_all(scenario.as_bytes()))?;
@@ -58,5 +72,22 @@ pub fn save(record: &Record, folder: &Folder) -> Result<()> {
         serde_json::to_writer_pretty(&mut *out, &summary)?;
         writeln!(out)
     })?;
+    staging.commit()
+}
+
+/// Replaces the folder's results with a converted network, whole or not at all.
+pub fn save_export(export: &Export, model: &Model, folder: &Folder) -> Result<()> {
+    let mut staging = folder.stage()?;
+    let is_synthetic = model.demand.as_ref().is_some_and(|demand| demand.is_synthetic());
+    for (name, table) in &export.tables {
+        let is_labelled = is_synthetic && *name == "demand";
+        staging.write(&format!("{name}.csv"), |out| {
+            csv::write_table(out, table, Some(&model.network), is_labelled)
+        })?;
+    }
+    export
+        .files
+        .iter()
+        .try_for_each(|(name, bytes)| staging.write(name, |out| out.write_all(bytes)))?;
     staging.commit()
 }

@@ -1,7 +1,8 @@
 //! The short table that a command prints.
 
 use crate::study::summary::{Interval, Learning, Score, Solved, Summary};
-use crate::study::{Column, Record, Table};
+use crate::study::{Inspection, Record};
+use crate::table::{Column, Table};
 
 /// How many rows of a long table are shown.
 const ROWS_SHOWN: usize = 40;
@@ -35,10 +36,58 @@ pub fn overview(record: &Record) -> String {
     sections.join("\n")
 }
 
+/// What was read, defaulted and dropped, for a terminal.
+pub fn describe(inspection: &Inspection) -> String {
+    let (network, unknown) = (&inspection.network, || "unknown".to_owned());
+    let mut rows = vec![("format", format!("{:?}", inspection.format).to_lowercase())];
+    let counts = [
+        ("nodes", network.nodes),
+        ("links", network.links),
+        ("banned turns", network.banned_turns),
+        ("zones", inspection.zones),
+        ("pairs", network.pairs),
+    ];
+    rows.extend(counts.map(|(name, count)| (name, count.to_string())));
+    rows.push((
+        if inspection.synthetic_demand { "synthetic trips" } else { "trips" },
+        figure(inspection.trips),
+    ));
+    let trips = inspection.trip_counts.iter().flat_map(|trips| {
+        [("  within their zone", trips.intrazonal), ("  without a route", trips.unreachable)]
+    });
+    let lengths = [
+        ("drivable km", network.import.drivable_km),
+        ("connected km", network.import.connected_km),
+    ];
+    let factors =
+        [("toll factor", network.toll_factor), ("distance factor", network.distance_factor)];
+    let figures =
+        trips.chain(lengths.into_iter().filter_map(|(name, km)| Some((name, km?)))).chain(factors);
+    rows.extend(figures.map(|(name, value)| (name, figure(value))));
+    rows.push(("unit of time", network.time_unit.clone().unwrap_or_else(unknown)));
+    rows.push(("unit of length", network.length_unit.clone().unwrap_or_else(unknown)));
+    rows.push(("coordinates", network.epsg.map_or_else(unknown, |code| format!("EPSG:{code}"))));
+    let defaulted = [
+        ("lanes defaulted", network.defaulted.lanes),
+        ("speeds defaulted", network.defaulted.speeds),
+        ("capacities defaulted", network.defaulted.capacities),
+    ];
+    rows.extend(defaulted.map(|(name, part)| (name, percent(Some(part)))));
+    let dropped = network.import.dropped.iter().map(|(reason, dropped)| {
+        let amount = dropped
+            .km
+            .map_or(dropped.count.unwrap_or(0).to_string(), |km| format!("{km:.3} km of"));
+        format!("dropped {amount} {reason}\n")
+    });
+    aligned(&rows.into_iter().map(|(name, value)| vec![name.into(), value]).collect::<Vec<_>>())
+        + dropped.collect::<String>().as_str()
+}
+
 fn inputs(summary: &Summary) -> Option<String> {
-    let (network, trips) = (summary.network?, summary.trips?);
+    let (network, trips) = (summary.network.as_ref()?, summary.trips?);
+    let kind = if summary.synthetic_demand { "synthetic trips" } else { "trips" };
     let mut line = format!(
-        "{} nodes, {} links, {} pairs, {} trips",
+        "{} nodes, {} links, {} pairs, {} {kind}",
         network.nodes,
         network.links,
         network.pairs,
@@ -145,7 +194,7 @@ fn fairness(score: &Score) -> String {
             [detour.mean, detour.p95, detour.worst].map(|ratio| percent(Some(ratio - 1.0)));
         format!("controlled detours: mean {mean}, 95th percentile {p95}, worst {worst}\n")
     });
-    aligned(&rows) + &detours.unwrap_or_default()
+    aligned(&rows) + detours.unwrap_or_default().as_str()
 }
 
 /// The first rows of those columns that are wanted and not blank.
@@ -164,7 +213,7 @@ fn excerpt(table: &Table, is_wanted: impl Fn(&str) -> bool) -> String {
         Column::Numbers(values) => figure(values[row]),
         Column::Counts(values) => values[row].to_string(),
         Column::Text(values) => values[row].replace(char::is_control, " "),
-        Column::Nodes(_) => String::new(),
+        Column::Nodes(_) | Column::Zones(_) | Column::Links(_) => String::new(),
     };
     let mut rows = vec![columns.iter().map(|(name, _)| name.clone()).collect()];
     rows.extend(
@@ -172,7 +221,8 @@ fn excerpt(table: &Table, is_wanted: impl Fn(&str) -> bool) -> String {
             .map(|row| columns.iter().map(|column| cell(row, column)).collect()),
     );
     let hidden = table.rows().saturating_sub(ROWS_SHOWN);
-    aligned(&rows) + &if hidden > 0 { format!("and {hidden} more\n") } else { String::new() }
+    let more = if hidden > 0 { format!("and {hidden} more\n") } else { String::new() };
+    aligned(&rows) + more.as_str()
 }
 
 /// A number to about six digits.

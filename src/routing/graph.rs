@@ -2,7 +2,7 @@
 
 use petgraph::visit::EdgeRef;
 
-use crate::network::{LinkId, Network};
+use crate::network::{LinkId, Network, NodeId};
 
 pub type Vertex = u32;
 
@@ -25,25 +25,42 @@ pub struct SearchGraph {
 }
 
 impl SearchGraph {
-    /// A node that may not be passed becomes two vertices: one to leave and one to arrive at.
+    /// The vertices are the nodes, then the states of the bans, then a vertex to arrive at for each
+    /// node that may not be passed or that has states. Nothing leaves those last.
     pub fn new(network: &Network) -> Self {
-        let mut vertex_count = network.node_count();
-        let start: Vec<Vertex> = (0..vertex_count as Vertex).collect();
+        let (graph, bans) = (network.graph(), network.bans());
+        let state_nodes: Vec<NodeId> =
+            bans.states().iter().map(|links| network.ends(links[links.len() - 1]).1).collect();
+        let mut needs_end: Vec<_> = graph.node_weights().map(|node| !node.passable).collect();
+        state_nodes.iter().for_each(|node| needs_end[node.index()] = true);
+        let mut vertex_count = network.node_count() + state_nodes.len();
+        let start: Vec<Vertex> = (0..network.node_count() as Vertex).collect();
         let mut end = start.clone();
-        for (vertex, node) in end.iter_mut().zip(network.graph().node_weights()) {
-            if !node.passable {
-                *vertex = vertex_count as Vertex;
-                vertex_count += 1;
-            }
+        for (vertex, _) in end.iter_mut().zip(&needs_end).filter(|(_, needs_end)| **needs_end) {
+            *vertex = vertex_count as Vertex;
+            vertex_count += 1;
         }
-        let arcs = (network.graph().edge_references())
-            .filter(|link| link.source() != link.target())
-            .map(|link| Arc {
-                from: start[link.source().index()],
-                to: end[link.target().index()],
+
+        let vertex = |node: NodeId, state: Option<usize>| {
+            state.map_or(node.index(), |state| start.len() + state) as Vertex
+        };
+        let from_nodes = graph.edge_references().map(|link| (None, link));
+        let from_states = state_nodes
+            .iter()
+            .enumerate()
+            .flat_map(|(state, &node)| graph.edges(node).map(move |link| (Some(state), link)));
+        let mut arcs = Vec::with_capacity(network.link_count());
+        for (state, link) in from_nodes.chain(from_states) {
+            let Some(next) = bans.after(state, link.id()) else { continue };
+            let (from, head) = (vertex(link.source(), state), link.target());
+            let onward = graph[head].passable.then(|| vertex(head, next));
+            let arrival = needs_end[head.index()].then(|| end[head.index()]);
+            arcs.extend(onward.into_iter().chain(arrival).filter(|&to| to != from).map(|to| Arc {
+                from,
+                to,
                 link: link.id(),
-            })
-            .collect();
+            }));
+        }
         Self { vertex_count, arcs, start, end }
     }
 }

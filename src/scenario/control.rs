@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{AtKey, Keyed, RateSection, count_up_to};
+use super::{RateSection, count_up_to};
 use crate::control::{Control, Plan, Policy, Recruit};
-use crate::error::{Result, error, fraction, non_negative};
+use crate::error::{AtKey, Keyed, Result, error, fraction, non_negative};
 use crate::formats::{read_plan, read_shares};
 use crate::game::Game;
 use crate::learning::Population;

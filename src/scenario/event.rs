@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{AtKey, Keyed, pairs};
-use crate::error::{Result, error, non_negative, positive};
-use crate::formats::NodeName;
+use super::pairs;
+use crate::error::{AtKey, Keyed, Result, error, non_negative, positive};
+use crate::formats::Name;
 use crate::game::Game;
 use crate::learning::{Effect, Event};
 
@@ -16,15 +16,15 @@ pub struct EventSection {
     pub from_day: usize,
     pub to_day: Option<usize>,
     #[serde(default)]
-    pub links: Vec<usize>,
+    pub links: Vec<Name>,
     #[serde(default)]
     pub close: bool,
     pub capacity: Option<f64>,
     pub toll: Option<f64>,
     pub demand: Option<f64>,
-    pub origins: Option<Vec<NodeName>>,
-    pub destinations: Option<Vec<NodeName>>,
-    pub pairs: Option<Vec<[NodeName; 2]>>,
+    pub origins: Option<Vec<Name>>,
+    pub destinations: Option<Vec<Name>>,
+    pub pairs: Option<Vec<[Name; 2]>>,
     #[serde(default)]
     pub restart_rates: bool,
 }
@@ -40,7 +40,7 @@ impl EventSection {
         let mut links = self
             .links
             .iter()
-            .map(|&number| game.network().link(number))
+            .map(|name| game.network().link(&name.text()))
             .collect::<Result<Vec<_>>>()
             .at("links")?;
         links.sort_unstable();

@@ -3,7 +3,6 @@
 mod control;
 mod event;
 mod pairs;
-mod paths;
 mod population;
 
 use std::path::{Path, PathBuf};
@@ -16,9 +15,9 @@ pub use event::EventSection;
 pub use population::{Feedback, PopulationSection, RateSection, RuleName};
 
 use crate::equilibrium::Target;
-use crate::error::{Error, Result, error};
+use crate::error::{AtKey, Error, Keyed, Result, error};
 use crate::formats::toml_file::TomlFile;
-use crate::formats::{DemandSource, Loaded, NetworkSource};
+use crate::formats::{Clip, DemandSource, Format, Loaded, NetworkSource, Provenance};
 use crate::game::Game;
 use crate::learning::{Event, Population, Start, check_shares};
 
@@ -86,6 +85,10 @@ pub struct OutputSection {
     pub routes: bool,
     /// Whether to write `plan.json`, for policies that have a plan.
     pub plan: bool,
+    /// Whether to write `links.geojson`, if the coordinates are in a known system.
+    pub geojson: bool,
+    /// Whether to write `report.html`.
+    pub report: bool,
     /// Whether to measure regret, the running average and distances. By default, only without control.
     pub diagnostics: Option<bool>,
     /// How many of the busiest pairs to write to `observations.csv`.
@@ -100,7 +103,14 @@ impl Default for RoutesSection {
 
 impl Default for OutputSection {
     fn default() -> Self {
-        Self { routes: true, plan: true, diagnostics: None, observations: 0 }
+        Self {
+            routes: true,
+            plan: true,
+            geojson: true,
+            report: true,
+            diagnostics: None,
+            observations: 0,
+        }
     }
 }
 
@@ -126,19 +136,6 @@ impl Default for Scenario {
     }
 }
 
-/// An error, with the key that it concerns.
-type Keyed<T> = std::result::Result<T, (&'static str, Error)>;
-
-trait AtKey<T> {
-    fn at(self, key: &'static str) -> Keyed<T>;
-}
-
-impl<T> AtKey<T> for Result<T> {
-    fn at(self, key: &'static str) -> Keyed<T> {
-        self.map_err(|error| (key, error))
-    }
-}
-
 impl Scenario {
     /// Reads a scenario, and applies each `KEY=VALUE` to it.
     pub fn read(path: &Path, settings: &[String]) -> Result<Self> {
@@ -153,13 +150,15 @@ impl Scenario {
     /// other keys, and makes paths absolute, taking them as relative to `folder`.
     pub fn complete(mut self, folder: &Path) -> Result<Self> {
         self.check_sizes().map_err(|(key, error)| self.at(key, error))?;
-        for (key, path) in self.clone().paths() {
-            let found = paths::find(path, folder).map_err(|error| self.at(key, error))?;
-            self.paths()
-                .into_iter()
-                .filter(|own| own.0 == key)
-                .for_each(|own| own.1.clone_from(&found));
-        }
+        self.within("network", self.network.check())?;
+        self.within("demand", self.demand.check())?;
+        self.network.path =
+            self.network.locate(folder).map_err(|error| self.at("network.path", error))?;
+        let folder_of = |key| if key == "network.path" { Path::new("") } else { folder };
+        let found = self.paths().into_iter().try_for_each(|(key, path)| {
+            absolute(&folder_of(key).join(&*path)).map(|found| *path = found).at(key)
+        });
+        found.map_err(|(key, error)| self.at(key, error))?;
         for index in 0..self.population.len() {
             let outcome = self.population[index].complete();
             self.within(&format!("population.{index}"), outcome)?;
@@ -190,14 +189,15 @@ impl Scenario {
         count_up_to("days times replications", self.days * self.replications, ROW_LIMIT)
             .at("replications")?;
         count_up_to("the number of populations", self.population.len(), 1000).at("population")?;
-        self.network.check()?;
-        self.demand.check().at("demand.scale")?;
         self.equilibrium.check().at("equilibrium.gap")
     }
 
     /// Every file that it names, with its key.
     pub(crate) fn paths(&mut self) -> Vec<(&'static str, &mut PathBuf)> {
         let mut paths = vec![("network.path", &mut self.network.path)];
+        if let Some(Clip::File(path)) = &mut self.network.clip {
+            paths.push(("network.clip", path));
+        }
         paths.extend(self.demand.path.as_mut().map(|path| ("demand.path", path)));
         paths.extend(self.control.iter_mut().flat_map(ControlSection::paths));
         paths
@@ -219,14 +219,23 @@ impl Scenario {
 
     /// Reads the network and the demand.
     pub fn load(&self) -> Result<Loaded> {
-        crate::formats::load(&self.network, &self.demand)
+        crate::formats::load(&self.network, &self.demand_source())
+    }
+
+    /// The demand's source, whose seed is the scenario's unless it has its own.
+    pub(crate) fn demand_source(&self) -> DemandSource {
+        let may_be_made_up = self.demand.path.is_none()
+            && (self.demand.synthetic_trips.is_some()
+                || Format::of(&self.network.path).is_a_real_place());
+        DemandSource {
+            seed: self.demand.seed.or(may_be_made_up.then_some(self.seed)),
+            ..self.demand.clone()
+        }
     }
 
     /// Writes down what the files said, where the scenario left it to them.
-    pub(crate) fn record_inputs(&mut self, game: &Game, trips_path: Option<&Path>) {
-        self.network.toll_factor = Some(game.factors().toll_factor);
-        self.network.distance_factor = Some(game.factors().distance_factor);
-        self.demand.path = trips_path.map(Path::to_owned);
+    pub(crate) fn record_inputs(&mut self, provenance: &Provenance) {
+        (self.network, self.demand) = (provenance.network.clone(), provenance.demand.clone());
     }
 
     /// The populations, with their pairs found in the game.
@@ -273,6 +282,18 @@ impl Scenario {
         toml::to_string(self)
             .map_err(|cause| error!("the scenario cannot be written as TOML: {cause}"))
     }
+}
+
+/// The absolute path of something that exists. Only its folder is resolved, since the files beside
+/// a symbolic link are found by the link's own name.
+fn absolute(path: &Path) -> Result<PathBuf> {
+    let missing = |cause| error!("cannot find {}: {cause}", path.display());
+    path.metadata().map_err(missing)?;
+    match path.parent().zip(path.file_name()) {
+        Some((parent, name)) => parent.join(".").canonicalize().map(|parent| parent.join(name)),
+        None => path.canonicalize(),
+    }
+    .map_err(missing)
 }
 
 fn count_up_to(name: &str, count: usize, limit: usize) -> Result<()> {

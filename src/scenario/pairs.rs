@@ -2,17 +2,16 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{AtKey, Keyed};
-use crate::error::{Result, error};
-use crate::formats::NodeName;
+use crate::error::{AtKey, Keyed, Result, error};
+use crate::formats::Name;
 use crate::game::Game;
 
 /// Per pair, whether it passes every list that is given; `None` if none is.
 pub fn select(
     game: &Game,
-    origins: Option<&[NodeName]>,
-    destinations: Option<&[NodeName]>,
-    pairs: Option<&[[NodeName; 2]]>,
+    origins: Option<&[Name]>,
+    destinations: Option<&[Name]>,
+    pairs: Option<&[[Name; 2]]>,
 ) -> Keyed<Option<Vec<bool>>> {
     let Some(key) = pairs
         .map(|_| "pairs")
@@ -22,10 +21,10 @@ pub fn select(
         return Ok(None);
     };
     let network = game.network();
-    let nodes = |names: &[NodeName]| {
+    let nodes = |names: &[Name]| {
         names.iter().map(|name| name.find(network)).collect::<Result<FxHashSet<_>>>()
     };
-    let ends = |pairs: &[[NodeName; 2]]| {
+    let ends = |pairs: &[[Name; 2]]| {
         pairs
             .iter()
             .map(|[from, to]| Ok((from.find(network)?, to.find(network)?)))

@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{AtKey, Keyed, pairs};
-use crate::error::error;
-use crate::formats::NodeName;
+use super::pairs;
+use crate::error::{AtKey, Keyed, error};
+use crate::formats::Name;
 use crate::game::Game;
 use crate::learning::rules::{
     Accelerated, EpsilonEntropy, Euclidean, Hedge, Replicator, SuccessiveAverages,
@@ -72,9 +72,9 @@ pub struct PopulationSection {
     pub exploration: f64,
     pub value_of_time: f64,
     pub vehicle_size: f64,
-    pub origins: Option<Vec<NodeName>>,
-    pub destinations: Option<Vec<NodeName>>,
-    pub pairs: Option<Vec<[NodeName; 2]>>,
+    pub origins: Option<Vec<Name>>,
+    pub destinations: Option<Vec<Name>>,
+    pub pairs: Option<Vec<[Name; 2]>>,
 }
 
 impl Default for PopulationSection {

@@ -6,10 +6,10 @@ use rayon::prelude::*;
 
 use super::record::Record;
 use super::summary::Summary;
-use super::table::Table;
 use crate::error::Result;
 use crate::estimation::{self, Estimate, Fit};
 use crate::formats::read_observations;
+use crate::table::Table;
 
 /// Fits each player's learning rates to a file of observed choices.
 pub fn fit(observations: &Path) -> Result<Record> {

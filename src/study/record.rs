@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::summary::Summary;
-use super::table::Table;
 use crate::formats::SavedPlan;
 use crate::game::Game;
 use crate::routing::Routes;
+use crate::table::Table;
 
 /// The results of a job.
 #[derive(Debug, Clone)]
@@ -23,11 +23,24 @@ pub struct Record {
     pub routes: Option<RouteFlows>,
     /// The plan, if the policy has one that can be replayed.
     pub plan: Option<SavedPlan>,
+    /// Whether the links are to be written as GeoJSON too, if their place on the Earth is known.
+    pub wants_geojson: bool,
+    /// Whether the report is to be written.
+    pub wants_report: bool,
 }
 
 impl Record {
     pub(super) fn new(summary: Summary, tables: Vec<(&'static str, Table)>) -> Self {
-        Self { summary, scenario: None, game: None, tables, routes: None, plan: None }
+        Self {
+            summary,
+            scenario: None,
+            game: None,
+            tables,
+            routes: None,
+            plan: None,
+            wants_geojson: true,
+            wants_report: true,
+        }
     }
 
     /// The table with this name.

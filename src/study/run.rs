@@ -12,16 +12,16 @@ use super::record::{Record, RouteFlows};
 use super::score::Trial;
 use super::statistics::log_log_slope;
 use super::summary::{Learning, PhaseSummary, Slope, Solved, Summary, timed};
-use super::table::Table;
 use super::tables;
 use crate::control::{self, Control, Plan, Policy};
 use crate::error::{Result, error};
-use crate::formats::{Loaded, SavedPlan};
+use crate::formats::{Provenance, SavedPlan};
 use crate::game::Game;
 use crate::learning::{Event, Population, Start, Timeline, World};
 use crate::progress::Progress;
 use crate::random::Draws;
 use crate::scenario::{Controlled, Scenario};
+use crate::table::Table;
 use crate::vector::mean;
 
 /// The most pairs times days times populations that may be observed.
@@ -37,17 +37,17 @@ pub fn run(scenario: &Scenario, progress: &dyn Progress) -> Result<Record> {
 /// A scenario's network and demand, which runs can share.
 pub(super) struct Inputs {
     game: Arc<Game>,
-    pub trips_path: Option<std::path::PathBuf>,
+    pub provenance: Provenance,
     summary: Summary,
 }
 
 impl Inputs {
     pub fn read(scenario: &Scenario) -> Result<Self> {
         let (loaded, seconds) = timed(|| scenario.load());
-        let Loaded { game, trips_path, warnings } = loaded?;
+        let loaded = loaded?;
         let summary =
-            Summary { seconds: [("read".into(), seconds)].into(), ..Summary::of(&game, warnings) };
-        Ok(Self { game: Arc::new(game), trips_path, summary })
+            Summary { seconds: [("read".into(), seconds)].into(), ..Summary::of(&loaded) };
+        Ok(Self { game: Arc::new(loaded.game), provenance: loaded.provenance, summary })
     }
 }
 
@@ -65,7 +65,7 @@ impl Study {
     pub fn new(scenario: &Scenario, inputs: &Inputs) -> Result<Self> {
         let (mut scenario, game, mut summary) =
             (scenario.clone(), inputs.game.clone(), inputs.summary.clone());
-        scenario.record_inputs(&game, inputs.trips_path.as_deref());
+        scenario.record_inputs(&inputs.provenance);
         let populations = scenario.populations(&game)?;
         let observed = scenario.output.observations.min(game.demand().pairs().len());
         if observed * scenario.days * populations.len() > OBSERVATION_LIMIT {
@@ -189,7 +189,11 @@ impl Study {
         );
         describe_learning(&mut summary, &world, &courses, &days, last.selfish.count());
         let mut tables = vec![
-            ("links", tables::last_links(&world, &last, baseline.as_ref())),
+            (
+                "links",
+                tables::last_links(&world, &last, baseline.as_ref())
+                    .with_roads(world.game.network()),
+            ),
             ("pairs", tables::last_pairs(&world, &last, &before, recruited)),
             ("days", days),
             ("replications", replications(&courses, trial.as_ref())),
@@ -204,6 +208,8 @@ impl Study {
         Ok(Record {
             scenario: Some(scenario.to_toml()?),
             game: Some(world.game.clone()),
+            wants_geojson: scenario.output.geojson,
+            wants_report: scenario.output.report,
             routes: scenario
                 .output
                 .routes

@@ -4,9 +4,9 @@ use super::course::{Course, LastDay};
 use super::fairness;
 use super::statistics::paired;
 use super::summary::{Baseline, Score};
-use super::table::Table;
 use crate::control::{Control, Plan, Policy};
 use crate::learning::World;
+use crate::table::Table;
 use crate::vector::mean;
 
 /// The equilibrium and the optimum coincide if their costs are this close, as a fraction.

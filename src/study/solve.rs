@@ -20,8 +20,7 @@ pub fn equilibrium(
 ) -> Result<Record> {
     target.check()?;
     let (loaded, read_seconds) = timed(load);
-    let Loaded { game, warnings, .. } = loaded?;
-    let mut summary = Summary::of(&game, warnings);
+    let (mut summary, game) = loaded.map(|loaded| (Summary::of(&loaded), loaded.game))?;
     summary.seconds.insert("read".into(), read_seconds);
     let stage = if objective == Objective::System { "optimum" } else { "equilibrium" };
     let mut solution = summary.timed("equilibrium", || {
@@ -38,7 +37,10 @@ pub fn equilibrium(
     let (routes, costs) =
         (solution.classes.swap_remove(0).routes, game.costs().at(&solution.link_flows));
     let mut tables = vec![
-        ("links", tables::links(&game, &solution.link_flows, None, &costs)),
+        (
+            "links",
+            tables::links(&game, &solution.link_flows, None, &costs).with_roads(game.network()),
+        ),
         (
             "pairs",
             tables::pairs(&game, &game.demand().trips(), |_| 0.0)

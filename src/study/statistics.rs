@@ -3,6 +3,7 @@
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use super::summary::Interval;
+use crate::table::Table;
 use crate::vector::mean;
 
 /// Gives means their 95% confidence intervals, for samples of one size.
@@ -30,6 +31,18 @@ impl Confidence {
             high: reach.map(|reach| mean + reach),
         }
     }
+}
+
+/// Adds three columns: the means, and their intervals' two ends.
+pub fn with_intervals(
+    table: Table,
+    [mean, low, high]: [String; 3],
+    intervals: &[Option<Interval>],
+) -> Table {
+    table
+        .numbers(&mean, intervals.iter().map(|interval| Some((*interval)?.mean)))
+        .numbers(&low, intervals.iter().map(|interval| (*interval)?.low))
+        .numbers(&high, intervals.iter().map(|interval| (*interval)?.high))
 }
 
 /// The mean of the differences between paired samples.

@@ -7,11 +7,13 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::control::Policy;
-use crate::cost::LinkCosts;
+use crate::cost::{CostFactors, LinkCosts};
 use crate::demand::TripCounts;
 use crate::equilibrium::{Solution, Target};
 use crate::estimation::Fit;
-use crate::game::Game;
+use crate::formats::{Import, Loaded};
+use crate::network::Network;
+use crate::vector::weighted_mean;
 
 const FORMAT: u64 = 1;
 
@@ -21,8 +23,10 @@ pub struct Summary {
     pub version: String,
     /// Whether every equilibrium reached the gap that was asked for.
     pub converged: bool,
+    /// Whether the trips are made up.
+    pub synthetic_demand: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub network: Option<NetworkSize>,
+    pub network: Option<NetworkSummary>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub trips: Option<TripCounts>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -53,18 +57,18 @@ impl Summary {
         }
     }
 
-    pub(super) fn of(game: &Game, warnings: Vec<String>) -> Self {
-        let network = NetworkSize {
-            nodes: game.network().node_count(),
-            links: game.network().link_count(),
-            pairs: game.demand().pairs().len(),
-            toll_factor: game.factors().toll_factor,
-            distance_factor: game.factors().distance_factor,
-        };
+    pub(super) fn of(Loaded { game, provenance }: &Loaded) -> Self {
+        let (demand, import) = (game.demand(), &provenance.import);
         Self {
-            network: Some(network),
-            trips: Some(game.demand().counts()),
-            warnings,
+            synthetic_demand: demand.is_synthetic(),
+            network: Some(NetworkSummary::new(
+                game.network(),
+                demand.pairs().len(),
+                game.factors(),
+                import,
+            )),
+            trips: Some(demand.counts()),
+            warnings: provenance.warnings.clone(),
             ..Self::new()
         }
     }
@@ -93,13 +97,62 @@ pub(super) fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
     (work(), began.elapsed().as_secs_f64())
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct NetworkSize {
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct NetworkSummary {
     pub nodes: usize,
     pub links: usize,
     pub pairs: usize,
+    pub banned_turns: usize,
     pub toll_factor: f64,
     pub distance_factor: f64,
+    pub time_unit: Option<String>,
+    pub length_unit: Option<String>,
+    pub epsg: Option<u32>,
+    pub defaulted: Defaulted,
+    #[serde(flatten)]
+    pub import: Import,
+}
+
+/// The parts of the network's length on which a road class's default was used.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Defaulted {
+    pub lanes: f64,
+    pub speeds: f64,
+    pub capacities: f64,
+}
+
+impl NetworkSummary {
+    pub(super) fn new(
+        network: &Network,
+        pairs: usize,
+        factors: CostFactors,
+        import: &Import,
+    ) -> Self {
+        let lengths: Vec<_> =
+            network.graph().edge_weights().map(|link| link.length.max(1e-12)).collect();
+        let [lanes, speeds, capacities] = [0, 1, 2].map(|kind| {
+            let parts: Vec<_> = network
+                .graph()
+                .edge_indices()
+                .map(|link| network.road(link).defaulted[kind])
+                .collect();
+            weighted_mean(&parts, &lengths).min(1.0)
+        });
+        let [time_unit, length_unit] = network.units.names();
+        Self {
+            nodes: network.node_count(),
+            links: network.link_count(),
+            pairs,
+            banned_turns: network.bans().sequences().len(),
+            toll_factor: factors.toll_factor,
+            distance_factor: factors.distance_factor,
+            time_unit,
+            length_unit,
+            epsg: network.units.epsg.filter(|&code| code != 0),
+            defaulted: Defaulted { lanes, speeds, capacities },
+            import: import.clone(),
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]

@@ -9,13 +9,13 @@ use serde::{Deserialize, Serialize};
 
 use super::record::Record;
 use super::run::{Inputs, Study};
-use super::statistics::paired;
+use super::statistics::{paired, with_intervals};
 use super::summary::{Interval, Summary, SweepSize};
-use super::table::{Series, Table};
 use crate::checksum::Checksum;
 use crate::error::{Result, error};
 use crate::progress::{Progress, Silent};
 use crate::scenario::Scenario;
+use crate::table::Table;
 
 const RUN_LIMIT: usize = 100_000;
 const POLICY_KEY: &str = "control.policy";
@@ -41,6 +41,18 @@ pub struct Finished {
     days: Vec<Series>,
     /// Per replication.
     gap_closed: Option<Series>,
+}
+
+/// A column of numbers in a form that JSON can hold.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+struct Series(String, Vec<Option<f64>>);
+
+impl Series {
+    fn of(table: &Table, name: &str) -> Option<Self> {
+        let values =
+            table.get(name)?.iter().map(|value| Some(*value).filter(|value| value.is_finite()));
+        Some(Self(name.into(), values.collect()))
+    }
 }
 
 /// Keeps finished runs, so that an interrupted sweep need not do them again.
@@ -112,7 +124,7 @@ impl Sweep {
                 (Vec::new(), Vec::new(), BTreeMap::new());
             for index in indices {
                 let study = Study::new(&self.runs[index].1, &inputs)?;
-                let identity = identity(&study.scenario, &mut checksums)?;
+                let identity = identity(&study.scenario, &inputs.provenance.files, &mut checksums)?;
                 match journal.find(&identity) {
                     Some(run) => finished.push(count((index, run))),
                     None => waiting.push((index, identity, study)),
@@ -137,7 +149,7 @@ impl Sweep {
         let mut summary = Summary::new();
         progress.update("runs", 0.0);
         let groups = grouped(0..self.runs.len(), |&index| {
-            format!("{:?}", (&self.runs[index].1.network, &self.runs[index].1.demand))
+            format!("{:?}", (&self.runs[index].1.network, self.runs[index].1.demand_source()))
         });
         let mut finished = summary
             .timed("sweep", || groups.into_par_iter().map(with_inputs).collect::<Result<Vec<_>>>())?
@@ -152,6 +164,7 @@ impl Sweep {
 
     fn record(&self, mut summary: Summary, runs: &[Finished], reused: usize) -> Record {
         summary.sweep = Some(SweepSize { keys: self.keys.clone(), runs: runs.len(), reused });
+        summary.synthetic_demand = runs.iter().any(|run| run.summary.synthetic_demand);
         summary.converged = runs.iter().all(|run| run.summary.converged);
         let warnings = runs.iter().zip(1..).flat_map(|(run, number)| {
             run.summary.warnings.iter().map(move |warning| (number, warning))
@@ -205,7 +218,8 @@ impl Sweep {
             differences.push(("over_first_policy", self.over_first(runs, policy)));
         }
         for (name, intervals) in differences {
-            table = table.intervals(
+            table = with_intervals(
+                table,
                 [name.into(), format!("{name}_low"), format!("{name}_high")],
                 &intervals,
             );
@@ -259,9 +273,15 @@ impl Finished {
     }
 }
 
-fn identity(scenario: &Scenario, checksums: &mut BTreeMap<PathBuf, Checksum>) -> Result<String> {
+fn identity(
+    scenario: &Scenario,
+    files: &[PathBuf],
+    checksums: &mut BTreeMap<PathBuf, Checksum>,
+) -> Result<String> {
     let mut identity = format!("{}\n{}", env!("CARGO_PKG_VERSION"), scenario.to_toml()?);
-    for (_, path) in scenario.clone().paths() {
+    let named: Vec<_> =
+        scenario.clone().paths().into_iter().map(|(_, path)| path.clone()).collect();
+    for path in named.iter().filter(|path| path.is_file()).chain(files) {
         if !checksums.contains_key(path) {
             let checksum = Checksum::of_file(path)
                 .map_err(|cause| error!("cannot read the file: {cause}").in_file(path))?;

@@ -2,19 +2,14 @@
 
 use super::course::{Course, Day, LastDay};
 use super::score::Trial;
-use super::statistics::Confidence;
-use super::table::Table;
+use super::statistics::{Confidence, with_intervals};
 use crate::cost::is_closed;
 use crate::game::Game;
 use crate::learning::{Observation, World};
+use crate::table::Table;
 
 pub fn links(game: &Game, flows: &[f64], controlled: Option<&[f64]>, costs: &[f64]) -> Table {
-    let network = game.network();
-    let ids = || network.graph().edge_indices();
-    Table::default()
-        .counts("link_id", ids().map(|link| network.link_number(link)))
-        .nodes("from", ids().map(|link| network.ends(link).0))
-        .nodes("to", ids().map(|link| network.ends(link).1))
+    Table::of_links(game.network())
         .numbers("flow", flows.iter().copied())
         .numbers(
             "controlled_flow",
@@ -26,8 +21,8 @@ pub fn links(game: &Game, flows: &[f64], controlled: Option<&[f64]>, costs: &[f6
 pub fn pairs(game: &Game, trips: &[f64], controlled: impl Fn(usize) -> f64) -> Table {
     let pairs = game.demand().pairs();
     Table::default()
-        .nodes("origin", pairs.iter().map(|pair| pair.origin))
-        .nodes("destination", pairs.iter().map(|pair| pair.destination))
+        .zones("origin", pairs.iter().map(|pair| pair.origin))
+        .zones("destination", pairs.iter().map(|pair| pair.destination))
         .numbers("demand", trips.iter().copied())
         .numbers("controlled_demand", (0..pairs.len()).map(controlled))
 }
@@ -36,8 +31,8 @@ pub fn pairs(game: &Game, trips: &[f64], controlled: impl Fn(usize) -> f64) -> T
 pub fn unreachable(game: &Game) -> Option<(&'static str, Table)> {
     let pairs = game.demand().unreachable();
     let table = Table::default()
-        .nodes("origin", pairs.iter().map(|pair| pair.origin))
-        .nodes("destination", pairs.iter().map(|pair| pair.destination))
+        .zones("origin", pairs.iter().map(|pair| pair.origin))
+        .zones("destination", pairs.iter().map(|pair| pair.destination))
         .numbers("demand", pairs.iter().map(|pair| pair.trips));
     (!pairs.is_empty()).then_some(("unreachable", table))
 }
@@ -173,7 +168,7 @@ impl Columns {
         };
         let intervals: Vec<_> = (1..=courses[0].days.len()).map(of_day).collect();
         let names = ["mean", "low", "high"].map(|part| format!("{name}_{part}"));
-        self.table = std::mem::take(&mut self.table).intervals(names, &intervals);
+        self.table = with_intervals(std::mem::take(&mut self.table), names, &intervals);
     }
 }
 
@@ -185,16 +180,12 @@ pub fn observations(game: &Game, observations: &[(usize, Observation)]) -> Table
         format!(
             "population {}: {} -> {}",
             seen.population + 1,
-            network.name(pair.origin),
-            network.name(pair.destination)
+            network.zone_name(pair.origin),
+            network.zone_name(pair.destination)
         )
     };
     let route = |seen: &Observation| {
-        seen.links
-            .iter()
-            .map(|&link| network.link_number(link).to_string())
-            .collect::<Vec<_>>()
-            .join(" ")
+        seen.links.iter().map(|&link| network.link_word(link)).collect::<Vec<_>>().join(" ")
     };
     let all = || observations.iter().map(|(_, seen)| seen);
     Table::default()

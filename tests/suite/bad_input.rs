@@ -74,7 +74,7 @@ fn missing_public_data_says_how_to_get_it() {
         .unwrap();
     let message = String::from_utf8(output.stderr).unwrap();
     assert!(
-        message.contains("WARDROP_DATA is not set") && message.contains("TransportationNetworks"),
+        message.contains("WARDROP_DATA") && message.contains("wardrop fetch anaheim"),
         "{message}"
     );
 }

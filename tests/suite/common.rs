@@ -85,7 +85,10 @@ impl Desk {
 
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_wardrop"));
-        command.current_dir(self.folder.path()).args(arguments);
+        command
+            .current_dir(self.folder.path())
+            .args(arguments)
+            .env("WARDROP_CACHE", self.path("cache"));
         if std::env::var_os("WARDROP_DATA").is_some() {
             command.env("WARDROP_DATA", from_environment("WARDROP_DATA"));
         }

@@ -79,8 +79,10 @@ fn zero_shares_and_negative_rates_are_reported() {
         (0..3).map(move |route| format!("p,{day},{route},{},{route}\n", shares[route]))
     });
     let desk = Desk::new();
-    let outcome = desk
-        .succeed(&["fit", &desk.write("seen.csv", HEADER.to_owned() + &rows.collect::<String>())]);
+    let outcome = desk.succeed(&[
+        "fit",
+        &desk.write("seen.csv", HEADER.to_owned() + rows.collect::<String>().as_str()),
+    ]);
     assert_eq!(outcome.cells("rates", "note"), ["negative", "unbounded", "uninformative", ""]);
     let rates = outcome.column("rates", "rate");
     assert_near(rates[0], -2.0_f64.ln(), 1e-9);

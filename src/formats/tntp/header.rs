@@ -2,27 +2,10 @@
 
 use super::{fields, uncommented};
 use crate::error::{Result, error, non_negative};
+use crate::formats::roads::Tags;
 use crate::formats::text::{number, whole_number};
 use crate::network::SIZE_LIMIT;
-
-/// The tags that change costs or demand. Either the network or the trips may carry them.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct Tags {
-    pub toll_factor: Option<f64>,
-    pub distance_factor: Option<f64>,
-    pub demand_multiplier: Option<f64>,
-}
-
-impl Tags {
-    /// These tags, with `other` filling the gaps.
-    pub fn or(self, other: Self) -> Self {
-        Self {
-            toll_factor: self.toll_factor.or(other.toll_factor),
-            distance_factor: self.distance_factor.or(other.distance_factor),
-            demand_multiplier: self.demand_multiplier.or(other.demand_multiplier),
-        }
-    }
-}
+use crate::network::units::{LENGTH, TIME, Units, size_of};
 
 pub struct Header<'a> {
     /// Each tag's name in capitals, its value and its line.
@@ -86,6 +69,15 @@ impl<'a> Header<'a> {
             toll_factor: self.amount("TOLL FACTOR")?,
             distance_factor: self.amount("DISTANCE FACTOR")?,
             demand_multiplier: self.amount("DEMAND MULTIPLIER")?,
+            is_synthetic: self.id("SYNTHETIC DEMAND")? == Some(1),
+        })
+    }
+
+    pub fn units(&self) -> Result<Units> {
+        Ok(Units {
+            seconds: self.value("TIME UNIT", |_, name| size_of(TIME, name))?,
+            metres: self.value("LENGTH UNIT", |_, name| size_of(LENGTH, name))?,
+            epsg: self.id("EPSG")?.map(|code| code as u32),
         })
     }
 }

@@ -4,19 +4,12 @@ use rustc_hash::FxHashMap;
 
 use super::columns::{Column, Columns};
 use super::fields;
-use super::header::{Header, Tags};
+use super::header::Header;
 use crate::delay::{Bpr, Delay};
 use crate::error::{Result, error, non_negative};
+use crate::formats::roads::Roads;
 use crate::formats::text::{number, whole_number};
-use crate::network::{Link, Network, NodeId};
-
-/// A network, with what its file says about the trips to come.
-pub struct Roads {
-    pub network: Network,
-    pub tags: Tags,
-    /// The zones are the nodes from 1 to this, where the file numbers them so.
-    pub zones: Option<u64>,
-}
+use crate::network::{Link, Network, NodeId, Road};
 
 pub fn read_links(text: &str, warn: &mut impl FnMut(String)) -> Result<Roads> {
     let header = Header::read(text)?;
@@ -79,8 +72,12 @@ pub fn read_links(text: &str, warn: &mut impl FnMut(String)) -> Result<Roads> {
     };
     let zones = zones.filter(numbered_from_one);
     // A zone that no link touches is known, and merely out of reach.
-    (1..=zones.unwrap_or(0)).try_for_each(|zone| nodes.get(zone).map(drop))?;
-    Ok(Roads { network: nodes.network, tags: header.tags()?, zones })
+    for zone in 1..=zones.unwrap_or(0) {
+        let node = nodes.get(zone)?;
+        nodes.network.add_zone(&zone.to_string(), node);
+    }
+    nodes.network.units = header.units()?;
+    Ok(Roads { network: nodes.network, tags: header.tags()?, zones, ..Roads::default() })
 }
 
 struct Nodes {
@@ -119,6 +116,7 @@ fn add_link(nodes: &mut Nodes, columns: &Columns, values: &[&str]) -> Result<[u6
         delay: Delay::Bpr(delay),
         length: or_zero(Column::Length)?,
         toll: or_zero(Column::Toll)?,
+        road: lanes.map(|lanes| Box::new(Road { lanes: Some(lanes), ..Road::default() })),
     };
     let (from, to) = (nodes.get(ends[0])?, nodes.get(ends[1])?);
     nodes.network.add_link(from, to, link)?;

@@ -7,21 +7,24 @@ mod header;
 mod links;
 mod nodes;
 mod trips;
+mod write;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-pub use header::Tags;
-pub use links::{Roads, read_links};
+pub use links::read_links;
 pub use nodes::read_positions;
 pub use trips::read_trips;
+pub use write::write;
 
-/// The file beside `X_net.tntp` that is named for another part of the model, such as `trips`.
-pub fn sibling(network: &Path, part: &str) -> Option<PathBuf> {
-    let name = network.file_name()?.to_str()?;
-    let cut = name.to_ascii_lowercase().rfind("_net")?;
+/// The names that another part of the model, such as `trips`, may have beside `X_net.tntp`.
+pub fn sibling_names(network: &Path, part: &str) -> Vec<String> {
+    let name = network.file_name().unwrap_or_default().to_string_lossy();
+    let Some(cut) = name.to_ascii_lowercase().rfind("_net") else { return Vec::new() };
     let rest = &name[cut + "_net".len()..];
     let rest = rest.strip_prefix("work").unwrap_or(rest);
-    Some(network.with_file_name(format!("{}_{part}{rest}", &name[..cut])))
+    [rest, &format!("s{rest}"), "s.geojson"]
+        .map(|ending| format!("{}_{part}{ending}", &name[..cut]))
+        .into()
 }
 
 /// A line without its comment.

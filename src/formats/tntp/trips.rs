@@ -2,9 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
-use super::header::{Header, Tags};
+use super::header::Header;
 use crate::demand::DemandBuilder;
 use crate::error::{Result, error};
+use crate::formats::roads::Tags;
 use crate::formats::text::{line_at, number, unexpected, whole_number};
 use crate::network::{Network, NodeId};
 
@@ -23,7 +24,10 @@ pub fn read_trips(
     let nodes = network.graph().node_indices();
     let mut reader = Reader {
         rest: header.body,
-        nodes: nodes.filter_map(|node| Some((network.name(node).parse().ok()?, node))).collect(),
+        nodes: nodes
+            .chain(network.zones())
+            .filter_map(|node| Some((network.zone_name(node).parse().ok()?, node)))
+            .collect(),
         highest_zone: zones.map(|zones| zones.max(declared_zones.unwrap_or(0))),
         demand: DemandBuilder::default(),
         blocks: Vec::new(),

@@ -1,0 +1,134 @@
+//! What each command does.
+
+use std::path::Path;
+
+use super::arguments::{Arguments, Command, Input, Whose};
+use super::{DONE, GAP_NOT_REACHED};
+use crate::control::Policy;
+use crate::cost::Objective;
+use crate::error::{Error, Result};
+use crate::formats::catalogue::{self, CATALOGUE};
+use crate::formats::{self, ExportFormat, text::stem};
+use crate::progress::Progress;
+use crate::report::{self, Folder, files};
+use crate::scenario::{ControlSection, Scenario};
+use crate::study::{self, Record, Sweep};
+
+/// What a command has to say once it is done.
+pub struct Outcome {
+    pub text: String,
+    pub warnings: Vec<String>,
+    pub code: u8,
+}
+
+pub fn execute(arguments: &Arguments, progress: &dyn Progress) -> Result<Outcome> {
+    let open = |input: &Path, suffix: &str, files| {
+        let default = || Path::new("results").join(stem(input) + suffix);
+        Folder::open(&arguments.out.clone().unwrap_or_else(default), files)
+    };
+    match &arguments.command {
+        Command::Run(file) => {
+            let scenario = Scenario::read(&file.path, &file.set)?;
+            record_in(open(&file.path, "", files::RUN)?, |_| study::run(&scenario, progress))
+        }
+        Command::Sweep { scenario, vary } => {
+            let sweep = Sweep::read(&scenario.path, &scenario.set, vary)?;
+            record_in(open(&scenario.path, "-sweep", files::SWEEP)?, |journal| {
+                sweep.run(journal, progress)
+            })
+        }
+        Command::Equilibrium { input, accuracy, objective } => {
+            let (objective, suffix) = match objective {
+                Whose::User => (Objective::User, "-equilibrium"),
+                Whose::System => (Objective::System, "-optimum"),
+            };
+            let (network, demand) = input.sources();
+            let folder = open(&network.path, suffix, files::EQUILIBRIUM)?;
+            record_in(folder, |_| {
+                study::equilibrium(
+                    || formats::load(&network, &demand),
+                    objective,
+                    accuracy.target(),
+                    progress,
+                )
+            })
+        }
+        Command::MinShare { input, accuracy } => {
+            let mut scenario = Scenario::default();
+            ((scenario.network, scenario.demand), scenario.equilibrium) =
+                (input.sources(), accuracy.target());
+            scenario.control = Some(ControlSection {
+                policy: Some(Policy::MinShare),
+                ..ControlSection::default()
+            });
+            let folder = open(&scenario.network.path, "-min-share", files::RUN)?;
+            record_in(folder, |_| study::run(&scenario.complete(Path::new(""))?, progress))
+        }
+        Command::Fit { observations } => {
+            record_in(open(observations, "-fit", files::FIT)?, |_| study::fit(observations))
+        }
+        Command::Inspect { input, json } => inspect(input, *json),
+        Command::Convert { input, to } => convert(
+            input,
+            *to,
+            &open(&input.roads.network, &format!("-{to:?}").to_lowercase(), &[])?,
+        ),
+        Command::Fetch { name, mirror } => {
+            let (entry, folder) =
+                (CATALOGUE.entry(name)?, arguments.out.clone().map_or_else(catalogue::cache, Ok)?);
+            entry.fetch(mirror.as_ref().unwrap_or(&CATALOGUE.address), &folder, progress)?;
+            Ok(Outcome {
+                text: format!("{name} is in {}\n{}\n", folder.display(), CATALOGUE.terms),
+                warnings: Vec::new(),
+                code: DONE,
+            })
+        }
+    }
+}
+
+fn record_in(folder: Folder, job: impl FnOnce(&Folder) -> Result<Record>) -> Result<Outcome> {
+    let record = job(&folder)?;
+    report::save(&record, &folder)?;
+    Ok(Outcome {
+        text: format!(
+            "{}\nresults are in {}\n",
+            report::overview(&record),
+            folder.path().display()
+        ),
+        code: if record.summary.converged { DONE } else { GAP_NOT_REACHED },
+        warnings: record.summary.warnings,
+    })
+}
+
+fn inspect(input: &Input, as_json: bool) -> Result<Outcome> {
+    let (network, demand) = input.sources();
+    let inspection = study::inspect(&network, &demand)?;
+    let text = if as_json {
+        serde_json::to_string_pretty(&inspection).map_err(Error::new)? + "\n"
+    } else {
+        report::describe(&inspection)
+    };
+    Ok(Outcome { text, warnings: inspection.warnings, code: DONE })
+}
+
+fn convert(input: &Input, format: ExportFormat, folder: &Folder) -> Result<Outcome> {
+    let (network, demand) = input.sources();
+    let mut model = formats::read(&network, &demand)?;
+    if format != ExportFormat::Geojson {
+        model.add_default_demand()?;
+    }
+    let export = formats::export(&model, format)?;
+    report::save_export(&export, &model, folder)?;
+    let kind = if model.demand.is_some_and(|demand| demand.is_synthetic()) {
+        ", with synthetic trips,"
+    } else {
+        ""
+    };
+    let text =
+        format!("{} links{kind} are in {}\n", model.network.link_count(), folder.path().display());
+    Ok(Outcome {
+        text,
+        warnings: [model.provenance.warnings, export.warnings].concat(),
+        code: DONE,
+    })
+}
