@@ -25,6 +25,9 @@ pub struct Arguments {
     /// Print only warnings and errors
     #[arg(long, short, global = true)]
     pub quiet: bool,
+    /// Do not write report.html
+    #[arg(long, global = true)]
+    pub no_report: bool,
 }
 
 #[derive(Debug, Subcommand)]

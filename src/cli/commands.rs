@@ -22,13 +22,17 @@ pub struct Outcome {
 }
 
 pub fn execute(arguments: &Arguments, progress: &dyn Progress) -> Result<Outcome> {
-    let open = |input: &Path, suffix: &str, files| {
+    let open = |input: &Path, suffix: &str, files: &[&str]| {
         let default = || Path::new("results").join(stem(input) + suffix);
-        Folder::open(&arguments.out.clone().unwrap_or_else(default), files)
+        let is_wanted = |&file: &&str| file != files::REPORT || !arguments.no_report;
+        let files: Vec<_> = files.iter().copied().filter(is_wanted).collect();
+        let folder = Folder::open(&arguments.out.clone().unwrap_or_else(default), &files)?;
+        Ok(if arguments.no_report { folder.without_report() } else { folder })
     };
     match &arguments.command {
         Command::Run(file) => {
-            let scenario = Scenario::read(&file.path, &file.set)?;
+            let mut scenario = Scenario::read(&file.path, &file.set)?;
+            scenario.output.report &= !arguments.no_report;
             record_in(open(&file.path, "", files::RUN)?, |_| study::run(&scenario, progress))
         }
         Command::Sweep { scenario, vary } => {

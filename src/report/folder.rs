@@ -34,17 +34,23 @@ pub fn abandon_writes(exit: impl FnOnce()) {
 #[derive(Debug, Clone)]
 pub struct Folder {
     path: PathBuf,
+    pub(super) takes_report: bool,
 }
 
 impl Folder {
     /// Checks, before any work is done, that these files could be written. It changes nothing.
     pub fn open(path: &Path, files: &[&str]) -> Result<Self> {
-        let folder = Self { path: path.into() };
+        let folder = Self { path: path.into(), takes_report: true };
         let existing =
             path.ancestors().find(|ancestor| ancestor.exists()).unwrap_or(Path::new("."));
         tempfile::tempfile_in(existing).map_err(|cause| folder.failure(cause))?;
         folder.own_files(files.iter().copied())?;
         Ok(folder)
+    }
+
+    /// The same folder, to which no report is written.
+    pub fn without_report(self) -> Self {
+        Self { takes_report: false, ..self }
     }
 
     /// Where it is.

@@ -2,6 +2,7 @@
 
 mod csv;
 mod folder;
+pub(crate) mod html;
 mod journal;
 mod text;
 
@@ -18,8 +19,11 @@ use crate::study::Record;
 
 /// The files that a job will write whatever it finds, for [`Folder::open`].
 pub mod files {
+    /// The report, which every job writes unless it is switched off.
+    pub const REPORT: &str = "report.html";
     /// Those of `equilibrium`.
-    pub const EQUILIBRIUM: &[&str] = &["summary.json", "links.csv", "pairs.csv", "routes.csv"];
+    pub const EQUILIBRIUM: &[&str] =
+        &["summary.json", "links.csv", "pairs.csv", "routes.csv", REPORT];
     /// Those of `run` and `min-share`.
     pub const RUN: &[&str] = &[
         "summary.json",
@@ -28,11 +32,12 @@ pub mod files {
         "pairs.csv",
         "days.csv",
         "replications.csv",
+        REPORT,
     ];
     /// Those of `sweep`.
-    pub const SWEEP: &[&str] = &["summary.json", "sweep.csv", "days.csv"];
+    pub const SWEEP: &[&str] = &["summary.json", "sweep.csv", "days.csv", REPORT];
     /// Those of `fit`.
-    pub const FIT: &[&str] = &["summary.json", "players.csv", "rates.csv"];
+    pub const FIT: &[&str] = &["summary.json", "players.csv", "rates.csv", REPORT];
 }
 
 /// Replaces the folder's results with a record's, whole or not at all.
@@ -64,6 +69,12 @@ pub fn save(record: &Record, folder: &Folder) -> Result<()> {
     }
     if let Some((game, plan)) = record.game.as_ref().zip(record.plan.as_ref()) {
         staging.write("plan.json", |out| write_plan(out, game, plan))?;
+    }
+    if record.wants_report && folder.takes_report {
+        let name =
+            folder.path().file_name().map_or("results".into(), |name| name.to_string_lossy());
+        staging
+            .write(files::REPORT, |out| out.write_all(html::render(record, &name)?.as_bytes()))?;
     }
     let mut summary = record.summary.clone();
     summary.seconds.insert("write".into(), began.elapsed().as_secs_f64());

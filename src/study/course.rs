@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::diagnostics::{Diagnostics, Swings};
+use super::exhibits::Samples;
 use super::fairness::detours;
 use crate::control::{Control, Controller, Plan, Policy};
 use crate::equilibrium::Target;
@@ -24,6 +25,8 @@ pub struct Brief<'a> {
     /// The pairs to observe, in rising order.
     pub observed: &'a [usize],
     pub keeps_last_day: bool,
+    /// Whether a course that keeps its last day also samples the others, for the report.
+    pub keeps_samples: bool,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -53,6 +56,7 @@ pub struct Course {
     /// The total cost once settled, and the gap to which that was solved.
     pub settled: (f64, f64),
     pub observations: Vec<(usize, Observation)>,
+    pub samples: Option<Samples>,
     pub last_day: Option<LastDay>,
 }
 
@@ -67,6 +71,8 @@ impl Course {
             (Self::default(), Tally::default(), Swings::default());
         let is_tolled = control.is_some_and(|(control, _)| control.policy == Policy::Tolls);
         let first_sees_own_costs = world.populations[0].value_of_time == 1.0 && !is_tolled;
+        course.samples = (brief.keeps_last_day && brief.keeps_samples)
+            .then(|| Samples::new(world, brief.observed));
         for day in 1..=world.days {
             let traffic = match &mut controller {
                 Some(controller) => controller.travel(&mut simulation),
@@ -87,6 +93,9 @@ impl Course {
             if let Some(diagnostics) = brief.diagnostics {
                 tally.add(&simulation, &traffic);
                 row.diagnostics = diagnostics.measure(&simulation, &traffic, &tally, is_measured);
+            }
+            if let Some(samples) = &mut course.samples {
+                samples.add(&mut simulation, &traffic);
             }
             if !brief.observed.is_empty() {
                 course.observations.extend(

@@ -6,7 +6,7 @@ use crate::routing::Routes;
 /// A route with less than this part of its pair's trips is too little used to count as a detour.
 const NEGLIGIBLE: f64 = 1e-6;
 /// A change in cost below this fraction is neither a gain nor a loss.
-const UNCHANGED: f64 = 1e-4;
+pub const UNCHANGED: f64 = 1e-4;
 
 /// Each route in use: its cost as a multiple of its pair's least, and its flow.
 pub fn detours(

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::exhibits::Exhibits;
 use super::summary::Summary;
 use crate::formats::SavedPlan;
 use crate::game::Game;
@@ -19,6 +20,8 @@ pub struct Record {
     pub game: Option<Arc<Game>>,
     /// Each with its name, which is that of its file without `.csv`.
     pub tables: Vec<(&'static str, Table)>,
+    /// What only the report shows.
+    pub exhibits: Exhibits,
     /// Every known route on the last day.
     pub routes: Option<RouteFlows>,
     /// The plan, if the policy has one that can be replayed.
@@ -36,6 +39,7 @@ impl Record {
             scenario: None,
             game: None,
             tables,
+            exhibits: Exhibits::default(),
             routes: None,
             plan: None,
             wants_geojson: true,

@@ -1,0 +1,240 @@
+//! The top of the report: the answer in plain words, and what it rests on.
+
+use maud::{Markup, html};
+
+use super::words::{Facts, amount, percent};
+
+pub fn render(facts: &Facts, name: &str) -> Markup {
+    let parts = [events, anarchy, learning, policy, payers, players, sweep, fit];
+    html! {
+        header #answer {
+            p.kicker {
+                (name)
+                @if facts.has("network") {
+                    " · " (facts.amount("network.links")) " links"
+                }
+                @if facts.has("trips") { " · " (facts.amount("trips.assigned")) " trips" }
+            }
+            h1 { (headline(facts)) }
+            (caveats(facts))
+            dl.findings {
+                @for (question, answer) in parts.iter().filter_map(|part| part(facts)) {
+                    div { dt { (question) } dd { (answer) } }
+                }
+            }
+        }
+    }
+}
+
+/// A question with its answer, if the job has one.
+type Finding = Option<(&'static str, Markup)>;
+
+fn excess(facts: &Facts) -> Markup {
+    facts.shown("price_of_anarchy", |price| percent(price - 1.0))
+}
+
+fn headline(facts: &Facts) -> Markup {
+    let saved = facts.number("events.control.seconds_saved.mean");
+    let is_tolled = facts.get("control.policy") == "tolls";
+    html! {
+        @if let Some(saved) = saved {
+            "Routing " (facts.percent("events.control.share")) " of vehicles makes the mean trip "
+            (amount(saved.abs())) " seconds " (if saved < 0.0 { "longer" } else { "shorter" })
+        } @else if facts.has("events") {
+            "The mean trip takes " (facts.amount("events.mean_trip_seconds")) " seconds"
+        } @else if let Some(closed) = facts.number("control.gap_closed") {
+            "Selfish routing adds " (excess(facts)) " to the cost of travel. "
+            @if is_tolled { "Tolling" } @else { "Routing " (facts.percent("control.mean_share")) " of trips" }
+            @if closed < 0.0 { " does not recover it." }
+            @else { " recovers " (facts.percent("control.gap_closed")) " of that." }
+        } @else if facts.has("price_of_anarchy") {
+            "Selfish routing adds " (excess(facts)) " to the cost of travel"
+        } @else if let Some(key) = ["equilibrium", "optimum"].into_iter().find(|key| facts.has(key)) {
+            "At the " (key) ", travel costs " (total(facts, &format!("{key}.total_cost")))
+        } @else if facts.has("sweep") {
+            (facts.amount("sweep.runs")) " runs compared"
+        } @else if facts.has("fit") {
+            "How fast the players learn"
+        } @else {
+            "How the players settle"
+        }
+    }
+}
+
+fn total(facts: &Facts, key: &str) -> Markup {
+    facts.shown(key, |cost| facts.total(cost))
+}
+
+fn anarchy(facts: &Facts) -> Finding {
+    let [selfish, best] = ["equilibrium.total_cost", "optimum.total_cost"];
+    let (Some(higher), Some(lower)) = (facts.number(selfish), facts.number(best)) else {
+        let (key, how) = [
+            ("equilibrium", "takes the route that is best for them"),
+            ("optimum", "is routed for the least total cost"),
+        ]
+        .into_iter()
+        .find(|(key, _)| facts.has(key))?;
+        let cost = facts.number(&format!("{key}.total_cost"))?;
+        let answer = html! {
+            "When every driver " (how) ", the mean trip costs "
+            b { (amount(cost / facts.number("trips.assigned")?)) " " (facts.unit()) }
+            ". This is solved to a relative gap of " (facts.amount(&format!("{key}.relative_gap"))) "."
+        };
+        return Some(("What travel costs", answer));
+    };
+    let answer = html! {
+        "When all drivers choose for themselves, a day's trips cost " (total(facts, selfish))
+        ". The best routing would cost " (total(facts, best)) ". The avoidable cost is "
+        b { (facts.total((higher - lower).max(0.0))) } " a day."
+    };
+    Some(("What selfish routing costs", answer))
+}
+
+fn learning(facts: &Facts) -> Finding {
+    let answer = html! {
+        "On day " (facts.amount("learning.days")) " the trips cost "
+        (total(facts, "learning.final_total_cost")) ", at a relative gap of "
+        (facts.amount("learning.final_relative_gap"))
+        ". At a gap of zero, no driver could do better by changing route."
+    };
+    (facts.has("learning") && !facts.has("control")).then_some(("Where learning leads", answer))
+}
+
+fn policy(facts: &Facts) -> Finding {
+    let name = facts.get("control.policy").as_str()?;
+    let answer = html! {
+        @if facts.has("control.gap_closed") {
+            "The policy “" (name) "” recovers " (facts.percent("control.gap_closed"))
+            " of the avoidable cost over " (facts.amount("learning.days")) " days, and "
+            (facts.percent("control.gap_closed_settled")) " once drivers have settled. "
+            "Without control, the same days recover " (facts.percent("control.none.gap_closed")) "."
+            @if facts.has("control.over_none.low") {
+                " The policy's lead is from " (facts.percent("control.over_none.low")) " to "
+                (facts.percent("control.over_none.high")) ", with 95% confidence."
+            }
+        } @else {
+            "Selfish routing is already optimal here, so the policy “" (name) "” has nothing to recover."
+        }
+    };
+    Some(("What the policy recovers", answer))
+}
+
+fn payers(facts: &Facts) -> Finding {
+    let classes = [("controlled", "Routed"), ("selfish", "Selfish")];
+    let answer = html! {
+        @for (class, name) in classes.iter().filter(|class| facts.has(&format!("control.{}", class.0))) {
+            @let key = |figure| format!("control.{class}.{figure}");
+            (name) " trips go from " (facts.amount(&key("mean_cost_before"))) " to "
+            (facts.amount(&key("mean_cost_after"))) " " (facts.unit()) " on average: "
+            (facts.percent(&key("share_gaining"))) " gain and " (facts.percent(&key("share_losing")))
+            " lose. "
+        }
+        @if facts.has("control.detour") {
+            "The worst detour is " (facts.shown("control.detour.worst", |ratio| percent(ratio - 1.0))) "."
+        }
+    };
+    facts.has("control").then_some(("Who pays, on the last day", answer))
+}
+
+fn events(facts: &Facts) -> Finding {
+    let answer = html! {
+        "Of " (facts.amount("events.vehicles")) " vehicles, " (facts.amount("events.arrived"))
+        " arrive, after " (facts.amount("events.mean_trip_seconds")) " seconds on average."
+        @if let Some(name) = facts.get("events.control.policy").as_str() {
+            " Over the days, the mean trip takes " (facts.amount("events.control.mean_trip_seconds"))
+            " seconds under the policy “" (name) "”, and "
+            (facts.amount("events.control.none_mean_trip_seconds")) " without control."
+            @if facts.has("events.control.seconds_saved.low") {
+                " The saving is from " (facts.amount("events.control.seconds_saved.low")) " to "
+                (facts.amount("events.control.seconds_saved.high")) " seconds, with 95% confidence."
+            }
+        }
+    };
+    facts.has("events").then_some(("Vehicle by vehicle", answer))
+}
+
+fn players(facts: &Facts) -> Finding {
+    let answer = html! {
+        "The players reconsider their routes " (facts.amount("players.revisions"))
+        " times. Their potential, which is least at an equilibrium, is "
+        (facts.amount("players.mean_potential")) " on average."
+    };
+    facts.has("players").then_some(("Player by player", answer))
+}
+
+fn sweep(facts: &Facts) -> Finding {
+    let (keys, table) = (&facts.record.summary.sweep.as_ref()?.keys, facts.record.table("sweep")?);
+    let range = |name| {
+        let values = table.get(name)?.iter().copied().filter(|value| value.is_finite());
+        Some([values.clone().reduce(f64::min)?, values.reduce(f64::max)?])
+    };
+    let span = |[least, most]: [String; 2]| {
+        html! { @if least != most { "from " b { (least) } " to " } b { (most) } }
+    };
+    let answer = html! {
+        "The runs vary " (keys.join(", ")) ". "
+        @if let Some(prices) = range("price_of_anarchy") {
+            "Selfish routing adds " (span(prices.map(|price| percent(price - 1.0))))
+            " to the cost of travel. "
+        }
+        @if let Some((horizon, settled)) = range("gap_closed").zip(range("gap_closed_settled")) {
+            "Control recovers " (span(horizon.map(percent))) " of that over the days, and "
+            (span(settled.map(percent))) " once drivers have settled. "
+        }
+        @if let Some(detours) = range("mean_detour") {
+            "Routed trips pay with a mean detour of " (span(detours.map(|ratio| percent(ratio - 1.0)))) ". "
+        }
+        @if let Some(costs) = range("mean_total_cost") {
+            "A day's trips cost " (span(costs.map(amount))) ", in the network's own unit."
+        }
+    };
+    Some(("What the runs show", answer))
+}
+
+fn fit(facts: &Facts) -> Finding {
+    let fits = facts.record.summary.fit.as_ref()?;
+    let fitted = fits.values().filter(|fit| fit.scale.is_some() && fit.decay.is_some()).count();
+    let answer = html! {
+        "A player's rate says how strongly they turn from routes that cost them more. It is fitted "
+        "as scale × day" sup { "−decay" } ", per unit of loss. The observations determine both for "
+        b { (fitted) } " of " b { (fits.len()) } " players."
+    };
+    Some(("What was fitted", answer))
+}
+
+fn caveats(facts: &Facts) -> Markup {
+    let summary = &facts.record.summary;
+    let is_positive = |key| facts.number(key).is_some_and(|value| value > 0.0);
+    let counted = [
+        ("trips.unreachable", "trips have no route and are left out."),
+        ("events.unfinished", "vehicles had not arrived when the day ended."),
+        ("events.forced", "times, a vehicle was moved on to break a gridlock."),
+    ];
+    // The first caveat below says this already.
+    let warnings = summary.warnings.iter().filter(|text| !text.contains("demand is synthetic"));
+    html! {
+        ul.caveats {
+            @if summary.synthetic_demand {
+                li { b { "The demand is synthetic." } " The trips are made up, so these figures "
+                    "illustrate a method and do not describe real traffic." }
+            }
+            @if is_positive("network.defaulted.capacities") {
+                li { b { "Capacities are defaults" } " for the class of road, not measurements, on "
+                    (facts.percent("network.defaulted.capacities")) " of the network's length." }
+            }
+            @if !summary.converged {
+                li { b { "The gap that was asked for was not reached," } " so the figures are approximate." }
+            }
+            @for (key, what) in counted.into_iter().filter(|(key, _)| is_positive(key)) {
+                li { (facts.amount(key)) " " (what) }
+            }
+            @if is_positive("network.toll_factor") || is_positive("network.distance_factor") {
+                li { "Costs include tolls and distance, counted as time." }
+            }
+            @if facts.has("network") && !facts.has("network.time_unit") && !facts.has("events") {
+                li { "The network names no unit of time, so costs are in its own units." }
+            }
+            @for warning in warnings { li.warning { (warning) } }
+        }
+    }
+}

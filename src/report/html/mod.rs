@@ -1,0 +1,47 @@
+//! `report.html`: the answer in words, and the data from which its scripts draw the map and charts.
+
+mod answer;
+mod data;
+mod page;
+mod words;
+
+use std::io;
+
+use maud::html;
+
+pub(crate) use data::{Atlas, rounded};
+pub(crate) use page::{Page, map_panel};
+pub(crate) use words::cost_unit;
+
+use crate::study::Record;
+
+const SCRIPTS: &[&str] = &[
+    include_str!("assets/layers.js"),
+    include_str!("assets/charts.js"),
+    include_str!("assets/report.js"),
+];
+
+/// The whole page. `name` is that of the results' folder.
+pub(super) fn render(record: &Record, name: &str) -> io::Result<String> {
+    let summary = serde_json::to_value(&record.summary)?;
+    let body = html! {
+        (answer::render(&words::Facts::new(&summary, record), name))
+        noscript { p.caveat { "The map and the charts need JavaScript." } }
+        @if record.game.is_some() {
+            section #network { h2 { "On the roads" } (map_panel()) }
+        }
+        section #charts {}
+        section #listing {}
+        footer {
+            @if let Some(scenario) = &record.scenario {
+                details { summary { "The scenario" } pre { (scenario) } }
+            }
+            p {
+                "Made by wardrop " (record.summary.version) ". The figures are in summary.json "
+                "and the CSV files that were written with this page."
+            }
+        }
+    };
+    let page = Page { title: name, body, scripts: SCRIPTS, may_call_server: false };
+    page.render(&data::of_record(record, &summary))
+}
