@@ -2,6 +2,7 @@
 
 mod course;
 mod diagnostics;
+mod exhibits;
 mod fairness;
 mod fitting;
 mod inspect;
@@ -14,6 +15,8 @@ pub mod summary;
 mod sweep;
 mod tables;
 
+pub use exhibits::Exhibits;
+pub(crate) use exhibits::contested_pairs;
 pub use fitting::fit;
 pub use inspect::{Inspection, inspect};
 pub use record::{Record, RouteFlows};

@@ -8,6 +8,7 @@ use rayon::prelude::*;
 
 use super::course::{Brief, Course, LastDay};
 use super::diagnostics::{Diagnostics, recovery_days, theoretical_slopes};
+use super::exhibits::Exhibits;
 use super::record::{Record, RouteFlows};
 use super::score::Trial;
 use super::statistics::log_log_slope;
@@ -152,6 +153,7 @@ impl Study {
             diagnostics: diagnostics.as_ref(),
             observed: &busiest(&world.game, scenario.output.observations),
             keeps_last_day: true,
+            keeps_samples: scenario.output.report,
         };
         let (mut courses, mut baselines) =
             summary.timed("learning", || replicate(brief, scenario.replications, progress))?;
@@ -208,6 +210,13 @@ impl Study {
         Ok(Record {
             scenario: Some(scenario.to_toml()?),
             game: Some(world.game.clone()),
+            exhibits: Exhibits::of_run(
+                &world,
+                [&courses[0], &baselines[0]],
+                &last,
+                &before,
+                recruited,
+            ),
             wants_geojson: scenario.output.geojson,
             wants_report: scenario.output.report,
             routes: scenario

@@ -135,6 +135,7 @@ impl Sweep {
                 let solved = studies[0].2.solve(&Silent);
                 studies.into_par_iter().with_max_len(1).map(move |(index, identity, mut study)| {
                     (study.scenario.output.routes, study.scenario.output.plan) = (false, false);
+                    study.scenario.output.report = false;
                     let run = Finished::new(identity, study.run(solved.clone(), &Silent)?);
                     journal.keep(&run).map(|()| count((index, run)))
                 })
@@ -177,7 +178,8 @@ impl Sweep {
             };
             summary.warnings.push(format!("run {}{others}: {}", group[0].0, group[0].1));
         }
-        Record::new(summary, vec![("sweep", self.overview(runs)), ("days", self.days(runs))])
+        let tables = vec![("sweep", self.overview(runs)), ("days", self.days(runs))];
+        Record { wants_report: self.runs[0].1.output.report, ..Record::new(summary, tables) }
     }
 
     /// A table that begins with the number and the varied keys of some runs.
