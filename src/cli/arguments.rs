@@ -1,5 +1,6 @@
 //! The commands and their options.
 
+use std::net::IpAddr;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
@@ -65,6 +66,8 @@ pub enum Command {
         #[arg(value_name = "OBSERVATIONS.csv")]
         observations: PathBuf,
     },
+    /// Serve the routing game, to be played in browsers
+    Play(Hosting),
     /// Show what was read of a network, and what was defaulted and dropped
     Inspect {
         #[command(flatten)]
@@ -107,6 +110,21 @@ pub struct ScenarioFile {
     /// Override a key, such as control.share=0.2; may be repeated
     #[arg(long, value_name = "KEY=VALUE")]
     pub set: Vec<String>,
+}
+
+#[derive(Debug, Args)]
+pub struct Hosting {
+    #[command(flatten)]
+    pub scenario: ScenarioFile,
+    /// The port to listen on; 0 picks a free one
+    #[arg(long, value_name = "N", default_value_t = 8000)]
+    pub port: u16,
+    /// The address to listen on; 0.0.0.0 lets other machines join
+    #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1")]
+    pub bind: IpAddr,
+    /// How many players there are; bots take the empty seats
+    #[arg(long, value_name = "N", default_value_t = 8)]
+    pub seats: usize,
 }
 
 #[derive(Debug, Args)]

@@ -71,6 +71,9 @@ pub fn execute(arguments: &Arguments, progress: &dyn Progress) -> Result<Outcome
         Command::Fit { observations } => {
             record_in(open(observations, "-fit", files::FIT)?, |_| study::fit(observations))
         }
+        Command::Play(hosting) => {
+            match super::hosting::host(hosting, &open(&hosting.scenario.path, "-play", &[])?)? {}
+        }
         Command::Inspect { input, json } => inspect(input, *json),
         Command::Convert { input, to } => convert(
             input,

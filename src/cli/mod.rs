@@ -3,6 +3,7 @@
 mod arguments;
 mod bars;
 mod commands;
+mod hosting;
 
 use std::ffi::OsString;
 use std::io::Write;

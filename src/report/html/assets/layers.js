@@ -82,6 +82,8 @@ function layersOf(days, periods) {
   const timed = periods.length > 0 ? periods : days;
   const load = (links) => gradedLayer("Volume over capacity (width shows volume)", [0.5, 0.8, 1, 1.25, 1.5],
     (link) => (links.capacity[link] ? flowOf(links, link) / links.capacity[link] : 0), widths(links));
+  // Under the policy `none`, the recruits' part of the flow is known only for the last day.
+  const isRouted = data.summary.control?.policy !== "none";
   const origins = rowsOf(data.tables.origins);
   return [
     last.capacity?.some(Boolean) && { id: "load", name: "Volume over capacity", at: load, moments: timed },
@@ -89,7 +91,7 @@ function layersOf(days, periods) {
     graded("queue", "Queues", "Mean queue, in vehicles", periods, (links, link) => links.queue[link] ?? 0),
     change("change", "Change against no control", days, "none_flow", 1),
     !last.none_flow && change("optimum", "Change to reach the optimum", days.slice(-1), "optimum_flow", -1),
-    graded("controlled", "Controlled flow", "Controlled vehicles", days, (links, link) => links.controlled_flow?.[link] ?? 0),
+    graded("controlled", "Controlled flow", "Controlled vehicles", isRouted ? days : days.slice(-1), (links, link) => links.controlled_flow?.[link] ?? 0),
     origins.length > 0 && { id: "recruits", name: "Recruits", at: () => recruitsLayer(origins), moments: days.slice(-1) },
   ].filter(Boolean);
 }
