@@ -28,6 +28,7 @@ mod gravity;
 pub mod lanes;
 pub mod learning;
 pub mod network;
+pub mod play;
 pub mod progress;
 pub mod random;
 pub mod report;
