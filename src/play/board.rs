@@ -46,7 +46,7 @@ pub struct Board {
 }
 
 impl Board {
-    /// Gives the seats the busiest pairs that have a choice. If those are fewer, seats share them.
+    /// Gives the seats the most contested pairs. If those are fewer, seats share them.
     pub fn new(
         scenario: &Scenario,
         seats: usize,

@@ -4,7 +4,7 @@ use maud::html;
 use serde_json::json;
 
 use super::board::Board;
-use crate::report::html::{Atlas, Page, cost_unit, map_panel};
+use crate::report::html::{Atlas, CostUnits, Page, map_panel};
 
 pub fn render(board: &Board) -> std::io::Result<String> {
     let body = html! {
@@ -39,6 +39,7 @@ pub fn render(board: &Board) -> std::io::Result<String> {
     };
     let scripts = &[include_str!("assets/play.js")];
     let network = board.game.network();
-    let data = json!({ "atlas": Atlas::new(network), "unit": cost_unit(network) });
+    let data =
+        json!({ "atlas": Atlas::new(network), "units": CostUnits::new(network.units.seconds) });
     Page { title: "The routing game", body, scripts, may_call_server: true }.render(&data)
 }

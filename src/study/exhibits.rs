@@ -13,7 +13,7 @@ use crate::table::Table;
 use crate::vector::sum_of;
 
 /// The most days whose link flows are kept, and the most of those days times links.
-const FRAME_LIMIT: usize = 30;
+const FRAME_LIMIT: usize = 20;
 const FRAME_CELL_LIMIT: usize = 320_000;
 /// How many pairs are followed, for how many populations, and on how many days.
 const FOLLOWED_PAIRS: usize = 4;
@@ -43,7 +43,7 @@ pub struct Samples {
 }
 
 impl Samples {
-    /// Follows the first of the `observed` pairs, or else the busiest that have a choice.
+    /// Follows the first of the `observed` pairs, or else the most contested.
     pub fn new(world: &World, observed: &[usize]) -> Self {
         let frames = (FRAME_CELL_LIMIT / world.game.network().link_count()).clamp(2, FRAME_LIMIT);
         let mut followed_pairs = match observed {
@@ -81,26 +81,28 @@ fn spread(days: usize, count: usize) -> BTreeSet<usize> {
     (0..count.min(days)).map(day).collect()
 }
 
-/// The busiest pairs that use several routes at the equilibrium or the optimum, busiest first.
+/// The pairs with the most trips off their main route at the equilibrium, or else at the optimum.
 pub(crate) fn contested_pairs(conditions: &Conditions, count: usize) -> Vec<usize> {
     let solved = [conditions.equilibrium.routes(), conditions.optimum.routes()];
     let [first, second] = solved.each_ref().map(|routes| {
-        let by_pair = routes.blocks.iter().flat_map(|block| block.by_pair());
-        by_pair.map(|routes| routes.iter().filter(|route| route.flow > 0.0).count() > 1)
+        routes.blocks.iter().flat_map(|block| block.by_pair()).map(|routes| {
+            let flows = routes.iter().map(|route| route.flow);
+            flows.clone().sum::<f64>() - flows.fold(0.0, f64::max)
+        })
     });
-    let is_split = first.zip(second).map(|(first, second)| first || second);
-    let mut pairs: Vec<_> = (0..).zip(is_split).filter_map(|(at, is)| is.then_some(at)).collect();
-    pairs.sort_by(|&a, &b| f64::total_cmp(&conditions.trips[b], &conditions.trips[a]));
-    pairs.truncate(count);
-    pairs
+    let mut pairs: Vec<_> =
+        first.zip(second).zip(0..).filter(|(off, _)| *off > (0.0, 0.0)).collect();
+    pairs.sort_by(|(a, _), (b, _)| b.0.total_cmp(&a.0).then(b.1.total_cmp(&a.1)));
+    pairs.into_iter().take(count).map(|(_, pair)| pair).collect()
 }
 
 fn frame(simulation: &Simulation, traffic: &Traffic) -> Table {
     let (flows, selfish) = (&traffic.link_flows, sum_of(&traffic.selfish));
-    let controlled = flows.iter().zip(selfish).map(|(all, selfish)| (all - selfish).max(0.0));
-    let table = Table::default()
-        .numbers("flow", flows.iter().copied())
-        .numbers("controlled_flow", controlled);
+    let mut table = Table::default().numbers("flow", flows.iter().copied());
+    if *flows != selfish {
+        let controlled = flows.iter().zip(selfish).map(|(all, selfish)| (all - selfish).max(0.0));
+        table = table.numbers("controlled_flow", controlled);
+    }
     if simulation.world().timeline.phases().len() == 1 {
         return table;
     }

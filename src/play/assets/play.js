@@ -28,17 +28,17 @@ const routeName = (route) => `Route ${route + 1}`;
 const routesOn = (link) => state.you?.seat.routes.flatMap((route, at) => (route.includes(link) ? [at] : [])) ?? [];
 
 const map = new RoadMap(data.atlas, (link) => [
-  ...(links?.flow.length ? [["Vehicles", amount(links.flow[link])], [`Cost, ${costUnit}`, amount(links.cost[link])]] : []),
+  ...(links?.flow.length ? [["Vehicles", amount(links.flow[link])], [`Cost, ${tripUnit.name}`, tripCost(links.cost[link])]] : []),
   ...(routesOn(link).length ? [["On your routes", routesOn(link).map((route) => route + 1).join(", ")]] : []),
 ]);
 
 function routesLayer({ seat, turns }) {
   const owners = new Map(seat.routes.flatMap((route, at) => route.map((link) => [link, at])).reverse());
   seat.routes[pickedRoute]?.forEach((link) => owners.set(link, pickedRoute));
-  const cost = (at) => (turns.length ? `: ${amount(turns.at(-1).costs[at])}` : "");
+  const cost = (at) => (turns.length ? `: ${tripCost(turns.at(-1).costs[at])}` : "");
   const keys = seat.routes.map((_, at) => ({ label: routeName(at) + cost(at), colour: PALETTE[at], width: 5 }));
   return (isDark) => ({
-    title: turns.length ? `Last round, in ${costUnit}` : "Your routes",
+    title: turns.length ? `Last round, in ${tripUnit.name}` : "Your routes",
     keys: [{ label: "other roads", colour: quietColour(isDark) }, ...keys],
     keyOf: (link) => (owners.get(link) ?? -1) + 1,
     weightOf: (link) => (!owners.has(link) ? 0 : pickedRoute === null || owners.get(link) === pickedRoute ? 1 : 0.2),
@@ -85,7 +85,7 @@ function showRoutes({ seat, shares, turns }) {
   byId("routes").replaceChildren(...sliders.map((slider, at) => {
     slider.style.accentColor = PALETTE[at];
     const [key] = legendItems([{ label: routeName(at), colour: PALETTE[at], width: 5 }]);
-    const cost = element("span", { className: "cost" }, turns.length ? `cost ${amount(turns.at(-1).costs[at])} last round` : "");
+    const cost = element("span", { className: "cost" }, turns.length ? `cost ${tripCost(turns.at(-1).costs[at])} last round` : "");
     const pick = (route) => () => {
       pickedRoute = route;
       showMap();
@@ -99,14 +99,17 @@ function showRoutes({ seat, shares, turns }) {
 function showCharts() {
   if (!state.you?.turns.length) return;
   if (redrawCharts.length > 0) return redrawCharts.forEach((redraw) => redraw());
-  const chart = (id, title, y) => addFigure(byId("charts"), {
+  const chart = (id, title, y, factor = 1) => addFigure(byId("charts"), {
     id, title,
     build: () => curves(state.you.shares.map((_, at) => ({
       label: routeName(at), dots: true, ...nthStyle(at),
-      points: state.you.turns.map((turn, round) => ({ x: round + 1, y: turn[id][at] })),
+      points: state.you.turns.map((turn, round) => ({ x: round + 1, y: factor * turn[id][at] })),
     })), { label: "Round", whole: true }, y),
   });
-  redrawCharts = [chart("costs", "Your routes' costs", { label: `Cost, ${costUnit}` }), chart("shares", "Your splits", { label: "Share", zero: true, say: percent })];
+  redrawCharts = [
+    chart("costs", "Your routes' costs", { label: `Cost, ${tripUnit.name}` }, tripUnit.factor),
+    chart("shares", "Your splits", { label: "Share", zero: true, say: percent }),
+  ];
 }
 
 function showSeats() {
@@ -114,7 +117,7 @@ function showSeats() {
     `${seat.name ?? "Bot"}${at === state.you?.index ? " (you)" : ""}`,
     `${seat.origin} → ${seat.destination}`,
     state.is_open && seat.name ? (seat.has_moved ? "yes" : "not yet") : "",
-    seat.cost == null ? "" : amount(seat.cost),
+    seat.cost == null ? "" : tripCost(seat.cost),
   ];
   byId("seats").replaceChildren(tableOf(["Player", "Trips", "Moved", "Last cost"], state.seats.map(row)));
 }

@@ -13,7 +13,7 @@ pub fn render(facts: &Facts, name: &str) -> Markup {
                 @if facts.has("network") {
                     " · " (facts.amount("network.links")) " links"
                 }
-                @if facts.has("trips") { " · " (facts.amount("trips.assigned")) " trips" }
+                @if facts.has("trips") { " · " (facts.amount("trips.assigned")) " trips a day" }
             }
             h1 { (headline(facts)) }
             (caveats(facts))
@@ -46,23 +46,26 @@ fn headline(facts: &Facts) -> Markup {
             "Selfish routing adds " (excess(facts)) " to the cost of travel. "
             @if is_tolled { "Tolling" } @else { "Routing " (facts.percent("control.mean_share")) " of trips" }
             @if closed < 0.0 { " does not recover it." }
-            @else { " recovers " (facts.percent("control.gap_closed")) " of that." }
+            @else {
+                " recovers " (facts.percent("control.gap_closed")) " of that, and "
+                (facts.percent("control.gap_closed_settled")) " once drivers settle."
+            }
         } @else if facts.has("price_of_anarchy") {
             "Selfish routing adds " (excess(facts)) " to the cost of travel"
         } @else if let Some(key) = ["equilibrium", "optimum"].into_iter().find(|key| facts.has(key)) {
-            "At the " (key) ", travel costs " (total(facts, &format!("{key}.total_cost")))
+            "At the " (key) ", travel costs " (facts.total(&format!("{key}.total_cost")))
         } @else if facts.has("sweep") {
-            (facts.amount("sweep.runs")) " runs compared"
+            @if let Some(closed) = span(facts, "gap_closed", percent) {
+                "Control recovers " (closed) " of what selfish routing adds"
+            } @else {
+                (facts.amount("sweep.runs")) " runs compared"
+            }
         } @else if facts.has("fit") {
             "How fast the players learn"
         } @else {
             "How the players settle"
         }
     }
-}
-
-fn total(facts: &Facts, key: &str) -> Markup {
-    facts.shown(key, |cost| facts.total(cost))
 }
 
 fn anarchy(facts: &Facts) -> Finding {
@@ -77,15 +80,15 @@ fn anarchy(facts: &Facts) -> Finding {
         let cost = facts.number(&format!("{key}.total_cost"))?;
         let answer = html! {
             "When every driver " (how) ", the mean trip costs "
-            b { (amount(cost / facts.number("trips.assigned")?)) " " (facts.unit()) }
+            b { (facts.units.trip.say(cost / facts.number("trips.assigned")?)) }
             ". This is solved to a relative gap of " (facts.amount(&format!("{key}.relative_gap"))) "."
         };
         return Some(("What travel costs", answer));
     };
     let answer = html! {
-        "When all drivers choose for themselves, a day's trips cost " (total(facts, selfish))
-        ". The best routing would cost " (total(facts, best)) ". The avoidable cost is "
-        b { (facts.total((higher - lower).max(0.0))) } " a day."
+        "When all drivers choose for themselves, a day's trips cost " (facts.total(selfish))
+        ". The best routing would cost " (facts.total(best)) ". The avoidable cost is "
+        b { (facts.units.total.say((higher - lower).max(0.0))) } " a day."
     };
     Some(("What selfish routing costs", answer))
 }
@@ -93,7 +96,7 @@ fn anarchy(facts: &Facts) -> Finding {
 fn learning(facts: &Facts) -> Finding {
     let answer = html! {
         "On day " (facts.amount("learning.days")) " the trips cost "
-        (total(facts, "learning.final_total_cost")) ", at a relative gap of "
+        (facts.total("learning.final_total_cost")) ", at a relative gap of "
         (facts.amount("learning.final_relative_gap"))
         ". At a gap of zero, no driver could do better by changing route."
     };
@@ -120,12 +123,13 @@ fn policy(facts: &Facts) -> Finding {
 }
 
 fn payers(facts: &Facts) -> Finding {
+    let cost = |key: String| facts.shown(&key, |cost| facts.units.trip.number(cost));
     let classes = [("controlled", "Routed"), ("selfish", "Selfish")];
     let answer = html! {
         @for (class, name) in classes.iter().filter(|class| facts.has(&format!("control.{}", class.0))) {
             @let key = |figure| format!("control.{class}.{figure}");
-            (name) " trips go from " (facts.amount(&key("mean_cost_before"))) " to "
-            (facts.amount(&key("mean_cost_after"))) " " (facts.unit()) " on average: "
+            (name) " trips go from " (cost(key("mean_cost_before"))) " to "
+            (cost(key("mean_cost_after"))) " " (facts.units.trip.name) " on average: "
             (facts.percent(&key("share_gaining"))) " gain and " (facts.percent(&key("share_losing")))
             " lose. "
         }
@@ -162,30 +166,33 @@ fn players(facts: &Facts) -> Finding {
     facts.has("players").then_some(("Player by player", answer))
 }
 
+/// The least and the most of a column of the sweep.
+fn span(facts: &Facts, column: &str, format: impl Fn(f64) -> String) -> Option<Markup> {
+    let values =
+        facts.record.table("sweep")?.get(column)?.iter().copied().filter(|value| value.is_finite());
+    let [least, most] = [values.clone().reduce(f64::min)?, values.reduce(f64::max)?].map(format);
+    Some(html! { @if least != most { b { (least) } " to " } b { (most) } })
+}
+
 fn sweep(facts: &Facts) -> Finding {
-    let (keys, table) = (&facts.record.summary.sweep.as_ref()?.keys, facts.record.table("sweep")?);
-    let range = |name| {
-        let values = table.get(name)?.iter().copied().filter(|value| value.is_finite());
-        Some([values.clone().reduce(f64::min)?, values.reduce(f64::max)?])
-    };
-    let span = |[least, most]: [String; 2]| {
-        html! { @if least != most { "from " b { (least) } " to " } b { (most) } }
-    };
+    let keys = &facts.record.summary.sweep.as_ref()?.keys;
+    let [horizon, settled] =
+        ["gap_closed", "gap_closed_settled"].map(|name| span(facts, name, percent));
+    let (excess, unit) = (|ratio: f64| percent(ratio - 1.0), facts.units.total);
     let answer = html! {
-        "The runs vary " (keys.join(", ")) ". "
-        @if let Some(prices) = range("price_of_anarchy") {
-            "Selfish routing adds " (span(prices.map(|price| percent(price - 1.0))))
-            " to the cost of travel. "
+        "The " (facts.amount("sweep.runs")) " runs vary " (keys.join(" and ")) ". "
+        @if let Some(costs) = span(facts, "mean_total_cost", |cost| unit.number(cost)) {
+            "A day's trips cost " (costs) " " (unit.name) ". "
         }
-        @if let Some((horizon, settled)) = range("gap_closed").zip(range("gap_closed_settled")) {
-            "Control recovers " (span(horizon.map(percent))) " of that over the days, and "
-            (span(settled.map(percent))) " once drivers have settled. "
+        @if let Some(prices) = span(facts, "price_of_anarchy", excess) {
+            "Selfish routing adds " (prices) " to the least possible cost. "
         }
-        @if let Some(detours) = range("mean_detour") {
-            "Routed trips pay with a mean detour of " (span(detours.map(|ratio| percent(ratio - 1.0)))) ". "
+        @if let Some((horizon, settled)) = horizon.zip(settled) {
+            "Control recovers " (horizon) " of that over the days, and " (settled)
+            " once drivers have settled. "
         }
-        @if let Some(costs) = range("mean_total_cost") {
-            "A day's trips cost " (span(costs.map(amount))) ", in the network's own unit."
+        @if let Some(detours) = span(facts, "mean_detour", excess) {
+            "Routed trips pay with a mean detour of " (detours) "."
         }
     };
     Some(("What the runs show", answer))
@@ -234,7 +241,7 @@ fn caveats(facts: &Facts) -> Markup {
             @if facts.has("network") && !facts.has("network.time_unit") && !facts.has("events") {
                 li { "The network names no unit of time, so costs are in its own units." }
             }
-            @for warning in warnings { li.warning { (warning) } }
+            @for warning in warnings { li.warning { (warning) "." } }
         }
     }
 }

@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 
-use super::words::cost_unit;
+use super::words::{CostUnits, Facts};
 use crate::network::{Network, extent};
-use crate::study::Record;
+
 use crate::table::{Cell, Column, Table};
 
 /// Positions are whole numbers, with this many steps across the network.
@@ -179,19 +179,19 @@ fn some_periods(table: &Table) -> Vec<usize> {
 #[derive(Serialize)]
 pub struct Data<'a> {
     summary: &'a Value,
-    unit: Option<String>,
+    units: CostUnits,
     atlas: Option<Atlas<'a>>,
     tables: BTreeMap<&'a str, Excerpt<'a>>,
     frames: Vec<(usize, Option<Excerpt<'a>>)>,
 }
 
-pub fn of_record<'a>(record: &'a Record, summary: &'a Value) -> Data<'a> {
+pub fn of_record<'a>(&Facts { record, summary, units }: &Facts<'a>) -> Data<'a> {
     let network = record.game.as_ref().map(|game| game.network());
     let (tables, frames) =
         (record.tables.iter().chain(&record.exhibits.tables), record.exhibits.frames.iter());
     Data {
         summary,
-        unit: network.and_then(cost_unit),
+        units,
         atlas: network.map(Atlas::new),
         tables: tables.filter_map(|(name, table)| Some((*name, excerpt(name, table)?))).collect(),
         frames: frames.map(|(day, links)| (*day, excerpt("links", links))).collect(),

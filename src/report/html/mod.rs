@@ -11,7 +11,7 @@ use maud::html;
 
 pub(crate) use data::{Atlas, rounded};
 pub(crate) use page::{Page, map_panel};
-pub(crate) use words::cost_unit;
+pub(crate) use words::CostUnits;
 
 use crate::study::Record;
 
@@ -24,8 +24,9 @@ const SCRIPTS: &[&str] = &[
 /// The whole page. `name` is that of the results' folder.
 pub(super) fn render(record: &Record, name: &str) -> io::Result<String> {
     let summary = serde_json::to_value(&record.summary)?;
+    let facts = words::Facts::new(&summary, record);
     let body = html! {
-        (answer::render(&words::Facts::new(&summary, record), name))
+        (answer::render(&facts, name))
         noscript { p.caveat { "The map and the charts need JavaScript." } }
         @if record.game.is_some() {
             section #network { h2 { "On the roads" } (map_panel()) }
@@ -43,5 +44,5 @@ pub(super) fn render(record: &Record, name: &str) -> io::Result<String> {
         }
     };
     let page = Page { title: name, body, scripts: SCRIPTS, may_call_server: false };
-    page.render(&data::of_record(record, &summary))
+    page.render(&data::of_record(&facts))
 }

@@ -1,16 +1,46 @@
 //! The summary's figures as a reader would say them.
 
 use maud::{Markup, html};
+use serde::Serialize;
 use serde_json::Value;
 
-use crate::network::{Network, units::plural};
+use crate::network::units::{TIME, size_of};
 use crate::study::Record;
 
-/// What a trip's cost is measured in, if that is known.
-pub fn cost_unit(network: &Network) -> Option<String> {
-    let [time, _] = network.units.names();
-    let of = |name: &str| if name.contains(' ') { "units of " } else { "" };
-    time.map(|name| format!("{}{}", of(&name), plural(&name)))
+/// A unit that costs are shown in.
+#[derive(Debug, Clone, Copy, Serialize)]
+pub struct Unit {
+    pub name: &'static str,
+    /// How many of it make one of the network's own.
+    factor: f64,
+}
+
+impl Unit {
+    pub fn number(self, cost: f64) -> String {
+        amount(cost * self.factor)
+    }
+
+    pub fn say(self, cost: f64) -> String {
+        format!("{} {}", self.number(cost), self.name)
+    }
+}
+
+/// The units for one trip's cost and for many trips'.
+#[derive(Debug, Clone, Copy, Serialize)]
+pub struct CostUnits {
+    pub trip: Unit,
+    pub total: Unit,
+}
+
+impl CostUnits {
+    /// From the seconds in the network's unit of time, if that is known.
+    pub fn new(seconds: Option<f64>) -> Self {
+        let own = Unit { name: "units", factor: 1.0 };
+        seconds.map_or(Self { trip: own, total: own }, |seconds| Self {
+            trip: Unit { name: "minutes", factor: seconds / 60.0 },
+            total: Unit { name: "vehicle-hours", factor: seconds / 3600.0 },
+        })
+    }
 }
 
 /// A number to four digits, or to the unit if it has more, with its thousands apart.
@@ -38,13 +68,19 @@ pub fn percent(fraction: f64) -> String {
 
 /// A summary, read by dotted keys. Each figure that it shows is marked with its key.
 pub struct Facts<'a> {
-    summary: &'a Value,
+    pub summary: &'a Value,
     pub record: &'a Record,
+    pub units: CostUnits,
 }
 
 impl<'a> Facts<'a> {
     pub fn new(summary: &'a Value, record: &'a Record) -> Self {
-        Self { summary, record }
+        let time = summary["network"]["time_unit"].as_str();
+        Self {
+            summary,
+            record,
+            units: CostUnits::new(time.and_then(|name| size_of(TIME, name).ok())),
+        }
     }
 
     pub fn get(&self, key: &str) -> &'a Value {
@@ -71,22 +107,9 @@ impl<'a> Facts<'a> {
         self.shown(key, percent)
     }
 
-    fn network(&self) -> Option<&Network> {
-        self.record.game.as_ref().map(|game| game.network())
-    }
-
-    /// The unit of one trip's cost.
-    pub fn unit(&self) -> String {
-        self.network().and_then(cost_unit).unwrap_or("cost units".into())
-    }
-
-    /// The cost of many trips, in vehicle-hours if the unit is known and there is at least one.
-    pub fn total(&self, cost: f64) -> String {
-        let seconds = self.network().and_then(|network| network.units.seconds);
-        match seconds.map(|seconds| cost * seconds / 3600.0).filter(|hours| hours.abs() >= 1.0) {
-            Some(hours) => format!("{} vehicle-hours", amount(hours)),
-            None => format!("{} {}", amount(cost), self.unit()),
-        }
+    /// The cost of many trips, with its unit.
+    pub fn total(&self, key: &str) -> Markup {
+        self.shown(key, |cost| self.units.total.say(cost))
     }
 }
 

@@ -5,24 +5,30 @@ const days = summary.sweep ? [] : rowsOf(tables.days);
 const DAY = { label: "Day", whole: true };
 const LOG_DAY = { label: "Day", type: "log" };
 const SHARE = { say: percent };
-const TOTAL_COST = { label: summary.sweep ? "Total cost" : `Total cost, ${costUnit}` };
+const TOTAL_COST = { label: `Total cost, ${totalUnit.name}` };
 const bandNote = summary.learning?.replications > 1
-  ? ` Lines are means of ${summary.learning.replications} replications, and bands their 95% intervals.` : "";
+  ? ` Means of ${summary.learning.replications} replications, with 95% bands.` : "";
 const daily = (label, column, style) => ({ label, points: pointsOf(days, "day", column), ...style });
 const lineFigure = (id, title, note, series, x, y) =>
   (curves(series, x, y).keys.length > 0 ? [{ id, title, note, build: () => curves(series, x, y) }] : []);
 
 function costByDay() {
+  const cost = (label, column, style) => ({ label, points: pointsOf(days, "day", column, totalUnit.factor), ...style });
   const bound = { width: 1.3, curve: "step-after" };
   const series = [
-    daily("Selfish equilibrium", "equilibrium_cost", { colour: "currentColor", dash: "6 3", ...bound }),
-    daily("Optimum", "optimum_cost", { colour: PALETTE[2], dash: "2 3", ...bound }),
-    daily("Without control", "none_total_cost", nthStyle(1)),
-    daily(tables.days?.none_total_cost ? "With control" : "Learning drivers", "total_cost", nthStyle(0)),
+    cost("Without control", "none_total_cost", nthStyle(1)),
+    cost(tables.days?.none_total_cost ? "With control" : "Learning drivers", "total_cost", nthStyle(0)),
+    cost("Selfish equilibrium", "equilibrium_cost", { colour: "currentColor", dash: "6 3", ...bound }),
+    cost("Optimum", "optimum_cost", { colour: PALETTE[2], dash: "2 3", ...bound }),
   ];
-  const [least, most] = d3.extent(days, (day) => day.total_cost);
-  const y = most > 5 * least && least > 0 ? { ...TOTAL_COST, type: "log", tickFormat: "~s" } : TOTAL_COST;
-  return lineFigure("cost", "Cost by day", `All trips together.${bandNote}`, series, DAY, y);
+  // A start from free flow can cost many times the equilibrium, which would flatten all the rest.
+  const points = series.flatMap((one) => one.points);
+  const [least, most] = d3.extent(points, (point) => point.y);
+  const top = least + 3 * (d3.max(points.filter((point) => point.x > days.at(-1).day / 10), (point) => point.y) - least);
+  const isCut = top > least * 1.001 && most - least > 2 * (top - least);
+  const note = `All trips together.${isCut ? ` The first days, at up to ${amount(most)}, are off the top.` : ""}${bandNote}`;
+  const [figure] = lineFigure("cost", "Cost by day", note, series, DAY, isCut ? { ...TOTAL_COST, domain: [least, top] } : TOTAL_COST);
+  return figure ? [{ ...figure, build: () => ({ ...figure.build(), clip: isCut }) }] : [];
 }
 
 /** A line with the theory's slope, through the middle of a curve. */
@@ -35,17 +41,21 @@ function slopeGuide(column, label, colour) {
   return [{ label: `${label}: theory's slope, ${amount(slope)}`, points: ends, colour, dash: "6 3", width: 1.2 }];
 }
 
-function convergence() {
+function gapFigure() {
   const columns = [["relative_gap", "Relative gap"], ["potential_gap", "Potential gap"], ["bregman_distance", "Bregman distance"]];
   // Under control the potential does not tend to its least, so only the gap says anything.
-  const shown = summary.control ? columns.slice(0, 1) : columns;
+  const isControlled = Boolean(tables.days?.none_total_cost);
+  const shown = isControlled ? columns.slice(0, 1) : columns;
+  const note = isControlled ? "Routed trips' detours count too, so this need not reach zero." : "At zero, no driver gains by changing route.";
   const gaps = shown.flatMap(([column, label], at) => [daily(label, column, nthStyle(at)), ...slopeGuide(column, label, PALETTE[at])]);
+  return lineFigure("gap", "Distance from equilibrium", note + bandNote, gaps, LOG_DAY, { label: "Gap", type: "log" });
+}
+
+function regretFigure() {
   const regrets = Object.keys(tables.days ?? {}).filter((name) => /^regret_\d+$/.test(name))
     .map((column, at) => daily(`Population ${at + 1}`, column, nthStyle(at)));
-  return [
-    ...lineFigure("gap", "Distance from equilibrium", `At zero, no selfish driver gains by changing route.${bandNote}`, gaps, LOG_DAY, { label: "Gap", type: "log" }),
-    ...lineFigure("regret", "Regret", `What drivers lost against the best fixed route in hindsight, where that is above zero.${bandNote}`, regrets, LOG_DAY, { label: "Regret", type: "log" }),
-  ];
+  const note = `Cost above the best fixed route in hindsight, where positive.${bandNote}`;
+  return lineFigure("regret", "Regret", note, regrets, LOG_DAY, { label: "Regret", type: "log" });
 }
 
 function routeChoices() {
@@ -72,12 +82,12 @@ function distribution(id, title, note, table, axis, nameOf) {
   const bars = keys.flatMap((key) => ranges.map((range) => ({ ...key, range: nameOf(range), share: range[key.column] / key.total })));
   const place = { fy: "range", y: "label", x: "share" };
   const build = () => ({
-    keys, marginLeft: 118, marginRight: 48, marginTop: 6,
+    keys, height: 320, marginLeft: 118, marginRight: 48, marginTop: 6,
     x: { label: axis, tickFormat: percent, ticks: 5, grid: true },
     y: { axis: null, grid: false, padding: 0.05 },
     fy: { label: null, domain: ranges.map(nameOf), padding: 0.15 },
     marks: [
-      Plot.barX(bars, { ...place, fill: "colour" }),
+      Plot.barX(bars, { ...place, fill: "colour", ariaLabel: (bar) => `${bar.label}, ${bar.range}: ${percent(bar.share)}` }),
       Plot.text(bars, { ...place, text: (bar) => (bar.share >= 5e-4 ? percent(bar.share) : ""), textAnchor: "start", dx: 4, fontSize: 11 }),
     ],
   });
@@ -93,8 +103,8 @@ function fairness() {
   const detour = ({ from, to }) => (from == null ? "no detour" : size([from, to]));
   const change = ({ from, to }) => (from < 0 && to > 0 ? "no change" : `${to != null && to < 0 ? "gain" : "lose"} ${size([from, to])}`);
   return [
-    ...distribution("changes", "Winners and losers", "Each trip's cost on the last day, against the same day without control.", tables.changes, "Share of the class's trips", change),
-    ...distribution("detours", "Detours", "How much more a routed trip costs than its pair's best route, on the last day.", tables.detours, "Share of routed trips", detour),
+    ...distribution("changes", "Winners and losers", "Each trip's cost on the last day, against no control.", tables.changes, "Share of the class's trips", change),
+    ...distribution("detours", "Detours", "A routed trip's cost above its pair's best route, on the last day.", tables.detours, "Share of routed trips", detour),
   ];
 }
 
@@ -103,23 +113,23 @@ function sweepFigures() {
   const [runs, { keys }] = [rowsOf(tables.sweep), summary.sweep];
   const isNumeric = (key) => runs.every((run) => Number.isFinite(Number(run[key])));
   const along = keys.includes("control.share") ? "control.share" : keys.findLast(isNumeric) ?? "share";
-  const nameOf = (run, names) => names.map((key) => (key === "control.policy" ? run[key] : `${key} = ${run[key]}`)).join(", ") || "All runs";
+  const nameOf = (run, names) => names.map((key) => (key === "control.policy" ? run[key] : `${key.replace(/^control\./, "")} ${run[key]}`)).join(", ") || "All runs";
   const groups = [...d3.group(runs, (run) => nameOf(run, keys.filter((key) => key !== along)))];
   const most = PALETTE.length * DASHES.length;
   const cut = (count) => (count > most ? ` Only the first ${most} of ${count} are drawn.` : "");
   const x = along.endsWith("control.share") || along === "share" ? { label: "Share of trips routed", ...SHARE } : { label: along };
-  const against = (id, title, note, column, y) => lineFigure(id, title, note + cut(groups.length), groups.slice(0, most).map(([label, rows], at) => {
+  const against = (id, title, note, column, y, factor = 1) => lineFigure(id, title, note + cut(groups.length), groups.slice(0, most).map(([label, rows], at) => {
     const band = (run, end) => (column === "gap_closed" && run[end] != null ? run[end] + run.none_gap_closed : null);
-    const points = rows.map((run) => ({ x: Number(run[along]), y: run[column], low: band(run, "over_none_low"), high: band(run, "over_none_high") }));
+    const points = rows.map((run) => ({ x: Number(run[along]), y: run[column] == null ? null : factor * run[column], low: band(run, "over_none_low"), high: band(run, "over_none_high") }));
     return { label, points: d3.sort(points, (point) => point.x), dots: true, ...nthStyle(at) };
   }), x, y);
   const recovered = { label: "Avoidable cost recovered", zero: true, ...SHARE };
   const byRun = [...d3.group(rowsOf(tables.days), (row) => row.run).values()]
-    .map((rows, at) => ({ label: nameOf(rows[0], keys), points: pointsOf(rows, "day", "total_cost"), ...nthStyle(at) }));
+    .map((rows, at) => ({ label: nameOf(rows[0], keys), points: pointsOf(rows, "day", "total_cost", totalUnit.factor), ...nthStyle(at) }));
   return [
     ...against("benefit", "Benefit over the days", "100% is the optimum, and 0% the selfish equilibrium.", "gap_closed", recovered),
     ...against("settled", "Benefit once settled", "After the selfish drivers have adjusted fully.", "gap_closed_settled", recovered),
-    ...against("mean-cost", "Mean daily cost", "In the network's own unit.", "mean_total_cost", TOTAL_COST),
+    ...against("mean-cost", "Mean daily cost", "All trips together.", "mean_total_cost", TOTAL_COST, totalUnit.factor),
     ...lineFigure("cost", "Cost by day", `A line for each run.${cut(runs.length)}`, byRun, DAY, TOTAL_COST),
   ];
 }
@@ -152,4 +162,4 @@ function fittedRates() {
   return players.size > 0 ? [{ id: "rates", title: "Fitted rates", note, choices: [...players.keys()], build }] : [];
 }
 
-const FIGURES = [overTime, costByDay, convergence, fairness, routeChoices, sweepFigures, fittedRates];
+const FIGURES = [overTime, costByDay, gapFigure, fairness, routeChoices, regretFigure, sweepFigures, fittedRates];

@@ -8,7 +8,7 @@ async function unpack(base64) {
 
 const byId = (id) => document.getElementById(id);
 const data = await unpack(byId("data").textContent);
-const costUnit = data.unit ?? "cost units";
+const { trip: tripUnit, total: totalUnit } = data.units;
 
 /** Okabe and Ito's colours, which colour-blind readers can tell apart on light and on dark. */
 const PALETTE = ["#1f83c4", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9"];
@@ -30,6 +30,7 @@ function amount(value) {
   const size = Math.abs(value);
   return d3.format(size >= 1000 ? ",.0f" : size >= 1e-3 || size === 0 ? ".4~r" : ".1e")(value);
 }
+const tripCost = (cost) => amount(cost * tripUnit.factor);
 const percent = (value) => (value == null ? "n/a" : d3.format(".1~%")(value));
 
 /** A table's rows as objects. */

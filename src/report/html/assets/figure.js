@@ -46,11 +46,11 @@ function addFigure(parent, { id, title, note, choices = [], build }) {
   const save = element("button", { className: "save" }, "SVG");
   save.ariaLabel = `Save “${title}” as SVG`;
   const caption = element("figcaption", {}, element("h3", {}, title), save);
-  parent.append(element("figure", { id }, caption, element("p", { className: "note" }, note), picker, legend, plot));
+  parent.append(element("figure", { id }, caption, element("p", { className: "note" }, note), picker, plot, legend));
   const draw = () => {
     const width = plot.clientWidth || 640;
     const { keys = [], ...options } = build(picker.value, width);
-    const margins = { marginLeft: 60, marginRight: 18, marginTop: 28, marginBottom: 42 };
+    const margins = { marginLeft: 64, marginRight: 18, marginTop: 28, marginBottom: 42 };
     const svg = Plot.plot({
       width, height: 290, ...margins, style: { fontSize: "12px" }, ariaLabel: title, ...options,
       x: { labelAnchor: "center", labelArrow: false, ...options.x },
@@ -89,13 +89,18 @@ function curves(series, x, y) {
 /** An axis with few ticks, in words that stay short and distinct. */
 function ticked({ say, whole, ...axis }, points, side) {
   const [least, most] = d3.extent(points, (point) => point[side]);
-  if (axis.type === "log") return { ticks: 5, tickFormat: least < 1e-3 ? "~e" : "~g", ...axis };
+  if (axis.type === "log") {
+    const powers = d3.ticks(Math.log10(least), Math.log10(most), 6).filter(Number.isInteger);
+    const ticks = powers.length > 1 ? powers.map((power) => Number(`1e${power}`)) : d3.ticks(least, most, 5);
+    return { ticks, tickFormat: (value) => d3.format(value < 1e-3 || value >= 1e6 ? "~e" : ",")(value), ...axis };
+  }
   const ticks = whole ? d3.ticks(least, most, 6).filter(Number.isInteger) : 6;
-  const tickFormat = say ?? (whole ? ",d" : most >= 1e5 ? "~s" : undefined);
+  const tickFormat = say ?? (whole ? ",d" : most >= 1e6 ? "~s" : undefined);
   return { ticks, tickFormat, nice: side === "y", ...axis };
 }
 
 /** The points of a column, or of its mean and interval over replications where those exist. */
-function pointsOf(rows, x, y) {
-  return rows.map((row) => ({ x: row[x], y: row[`${y}_mean`] ?? row[y], low: row[`${y}_low`], high: row[`${y}_high`] }));
+function pointsOf(rows, x, y, factor = 1) {
+  const read = (row, column) => (row[column] == null ? null : factor * row[column]);
+  return rows.map((row) => ({ x: row[x], y: read(row, `${y}_mean`) ?? read(row, y), low: read(row, `${y}_low`), high: read(row, `${y}_high`) }));
 }

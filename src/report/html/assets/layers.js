@@ -80,7 +80,7 @@ function layersOf(days, periods) {
     return last[column] && { id, name, at, moments: moments.every(({ links }) => links[column]) ? moments : moments.slice(-1) };
   };
   const timed = periods.length > 0 ? periods : days;
-  const load = (links) => gradedLayer("Volume over capacity (width shows volume)", [0.5, 0.8, 1, 1.25, 1.5],
+  const load = (links) => gradedLayer("Volume over capacity (width shows volume)", [0.5, 0.8, 1, 1.5, 2],
     (link) => (links.capacity[link] ? flowOf(links, link) / links.capacity[link] : 0), widths(links));
   // Under the policy `none`, the recruits' part of the flow is known only for the last day.
   const isRouted = data.summary.control?.policy !== "none";
@@ -100,11 +100,11 @@ function linkDetails({ links, isPeriod }, link) {
   const figures = [
     ["mean_flow", "Mean volume"], ["flow", isPeriod ? "Vehicles an hour" : "Volume"], ["capacity", "Capacity"],
     ["controlled_flow", "Controlled"], ["none_flow", "Without control"], ["optimum_flow", "At the optimum"],
-    ["cost", `Cost, ${costUnit}`], ["free_flow_time", "Time when empty"],
+    ["cost", `Cost, ${tripUnit.name}`, tripCost], ["free_flow_time", "Time when empty", tripCost],
     ["travel_time_s", "Travel time, seconds"], ["queue", "Mean queue"],
   ];
   const isKnown = ([column]) => links[column]?.[link] != null && (column !== "controlled_flow" || links[column][link] > 0);
-  const rows = figures.filter(isKnown).map(([column, name]) => [name, amount(links[column][link])]);
+  const rows = figures.filter(isKnown).map(([column, name, say = amount]) => [name, say(links[column][link])]);
   return links.name?.[link] ? [["Street", links.name[link]], ...rows] : rows;
 }
 

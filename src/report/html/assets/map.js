@@ -5,7 +5,7 @@
 //   circles           optional: {node, weight, details}
 
 const darkScreen = matchMedia("screen and (prefers-color-scheme: dark)");
-const quietColour = (isDark) => (isDark ? "#414b5c" : "#c6ccd6");
+const quietColour = (isDark) => (isDark ? "#556176" : "#aeb6c3");
 /** Nodes are named on maps with at most this many. */
 const NAMED_NODE_LIMIT = 40;
 /** While a map of more links than this moves, its last picture is moved instead of redrawn. */
@@ -87,7 +87,7 @@ class RoadMap {
 
   /** A link's width and points on the screen. */
   stroke(link, style) {
-    const widest = Math.min(9, Math.max(3, 170 / Math.sqrt(this.lines.length)) * this.view.k ** 0.35);
+    const widest = Math.min(9, Math.max(3, 200 / Math.sqrt(this.lines.length)) * this.view.k ** 0.35);
     const width = Math.round(2 * Math.max(widest / 6, widest * Math.sqrt(style.weightOf(link) || 0))) / 2;
     const points = this.placed[link].map((point) => this.view.apply(point));
     return { width, points: shifted(points, width / 2 + widest / 12) };
@@ -203,6 +203,6 @@ function gradedLayer(title, edges, valueOf, weightOf, say = amount) {
 }
 
 /** Round numbers that split values up to `most` into classes, finer at the low end. */
-function edgesUpTo(most, parts = [0.02, 0.1, 0.25, 0.5]) {
+function edgesUpTo(most, parts = [0.03, 0.15, 0.4, 0.7]) {
   return [...new Set(parts.map((part) => Number((part * (most || 1)).toPrecision(1))))];
 }

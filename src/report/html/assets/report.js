@@ -25,7 +25,8 @@ if (summary.sweep) {
     ...summary.sweep.keys.map((key) => [key, key, String]),
     ["gap_closed", "Recovered over the days", percent], ["gap_closed_settled", "Once settled", percent],
     ["mean_detour", "Mean detour", detour], ["worst_detour", "Worst detour", detour],
-    ["mean_total_cost", "Mean daily cost", amount], ["final_relative_gap", "Final gap", amount],
+    ["mean_total_cost", `Daily cost, ${totalUnit.name}`, (cost) => amount(cost * totalUnit.factor)],
+    ["final_relative_gap", "Final gap", amount],
   ]);
 }
 if (summary.fit) {
