@@ -166,6 +166,9 @@ impl Sweep {
     fn record(&self, mut summary: Summary, runs: &[Finished], reused: usize) -> Record {
         summary.sweep = Some(SweepSize { keys: self.keys.clone(), runs: runs.len(), reused });
         summary.synthetic_demand = runs.iter().any(|run| run.summary.synthetic_demand);
+        let network = &runs[0].summary.network;
+        summary.network =
+            network.clone().filter(|_| runs.iter().all(|run| run.summary.network == *network));
         summary.converged = runs.iter().all(|run| run.summary.converged);
         let warnings = runs.iter().zip(1..).flat_map(|(run, number)| {
             run.summary.warnings.iter().map(move |warning| (number, warning))
