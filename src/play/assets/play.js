@@ -83,7 +83,6 @@ function showRoutes({ seat, shares, turns }) {
   byId("brief").textContent = `You route ${amount(seat.trips)} trips from ${seat.origin} to ${seat.destination}.`;
   sliders = shares.map((value) => element("input", { type: "range", min: 0, max: 1, step: "any", value, oninput: ({ target }) => balance(target) }));
   byId("routes").replaceChildren(...sliders.map((slider, at) => {
-    slider.style.accentColor = PALETTE[at];
     const [key] = legendItems([{ label: routeName(at), colour: PALETTE[at], width: 5 }]);
     const cost = element("span", { className: "cost" }, turns.length ? `cost ${tripCost(turns.at(-1).costs[at])} last round` : "");
     const pick = (route) => () => {

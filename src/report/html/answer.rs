@@ -13,7 +13,7 @@ pub fn render(facts: &Facts, name: &str) -> Markup {
                 @if facts.has("network") {
                     " · " (facts.amount("network.links")) " links"
                 }
-                @if facts.has("trips") { " · " (facts.amount("trips.assigned")) " trips a day" }
+                @if facts.has("trips") { " · " (facts.amount("trips.assigned")) " trips" }
             }
             h1 { (headline(facts)) }
             (caveats(facts))

@@ -83,7 +83,7 @@ function distribution(id, title, note, table, axis, nameOf) {
   const place = { fy: "range", y: "label", x: "share" };
   const build = () => ({
     keys, height: 320, marginLeft: 118, marginRight: 48, marginTop: 6,
-    x: { label: axis, tickFormat: percent, ticks: 5, grid: true },
+    x: { label: axis, tickFormat: percent, ticks: 4, grid: true },
     y: { axis: null, grid: false, padding: 0.05 },
     fy: { label: null, domain: ranges.map(nameOf), padding: 0.15 },
     marks: [

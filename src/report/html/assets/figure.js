@@ -72,11 +72,10 @@ function curves(series, x, y) {
     .map((one) => ({ ...one, points: one.points.filter((point) => fits(x, point.x) && fits(y, point.y)) }))
     .filter((one) => one.points.length > 0);
   const all = keys.flatMap((one) => one.points.map((point) => ({ ...point, label: one.label })));
-  const floor = d3.min(all, (point) => point.y);
   const marks = keys.flatMap(({ points, colour, dash, width = 1.8, dots, curve }) => [
-    // A band that reaches zero has no place on a log axis, so it stops at the lowest curve.
+    // A band that reaches zero has no place on a log axis, so it stops at a tenth of its curve.
     points.some((point) => point.low != null)
-      ? Plot.areaY(points, { x: "x", y1: (p) => (fits(y, p.low) ? p.low : floor), y2: "high", fill: colour, fillOpacity: 0.18 })
+      ? Plot.areaY(points, { x: "x", y1: (p) => (y.type === "log" ? Math.max(p.low, p.y / 10) : p.low), y2: "high", fill: colour, fillOpacity: 0.18 })
       : null,
     dots === "only" ? null : Plot.line(points, { x: "x", y: "y", stroke: colour, strokeWidth: width, strokeDasharray: dash, curve }),
     dots || points.length === 1 ? Plot.dot(points, { x: "x", y: "y", fill: colour, r: 2.8 }) : null,

@@ -5,7 +5,7 @@
 //   circles           optional: {node, weight, details}
 
 const darkScreen = matchMedia("screen and (prefers-color-scheme: dark)");
-const quietColour = (isDark) => (isDark ? "#556176" : "#aeb6c3");
+const quietColour = (isDark) => (isDark ? "#4d586b" : "#aeb6c3");
 /** Nodes are named on maps with at most this many. */
 const NAMED_NODE_LIMIT = 40;
 /** While a map of more links than this moves, its last picture is moved instead of redrawn. */
@@ -195,7 +195,7 @@ function gradedLayer(title, edges, valueOf, weightOf, say = amount) {
     return at === edges.length ? `${say(edges[at - 1])} and over` : `${say(edges[at - 1])} to ${say(edges[at])}`;
   };
   return (isDark) => {
-    const shade = d3.scaleLinear([1, Math.max(2, edges.length)], isDark ? [0.42, 0.95] : [0.8, 0.2]);
+    const shade = d3.scaleLinear([1, Math.max(2, edges.length)], isDark ? [0.53, 0.97] : [0.8, 0.2]);
     const colour = (at) => (at ? d3.interpolateInferno(shade(at)) : quietColour(isDark));
     const keys = d3.range(edges.length + 1).map((at) => ({ label: label(at), colour: colour(at), width: 5 }));
     return { title, keys, weightOf, keyOf: (link) => d3.bisectRight(edges, valueOf(link) || 0) };
