@@ -41,6 +41,12 @@ impl<T> Agenda<T> {
         self.entries.peek().map(Entry::time)
     }
 
+    /// Takes the next thing, unless it is later than `time`.
+    #[inline]
+    pub fn pop_until(&mut self, time: f64) -> Option<(f64, T)> {
+        self.next_time().filter(|&next| next <= time).and_then(|_| self.pop())
+    }
+
     /// Takes the next thing, with its time.
     #[inline]
     pub fn pop(&mut self) -> Option<(f64, T)> {

@@ -103,8 +103,9 @@ fn zones(network: &Network) -> Result<Vec<Zone>> {
     let Some(extent) = crate::network::extent(placed.iter().map(|node| node.1)) else {
         return Err(error!("synthetic trips need a network with zones or with coordinates"));
     };
-    let wanted =
-        (3.0 * (placed.len() as f64).sqrt()).min(MOST_ZONES).min(placed.len() as f64) as usize;
+    let wanted = (1.5 * (placed.len() as f64).sqrt())
+        .clamp(10.0, MOST_ZONES)
+        .min(placed.len() as f64) as usize;
     let mut cells: BTreeMap<[i64; 2], Vec<NodeId>> = BTreeMap::new();
     for side in std::iter::successors(Some(extent), |side| Some(side / 1.15)).take(60) {
         cells.clear();

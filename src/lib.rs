@@ -39,5 +39,6 @@ mod simplex;
 pub mod study;
 pub mod table;
 mod vector;
+pub mod vehicles;
 
 pub use error::{Error, Result};

@@ -1,11 +1,13 @@
 //! Values as named columns.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use serde::Serialize;
 
 use crate::delay::DelayFunction;
 use crate::network::{LinkId, Network, NodeId};
+use crate::vehicles::Fleet;
 
 /// The values of one column.
 #[derive(Debug, Clone, PartialEq)]
@@ -20,6 +22,8 @@ pub enum Column {
     Zones(Vec<NodeId>),
     /// Links, to be shown by name.
     Links(Vec<LinkId>),
+    /// Each vehicle's route, to be shown as its links' names.
+    Routes(Arc<Fleet>),
     /// Text.
     Text(Vec<String>),
 }
@@ -43,6 +47,7 @@ impl Column {
             Self::Counts(values) => values.len(),
             Self::Nodes(values) | Self::Zones(values) => values.len(),
             Self::Links(values) => values.len(),
+            Self::Routes(fleet) => fleet.vehicles.len(),
             Self::Text(values) => values.len(),
         }
     }
@@ -57,6 +62,9 @@ impl Column {
             (Self::Nodes(nodes), Some(network)) => Cell::Text(network.name(nodes[row]).into()),
             (Self::Zones(nodes), Some(network)) => Cell::Text(network.zone_name(nodes[row]).into()),
             (Self::Links(links), Some(network)) => Cell::Text(network.link_name(links[row])),
+            (Self::Routes(fleet), Some(network)) => {
+                Cell::Text(network.route_words(fleet.links(fleet.vehicles[row].route)).into())
+            }
             (_, None) => Cell::Text("".into()),
         }
     }
@@ -147,6 +155,10 @@ impl Table {
 
     pub(crate) fn links(self, name: &str, values: impl IntoIterator<Item = LinkId>) -> Self {
         self.with(name, Column::Links(values.into_iter().collect()))
+    }
+
+    pub(crate) fn routes(self, name: &str, fleet: Arc<Fleet>) -> Self {
+        self.with(name, Column::Routes(fleet))
     }
 
     pub(crate) fn text<T: Into<String>>(

@@ -56,6 +56,8 @@ pub enum Command {
         #[command(flatten)]
         accuracy: Accuracy,
     },
+    /// Simulate one day, vehicle by vehicle
+    Simulate(super::simulate::Simulate),
     /// Estimate learning rates from observed choices
     Fit {
         /// A table with the columns player, day, route, share and loss

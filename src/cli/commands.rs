@@ -64,6 +64,9 @@ pub fn execute(arguments: &Arguments, progress: &dyn Progress) -> Result<Outcome
             let folder = open(&scenario.network.path, "-min-share", files::RUN)?;
             record_in(folder, |_| study::run(&scenario.complete(Path::new(""))?, progress))
         }
+        Command::Simulate(options) => {
+            record_in(open(&options.roads.network, "-day", files::SIMULATE)?, |_| options.run())
+        }
         Command::Fit { observations } => {
             record_in(open(observations, "-fit", files::FIT)?, |_| study::fit(observations))
         }

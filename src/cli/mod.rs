@@ -3,6 +3,7 @@
 mod arguments;
 mod bars;
 mod commands;
+mod simulate;
 
 use std::ffi::OsString;
 use std::io::Write;

@@ -30,6 +30,8 @@ pub enum Policy {
     MinShare,
     /// Nobody is routed, and every link charges its first-best toll.
     Tolls,
+    /// On vehicles, they learn from the measured marginal costs at their time of day.
+    Marginal,
 }
 
 /// Whose trips are controlled.
@@ -102,7 +104,11 @@ impl Control {
         match self.policy {
             Policy::Optimal | Policy::Mpc => true,
             Policy::Scale | Policy::Llf | Policy::Greedy => self.ceiling().is_some(),
-            Policy::None | Policy::Stackelberg | Policy::MinShare | Policy::Tolls => false,
+            Policy::None
+            | Policy::Stackelberg
+            | Policy::MinShare
+            | Policy::Tolls
+            | Policy::Marginal => false,
         }
     }
 

@@ -67,18 +67,8 @@ pub fn load(network: &NetworkSource, demand: &DemandSource) -> Result<Loaded> {
 
 /// Reads a network, and its trips if it has any.
 pub fn read(source: &NetworkSource, trips: &DemandSource) -> Result<Model> {
-    source.check().and(trips.check()).map_err(|(_, error)| error)?;
-    let path = source.locate(Path::new(""))?;
-    let format = Format::of(&path);
-    let known = if format == Format::Tntp { CATALOGUE.recognise(&path) } else { None };
-    let mut provenance = Provenance {
-        format,
-        network: NetworkSource { path: path.clone(), ..source.clone() },
-        demand: trips.clone(),
-        files: Vec::new(),
-        import: Import::default(),
-        warnings: Vec::new(),
-    };
+    let (mut provenance, known) = Provenance::new(source, trips)?;
+    let (path, format) = (provenance.network.path.clone(), provenance.format);
     if trips.path.is_none() && trips.synthetic_trips.is_none() {
         provenance.demand.path = match format {
             Format::Tntp => beside(&path, known.map(|(_, entry)| &entry.trips.name), "trips"),
@@ -122,10 +112,21 @@ pub fn read(source: &NetworkSource, trips: &DemandSource) -> Result<Model> {
         builder.build(scale).map(|demand| demand.labelled(tags.is_synthetic))
     };
     let demand = builder.map(build).transpose().map_err(|error| error.in_file(&path))?;
-    provenance.import = roads.import;
     let mut model = Model { network: roads.network, demand, factors, provenance };
     trips.synthetic_trips.into_iter().try_for_each(|count| model.make_up_demand(count))?;
     Ok(model)
+}
+
+/// Reads a network without any trips. Nodes whose names are needed survive the merging of chains.
+pub fn read_network(source: &NetworkSource, is_needed: impl Fn(&str) -> bool) -> Result<Model> {
+    let (mut provenance, known) = Provenance::new(source, &DemandSource::default())?;
+    let roads = provenance.read_roads(known.map(|(_, entry)| entry), is_needed)?;
+    Ok(Model {
+        factors: provenance.settle_factors(roads.tags, known),
+        network: roads.network,
+        demand: None,
+        provenance,
+    })
 }
 
 /// The file of a TNTP network's trips or nodes: under its catalogued name, or its usual one.
@@ -134,7 +135,29 @@ fn beside(network: &Path, catalogued: Option<&String>, part: &str) -> Option<Pat
     find_file(network.parent()?, &names.collect::<Vec<_>>())
 }
 
+/// A network's name and entry in the catalogue.
+type Known = Option<(&'static str, &'static Entry)>;
+
 impl Provenance {
+    fn new(source: &NetworkSource, trips: &DemandSource) -> Result<(Self, Known)> {
+        source.check().and(trips.check()).map_err(|(_, error)| error)?;
+        let path = source.locate(Path::new(""))?;
+        let format = Format::of(&path);
+        let known = if format == Format::Tntp { CATALOGUE.recognise(&path) } else { None };
+        let (network, demand) = (NetworkSource { path, ..source.clone() }, trips.clone());
+        Ok((
+            Self {
+                format,
+                network,
+                demand,
+                files: Vec::new(),
+                import: Import::default(),
+                warnings: Vec::new(),
+            },
+            known,
+        ))
+    }
+
     fn read_roads(
         &mut self,
         known: Option<&Entry>,
@@ -180,11 +203,12 @@ impl Provenance {
         let stated = if self.format == Format::Osm { Units::default() } else { source.units()? };
         roads.network.units =
             stated.or(roads.network.units).or(catalogued.transpose()?.unwrap_or_default());
+        self.import = std::mem::take(&mut roads.import);
         Ok(roads)
     }
 
     /// The user's factors come first, then the files', then the catalogue's.
-    fn settle_factors(&mut self, tags: Tags, known: Option<(&str, &Entry)>) -> CostFactors {
+    fn settle_factors(&mut self, tags: Tags, known: Known) -> CostFactors {
         let mut settle = |key: &str, own: Option<f64>, catalogued: fn(&Entry) -> f64| {
             let from_catalogue = known
                 .map(|(name, entry)| (name, catalogued(entry)))

@@ -21,16 +21,18 @@ pub(crate) mod text;
 mod textbook;
 mod tntp;
 pub(crate) mod toml_file;
+mod trips;
 
 pub use classes::ClassSection;
 pub use export::{Export, ExportFormat, export};
-pub use load::{Loaded, Model, Provenance, load, read};
+pub use load::{Loaded, Model, Provenance, load, read, read_network};
 pub use name::Name;
 pub use observations::read_observations;
 pub use plan::{SavedPlan, read_plan, write_plan};
 pub use roads::{Dropped, Import};
 pub use shares::read_shares;
 pub use source::{Clip, DemandSource, Format, NetworkSource};
+pub(crate) use trips::{TripRow, read_trip_rows};
 
 /// Every table has this column if its demand was made up.
 pub(crate) const SYNTHETIC: &str = "synthetic_demand";

@@ -9,7 +9,7 @@ use super::losses::{LossTable, View};
 use super::population::Population;
 use super::rule::TableStep;
 use crate::lanes::Lanes;
-use crate::random::{Draws, Purpose};
+use crate::random::Draws;
 use crate::routing::{Choices, RouteBlock, Volumes};
 use crate::vector::add_scaled;
 
@@ -149,12 +149,18 @@ impl Crowd {
     pub fn observe(&mut self, population: usize, lesson: &Lesson, draws: Draws, block: usize) {
         let habits = &self.groups[population].habits;
         let barred = self.first_days.as_deref().map(|days| (days, lesson.day));
-        self.losses.fill(&self.choices, habits, lesson.view, barred, &mut self.by_segment);
-        if let Some(bandit) = lesson.population.bandit {
-            let number = ((population as u64) << 32) + block as u64;
-            let mut stream = draws.substream(lesson.day, Purpose::BanditSamples, number);
-            self.losses.sample(&self.choices, habits, bandit, &mut stream);
-        }
+        let View { costs, observed, unit } = lesson.view;
+        let sum = |per_link: &[f64], table: &mut [Lanes]| {
+            self.choices.sum_along(per_link, &mut self.by_segment, table)
+        };
+        self.losses.fill(&self.choices, habits, (costs, observed), unit, barred, sum);
+        self.losses.sample(
+            &self.choices,
+            habits,
+            lesson.population,
+            (draws, lesson.day),
+            (population, block),
+        );
     }
 
     /// Lets a population take its step on the losses just observed.

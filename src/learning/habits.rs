@@ -67,6 +67,19 @@ impl Habits {
         self.shares(&seat.rows()).iter().map(move |row| row.0[seat.lane()])
     }
 
+    /// The route that is least used by whoever uses it most, if that is less than `bar`.
+    pub fn least_used<'a>(
+        all: impl Iterator<Item = &'a Self> + Clone,
+        seat: Seat,
+        bar: f64,
+    ) -> Option<usize> {
+        let use_of =
+            |route| all.clone().map(|habits| habits.get(seat, 0, route)).fold(0.0, f64::max);
+        (0..seat.route_count())
+            .min_by(|&a, &b| use_of(a).total_cmp(&use_of(b)))
+            .filter(|&route| use_of(route) < bar)
+    }
+
     fn get(&self, seat: Seat, column: usize, route: usize) -> f64 {
         self.table[self.column(&seat.rows(), column).start + route].0[seat.lane()]
     }

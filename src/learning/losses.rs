@@ -1,13 +1,13 @@
 //! From link costs to the losses that a rule is given.
 
 use multiversion::multiversion;
-use rand_chacha::ChaCha8Rng;
 use rand_distr::{Distribution, StandardUniform};
 
 use super::habits::Habits;
-use super::population::{Bandit, Losses};
+use super::population::{Losses, Population};
 use crate::cost::{CLOSED, is_closed};
 use crate::lanes::Lanes;
+use crate::random::{Draws, Purpose};
 use crate::routing::Choices;
 
 /// A pair whose mean cost is below this counts as free, and stays put under relative losses.
@@ -33,40 +33,46 @@ pub struct LossTable {
     scales: Vec<Lanes>,
     /// Per bundle, the noise-free mean loss.
     pub means: Vec<Lanes>,
-    noisy: Vec<Lanes>,
 }
 
 impl LossTable {
+    /// From costs without noise and with any, which `lay_out` turns into a value per route.
     /// `barred` gives each route's first day, and today: a route is closed until then.
     pub fn fill(
         &mut self,
         choices: &Choices,
         habits: &Habits,
-        view: View,
+        (costs, observed): (&[f64], Option<&[f64]>),
+        unit: Losses,
         barred: Option<(&[Lanes], usize)>,
-        scratch: &mut Vec<f64>,
+        mut lay_out: impl FnMut(&[f64], &mut [Lanes]),
     ) {
         self.values.resize(choices.row_count(), Lanes::ZERO);
-        choices.sum_along(view.costs, scratch, &mut self.values);
-        measure_means(self, choices, habits, view.unit);
-        if let Some(observed) = view.observed {
-            self.noisy.resize(choices.row_count(), Lanes::ZERO);
-            choices.sum_along(observed, scratch, &mut self.noisy);
-            std::mem::swap(&mut self.values, &mut self.noisy);
+        lay_out(costs, &mut self.values);
+        measure_means(self, choices, habits, unit);
+        if let Some(observed) = observed {
+            lay_out(observed, &mut self.values);
         }
         rescale(self, choices, barred);
     }
 
-    /// Replaces the losses by their estimate from sampled routes. A route that is not drawn gets
+    /// For a bandit, replaces the losses by their estimate from sampled routes. A route that is not drawn gets
     /// the pair's mean, and one that is drawn gets its difference from the mean, weighted by the
     /// inverse of its chance. That estimate is unbiased.
     pub fn sample(
         &mut self,
         choices: &Choices,
         habits: &Habits,
-        bandit: Bandit,
-        stream: &mut ChaCha8Rng,
+        population: &Population,
+        (draws, day): (Draws, usize),
+        (member, block): (usize, usize),
     ) {
+        let Some(bandit) = population.bandit else { return };
+        let stream = &mut draws.substream(
+            day,
+            Purpose::BanditSamples,
+            ((member as u64) << 32) + block as u64,
+        );
         // Per open route: where its chance ends, and how many draws it has.
         let mut tickets: Vec<(f64, f64)> = Vec::new();
         for (_, seat) in choices.seated() {

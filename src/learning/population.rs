@@ -143,7 +143,7 @@ impl Population {
     }
 
     /// What it sees of a link's cost, given the delay within that cost and a standard normal draw.
-    pub(super) fn observe(&self, cost: f64, delay: f64, draw: f64) -> f64 {
+    pub(crate) fn observe(&self, cost: f64, delay: f64, draw: f64) -> f64 {
         match self.noise_model {
             NoiseModel::Multiplicative => cost + delay * (self.noise * draw).max(-0.99),
             NoiseModel::Additive => cost + self.noise * draw,

@@ -1,7 +1,7 @@
 //! How the known routes change overnight: new ones enter, and others close or are forgotten.
 
 use super::crowd::Crowd;
-use super::habits::Change;
+use super::habits::{Change, Habits};
 use super::population::Population;
 use crate::cost::is_closed;
 use crate::routing::RouteBlock;
@@ -65,16 +65,12 @@ impl Renewal<'_> {
             .choices
             .seat(local)
             .filter(|seat| self.may_forget && seat.route_count() >= ROOM)?;
-        let use_of = |route| {
-            crowd
-                .groups
-                .iter()
-                .filter_map(|group| group.habits.of(seat).nth(route))
-                .fold(0.0, f64::max)
-        };
-        let uses = (0..seat.route_count()).map(|route| (route, use_of(route)));
-        let (route, share) = uses.min_by(|a, b| a.1.total_cmp(&b.1))?;
-        (share < self.entry_share).then(|| Change { share: 0.0, ..self.entry(local, route) })
+        let route = Habits::least_used(
+            crowd.groups.iter().map(|group| &group.habits),
+            seat,
+            self.entry_share,
+        )?;
+        Some(Change { share: 0.0, ..self.entry(local, route) })
     }
 
     /// Empties the routes that close, and lets those that reopen enter as if they were new.

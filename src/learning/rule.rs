@@ -106,6 +106,10 @@ impl Learner {
         self.forward.divergence(target, share)
     }
 
+    pub(crate) fn is_continuous(&self) -> bool {
+        self.is_continuous
+    }
+
     /// Whether optimal control can plan against it.
     pub fn is_differentiable(&self) -> bool {
         self.backward.is_some()

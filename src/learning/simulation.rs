@@ -9,16 +9,13 @@ use super::habits::Change;
 use super::renewal::Renewal;
 use super::timeline::{Conditions, Outlook};
 use super::views::{Stance, Views};
-use super::world::{Start, World};
+use super::world::World;
 use crate::equilibrium::{Class, with_surcharge};
 use crate::error::Result;
 use crate::random::Draws;
 use crate::routing::{RouteBlock, Routes};
 use crate::vector::{add_scaled, sum_of};
 
-/// From any start but free flow, a new route enters with at most this share. A larger shock would
-/// by itself move the total cost by as much as a policy does.
-const ENTRY_CAP: f64 = 0.01;
 /// Under noise, searches run on costs of which this part is the latest day's.
 const NEWS_WEIGHT: f64 = 0.1;
 
@@ -233,10 +230,9 @@ impl Simulation {
 
     fn renew(&mut self, turn: Option<[&[f64]; 2]>) {
         let populations = &self.world.populations;
-        let cap = if self.world.start == Start::FreeFlow { 1.0 } else { ENTRY_CAP };
         let renewal = Renewal {
             populations,
-            entry_share: (1.0 / self.day as f64).min(cap),
+            entry_share: self.world.entry_share(self.day),
             may_forget: self.world.discover
                 && populations.iter().any(|population| population.is_random()),
             turn,

@@ -20,6 +20,11 @@ pub struct Stance {
     pub surcharge: Option<Vec<f64>>,
 }
 
+/// A day's standard normal draw for each link, which everyone sees.
+pub fn link_normals(draws: Draws, day: usize, link_count: usize) -> Vec<f64> {
+    StandardNormal.sample_iter(draws.stream(day, Purpose::LinkNoise)).take(link_count).collect()
+}
+
 pub struct Views<'a> {
     world: &'a World,
     stances: &'a [Stance],
@@ -49,12 +54,8 @@ impl<'a> Views<'a> {
             for &member in &stance.outlook.members {
                 let population = &world.populations[member];
                 let noisy = (population.noise > 0.0).then(|| {
-                    let normals = normals.get_or_insert_with(|| {
-                        StandardNormal
-                            .sample_iter(draws.stream(day, Purpose::LinkNoise))
-                            .take(fixed.len())
-                            .collect()
-                    });
+                    let normals =
+                        normals.get_or_insert_with(|| link_normals(draws, day, fixed.len()));
                     let delay = |link: usize| {
                         if is_closed(fixed[link]) { 0.0 } else { link_costs[link] - fixed[link] }
                     };

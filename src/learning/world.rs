@@ -14,6 +14,9 @@ use crate::routing::Routes;
 
 /// The part of a start that is spread evenly, so that learning can reach every known route.
 const SPREAD: f64 = 0.01;
+/// From any start but free flow, a new route enters with at most this share. A larger shock would
+/// by itself move the total cost by as much as a policy does.
+const ENTRY_CAP: f64 = 0.01;
 
 /// How the populations split their trips on day 1.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -66,8 +69,13 @@ impl World {
         }
     }
 
+    /// The share that a new route has on its first day.
+    pub(crate) fn entry_share(&self, day: usize) -> f64 {
+        (1.0 / day as f64).min(if self.start == Start::FreeFlow { 1.0 } else { ENTRY_CAP })
+    }
+
     /// The routes known on day 1, with each outlook's shares of them. All have the same routes.
-    pub(super) fn first_shares(&self, outlooks: &[Outlook]) -> Vec<Routes> {
+    pub(crate) fn first_shares(&self, outlooks: &[Outlook]) -> Vec<Routes> {
         let conditions = self.on(1);
         let on_union = |routes: &Routes, spread| {
             let mut union = conditions.union();

@@ -259,6 +259,11 @@ impl Network {
         }
     }
 
+    /// A route as its links' words, separated by spaces.
+    pub fn route_words(&self, links: impl IntoIterator<Item = LinkId>) -> String {
+        links.into_iter().map(|link| self.link_word(link)).collect::<Vec<_>>().join(" ")
+    }
+
     /// What is known of a link's road, which may be nothing.
     pub fn road(&self, link: LinkId) -> &Road {
         static UNKNOWN: Road = Road {

@@ -29,6 +29,8 @@ pub mod files {
         "days.csv",
         "replications.csv",
     ];
+    /// Those of `simulate`.
+    pub const SIMULATE: &[&str] = &["summary.json", "links.csv", "link_periods.csv", "periods.csv"];
     /// Those of `sweep`.
     pub const SWEEP: &[&str] = &["summary.json", "sweep.csv", "days.csv"];
     /// Those of `fit`.

@@ -1,6 +1,6 @@
 //! The short table that a command prints.
 
-use crate::study::summary::{Interval, Learning, Score, Solved, Summary};
+use crate::study::summary::{Events, Interval, Learning, Score, Solved, Summary};
 use crate::study::{Inspection, Record};
 use crate::table::{Column, Table};
 
@@ -14,6 +14,7 @@ pub fn overview(record: &Record) -> String {
     sections.extend(inputs(summary));
     sections.extend(costs(summary));
     sections.extend(summary.learning.as_ref().and_then(recoveries));
+    sections.extend(summary.events.as_ref().map(vehicles));
     sections.extend(summary.control.iter().flat_map(|score| [scores(score), fairness(score)]));
     if let (Some(sweep), Some(table)) = (&summary.sweep, record.table("sweep")) {
         let figures = [
@@ -22,6 +23,9 @@ pub fn overview(record: &Record) -> String {
             "none_gap_closed",
             "over_none_low",
             "over_none_high",
+            "seconds_saved",
+            "seconds_saved_low",
+            "seconds_saved_high",
             "mean_total_cost",
             "final_relative_gap",
         ];
@@ -136,6 +140,33 @@ fn recoveries(learning: &Learning) -> Option<String> {
     Some(lines.collect())
 }
 
+fn vehicles(events: &Events) -> String {
+    let counts = [
+        ("vehicles", events.vehicles as u64),
+        ("arrived", events.arrived as u64),
+        ("forced moves", events.forced),
+        ("link traversals", events.link_traversals),
+    ];
+    let mut rows: Vec<_> =
+        counts.iter().map(|&(name, count)| vec![name.into(), count.to_string()]).collect();
+    rows.extend(
+        events.mean_trip_seconds.map(|seconds| vec!["mean trip, seconds".into(), figure(seconds)]),
+    );
+    let verdict = events.control.map(|score| {
+        let Interval { mean, low, high } = score.seconds_saved;
+        let interval = low.zip(high).map_or(String::new(), |(low, high)| {
+            format!(" (95% interval of the saving: {low:.2} to {high:.2})")
+        });
+        let outcome = if mean < 0.0 { "worse" } else { "better" };
+        format!(
+            "over the days, routing {} is {:.2} s a trip {outcome} than no control{interval}\n",
+            percent(Some(score.share)),
+            mean.abs()
+        )
+    });
+    aligned(&rows) + verdict.unwrap_or_default().as_str()
+}
+
 fn percent(fraction: Option<f64>) -> String {
     fraction.map_or("n/a".into(), |fraction| format!("{:.1}%", 100.0 * fraction))
 }
@@ -213,7 +244,7 @@ fn excerpt(table: &Table, is_wanted: impl Fn(&str) -> bool) -> String {
         Column::Numbers(values) => figure(values[row]),
         Column::Counts(values) => values[row].to_string(),
         Column::Text(values) => values[row].replace(char::is_control, " "),
-        Column::Nodes(_) | Column::Zones(_) | Column::Links(_) => String::new(),
+        _ => String::new(),
     };
     let mut rows = vec![columns.iter().map(|(name, _)| name.clone()).collect()];
     rows.extend(

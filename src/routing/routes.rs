@@ -130,7 +130,7 @@ impl RouteBlock {
                 self.routes[kept] = self.routes[route];
                 kept += usize::from(keep(route, &self.routes[route]));
             }
-            kept = kept.max(pair_start + 1);
+            kept = kept.max(pair_start + usize::from(read < *end as usize));
             read = std::mem::replace(end, kept as u32) as usize;
         }
         self.routes.truncate(kept);

@@ -4,6 +4,7 @@ mod control;
 mod event;
 mod pairs;
 mod population;
+mod vehicles;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -13,6 +14,7 @@ use serde::{Deserialize, Serialize};
 pub use control::{ControlSection, Controlled};
 pub use event::EventSection;
 pub use population::{Feedback, PopulationSection, RateSection, RuleName};
+pub use vehicles::{IncidentSection, Traffic};
 
 use crate::equilibrium::Target;
 use crate::error::{AtKey, Error, Keyed, Result, error};
@@ -46,6 +48,9 @@ pub struct Scenario {
     pub event: Vec<EventSection>,
     pub control: Option<ControlSection>,
     pub loading: LoadingSection,
+    pub vehicles: Option<crate::vehicles::Settings>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub incident: Vec<IncidentSection>,
     pub output: OutputSection,
     /// Where it was read from, so that errors can name their line.
     #[serde(skip)]
@@ -75,6 +80,8 @@ pub enum LoadingModel {
     /// By each link's delay function.
     #[default]
     Static,
+    /// By simulating every vehicle.
+    Events,
 }
 
 /// `[output]`.
@@ -130,6 +137,8 @@ impl Default for Scenario {
             event: Vec::new(),
             control: None,
             loading: LoadingSection::default(),
+            vehicles: None,
+            incident: Vec::new(),
             output: OutputSection::default(),
             file: None,
         }
@@ -165,6 +174,7 @@ impl Scenario {
         }
         let outcome = self.control.as_mut().map(ControlSection::complete).transpose();
         self.within("control", outcome)?;
+        self.complete_loading()?;
         self.start.get_or_insert(if self.control.is_some() {
             Start::Equilibrium
         } else {

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
@@ -18,9 +17,9 @@ use crate::error::{Result, error};
 use crate::formats::{Provenance, SavedPlan};
 use crate::game::Game;
 use crate::learning::{Event, Population, Start, Timeline, World};
-use crate::progress::Progress;
+use crate::progress::{Counter, Progress};
 use crate::random::Draws;
-use crate::scenario::{Controlled, Scenario};
+use crate::scenario::{Controlled, Scenario, Traffic};
 use crate::table::Table;
 use crate::vector::mean;
 
@@ -57,7 +56,8 @@ pub(super) struct Study {
     game: Arc<Game>,
     populations: Vec<Population>,
     events: Vec<Event>,
-    controlled: Option<Controlled>,
+    pub controlled: Option<Controlled>,
+    pub traffic: Option<Traffic>,
     summary: Summary,
 }
 
@@ -78,19 +78,15 @@ impl Study {
         summary
             .warnings
             .extend(controlled.iter_mut().flat_map(|controlled| controlled.warnings.drain(..)));
-        Ok(Self {
-            events: scenario.events(&game)?,
-            scenario,
-            game,
-            populations,
-            controlled,
-            summary,
-        })
+        let (mut events, traffic) =
+            (scenario.events(&game)?, scenario.traffic(&game, &populations)?);
+        events.extend(traffic.as_ref().map(|traffic| traffic.as_steady_flow(&game)));
+        Ok(Self { scenario, game, populations, events, controlled, traffic, summary })
     }
 
     /// Studies with the same inputs and this same key have the same equilibria.
     pub fn timeline_key(&self) -> String {
-        let Scenario { equilibrium, event, days, .. } = &self.scenario;
+        let (Scenario { equilibrium, days, .. }, event) = (&self.scenario, &self.events);
         let classes: Vec<_> = self
             .populations
             .iter()
@@ -114,23 +110,27 @@ impl Study {
         })
     }
 
+    pub fn world(&self, timeline: Timeline) -> Arc<World> {
+        let Scenario { start, ref routes, days, .. } = self.scenario;
+        let (game, populations) = (self.game.clone(), self.populations.clone());
+        Arc::new(World {
+            game,
+            timeline,
+            populations,
+            start: start.unwrap_or(Start::FreeFlow),
+            discover: routes.discover,
+            days,
+        })
+    }
+
     pub fn run(
         self,
         (timeline, seconds): (Timeline, f64),
         progress: &dyn Progress,
     ) -> Result<Record> {
-        let Self { scenario, game, populations, controlled, mut summary, .. } = self;
-        let start = scenario.start.unwrap_or(Start::FreeFlow);
-        let world = Arc::new(World {
-            game,
-            timeline,
-            populations,
-            start,
-            discover: scenario.routes.discover,
-            days: scenario.days,
-        });
+        let world = self.world(timeline);
+        let Self { scenario, controlled, traffic, mut summary, .. } = self;
         summary.seconds.insert("equilibrium".into(), seconds);
-        describe_benchmarks(&mut summary, &world, &scenario);
 
         let planned = controlled
             .map(|controlled| summary.timed("control", || decide(&world, controlled, progress)));
@@ -141,67 +141,12 @@ impl Study {
         }) {
             summary.warnings.push("no plan made in advance was forecast to beat greedy routing, so the recruits are routed greedily, and there is no plan to save".into());
         }
-        let diagnostics =
-            (scenario.output.diagnostics == Some(true)).then(|| Diagnostics::new(&world));
-        let brief = Brief {
-            world: &world,
-            control,
-            draws: Draws { seed: scenario.seed, replication: 0 },
-            target: scenario.equilibrium,
-            measures_gaps: true,
-            diagnostics: diagnostics.as_ref(),
-            observed: &busiest(&world.game, scenario.output.observations),
-            keeps_last_day: true,
-        };
-        let (mut courses, mut baselines) =
-            summary.timed("learning", || replicate(brief, scenario.replications, progress))?;
-        let mut last =
-            courses[0].last_day.take().expect("the first replication keeps its last day");
-        let baseline = baselines.first_mut().and_then(|course| course.last_day.take());
-        let uncontrolled = baseline.as_ref().unwrap_or(&last);
-        let before = uncontrolled.selfish.mean_costs(&uncontrolled.traffic.link_costs);
-
-        let baselines = if baselines.is_empty() { &courses } else { &baselines };
-        let trial = control.map(|(control, plan)| Trial {
-            world: &world,
-            control,
-            plan,
-            courses: &courses,
-            baselines,
-        });
-        let recruited = control.filter(|(control, _)| control.policy != Policy::Tolls).map(
-            |(control, plan)| {
-                (&plan.shares[..], control.compliance * courses[0].days[world.days - 1].activity)
-            },
-        );
-        if let Some(recruited) = recruited.filter(|_| last.controlled.is_none()) {
-            attribute(&mut last, recruited);
-        }
-        summary.control = trial.as_ref().map(|trial| trial.score(&last, &before));
-        let worst_gap = courses.iter().map(|course| course.settled.1).fold(0.0, f64::max);
-        summary.check_gap("the settled equilibrium", worst_gap, scenario.equilibrium);
-
-        let days = tables::days(
-            &world,
-            &courses,
-            trial.as_ref(),
-            &diagnostics.map_or_else(Vec::new, |diagnostics| diagnostics.names()),
-        );
-        describe_learning(&mut summary, &world, &courses, &days, last.selfish.count());
-        let mut tables = vec![
-            (
-                "links",
-                tables::last_links(&world, &last, baseline.as_ref())
-                    .with_roads(world.game.network()),
-            ),
-            ("pairs", tables::last_pairs(&world, &last, &before, recruited)),
-            ("days", days),
-            ("replications", replications(&courses, trial.as_ref())),
-        ];
-        tables.extend(tables::unreachable(&world.game));
-        tables.extend((scenario.output.observations > 0).then(|| {
-            ("observations", tables::observations(&world.game, &courses[0].observations))
-        }));
+        let record = match &traffic {
+            Some(traffic) => {
+                super::vehicle_run::run(&scenario, &world, traffic, control, summary, progress)
+            }
+            None => run_static(&scenario, &world, control, summary, progress),
+        }?;
         let can_be_replayed = |(control, plan): &(Control, Plan)| {
             plan.advice.is_some() && control.policy != Policy::Mpc && scenario.output.plan
         };
@@ -210,16 +155,82 @@ impl Study {
             game: Some(world.game.clone()),
             wants_geojson: scenario.output.geojson,
             wants_report: scenario.output.report,
-            routes: scenario
-                .output
-                .routes
-                .then(|| RouteFlows::new(last.selfish, last.controlled.as_ref())),
             plan: planned
                 .filter(can_be_replayed)
                 .map(|(control, plan)| SavedPlan { policy: control.policy, plan }),
-            ..Record::new(summary, tables)
+            ..record
         })
     }
+}
+
+fn run_static(
+    scenario: &Scenario,
+    world: &Arc<World>,
+    control: Option<(&Control, &Plan)>,
+    mut summary: Summary,
+    progress: &dyn Progress,
+) -> Result<Record> {
+    describe_benchmarks(&mut summary, world, scenario);
+    let diagnostics = (scenario.output.diagnostics == Some(true)).then(|| Diagnostics::new(world));
+    let brief = Brief {
+        world,
+        control,
+        draws: Draws { seed: scenario.seed, replication: 0 },
+        target: scenario.equilibrium,
+        measures_gaps: true,
+        diagnostics: diagnostics.as_ref(),
+        observed: &busiest(&world.game, scenario.output.observations),
+        keeps_last_day: true,
+    };
+    let (mut courses, mut baselines) =
+        summary.timed("learning", || replicate(brief, scenario.replications, progress))?;
+    let mut last = courses[0].last_day.take().expect("the first replication keeps its last day");
+    let baseline = baselines.first_mut().and_then(|course| course.last_day.take());
+    let uncontrolled = baseline.as_ref().unwrap_or(&last);
+    let before = uncontrolled.selfish.mean_costs(&uncontrolled.traffic.link_costs);
+
+    let baselines = if baselines.is_empty() { &courses } else { &baselines };
+    let trial =
+        control.map(|(control, plan)| Trial { world, control, plan, courses: &courses, baselines });
+    let recruited =
+        control.filter(|(control, _)| control.policy != Policy::Tolls).map(|(control, plan)| {
+            (&plan.shares[..], control.compliance * courses[0].days[world.days - 1].activity)
+        });
+    if let Some(recruited) = recruited.filter(|_| last.controlled.is_none()) {
+        attribute(&mut last, recruited);
+    }
+    summary.control = trial.as_ref().map(|trial| trial.score(&last, &before));
+    let worst_gap = courses.iter().map(|course| course.settled.1).fold(0.0, f64::max);
+    summary.check_gap("the settled equilibrium", worst_gap, scenario.equilibrium);
+
+    let days = tables::days(
+        world,
+        &courses,
+        trial.as_ref(),
+        &diagnostics.map_or_else(Vec::new, |diagnostics| diagnostics.names()),
+    );
+    describe_learning(&mut summary, world, &courses, &days, last.selfish.count());
+    let mut tables = vec![
+        (
+            "links",
+            tables::last_links(world, &last, baseline.as_ref()).with_roads(world.game.network()),
+        ),
+        ("pairs", tables::last_pairs(world, &last, &before, recruited)),
+        ("days", days),
+        ("replications", replications(&courses, trial.as_ref())),
+    ];
+    tables.extend(tables::unreachable(&world.game));
+    tables
+        .extend((scenario.output.observations > 0).then(|| {
+            ("observations", tables::observations(&world.game, &courses[0].observations))
+        }));
+    Ok(Record {
+        routes: scenario
+            .output
+            .routes
+            .then(|| RouteFlows::new(last.selfish, last.controlled.as_ref())),
+        ..Record::new(summary, tables)
+    })
 }
 
 fn decide(
@@ -265,16 +276,10 @@ fn replicate(
             Brief { control: None, measures_gaps: false, diagnostics: None, ..brief }
         }
     };
-    let (days_done, all_days) = (AtomicUsize::new(0), count * first.world.days);
-    let on_day = || {
-        let done = 1 + days_done.fetch_add(1, Ordering::Relaxed);
-        if done.is_multiple_of(all_days.div_ceil(500)) || done == all_days {
-            progress.update("days", done as f64 / all_days as f64);
-        }
-    };
+    let counter = Counter::new(progress, "days", count * first.world.days);
     let mut courses = (0..count)
         .into_par_iter()
-        .map(|index| Course::run(brief(index), on_day))
+        .map(|index| Course::run(brief(index), || counter.count()))
         .collect::<Result<Vec<_>>>()?;
     let baselines = courses.split_off(replications);
     Ok((courses, baselines))

@@ -40,6 +40,8 @@ pub struct Summary {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub control: Option<Score>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub events: Option<Events>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub fit: Option<BTreeMap<String, Fit>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sweep: Option<SweepSize>,
@@ -184,7 +186,7 @@ pub struct Interval {
     pub high: Option<f64>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Learning {
     pub days: usize,
     pub replications: usize,
@@ -238,6 +240,29 @@ pub struct Baseline {
     pub gap_closed: Option<f64>,
     pub gap_closed_settled: Option<f64>,
     pub mean_total_cost: f64,
+}
+
+/// The vehicles of the last day.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Events {
+    pub vehicles: usize,
+    pub arrived: usize,
+    pub unfinished: usize,
+    pub forced: u64,
+    pub link_traversals: u64,
+    pub mean_trip_seconds: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub control: Option<VehicleScore>,
+}
+
+/// A policy on vehicles, over all the days, against no control on the same draws.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct VehicleScore {
+    pub policy: Policy,
+    pub share: f64,
+    pub mean_trip_seconds: f64,
+    pub none_mean_trip_seconds: f64,
+    pub seconds_saved: Interval,
 }
 
 /// Controlled trips' costs as multiples of their pair's shortest.

@@ -217,6 +217,16 @@ impl Sweep {
         if let Some(policy) = self.keys.iter().position(|key| key == POLICY_KEY) {
             differences.push(("over_first_policy", self.over_first(runs, policy)));
         }
+        if runs.iter().any(|run| run.summary.events.is_some()) {
+            table = table.numbers(
+                "mean_trip_seconds",
+                runs.iter().map(|run| run.summary.events?.mean_trip_seconds),
+            );
+            differences.push((
+                "seconds_saved",
+                runs.iter().map(|run| Some(run.summary.events?.control?.seconds_saved)).collect(),
+            ));
+        }
         for (name, intervals) in differences {
             table = with_intervals(
                 table,

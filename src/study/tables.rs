@@ -184,9 +184,7 @@ pub fn observations(game: &Game, observations: &[(usize, Observation)]) -> Table
             network.zone_name(pair.destination)
         )
     };
-    let route = |seen: &Observation| {
-        seen.links.iter().map(|&link| network.link_word(link)).collect::<Vec<_>>().join(" ")
-    };
+    let route = |seen: &Observation| network.route_words(seen.links.iter().copied());
     let all = || observations.iter().map(|(_, seen)| seen);
     Table::default()
         .text("player", all().map(player))

@@ -261,3 +261,22 @@ pub fn grid_desk(rest: &str) -> (Desk, String) {
     let scenario = desk.scenario(&desk.write("grid.toml", small_grid()), rest);
     (desk, scenario)
 }
+
+impl Desk {
+    /// What `inspect --json` prints.
+    #[track_caller]
+    pub fn inspect(&self, arguments: &[&str]) -> Value {
+        serde_json::from_str(&self.succeed(&[&["inspect", "--json"], arguments].concat()).stdout)
+            .unwrap()
+    }
+}
+
+pub fn gzipped(bytes: &[u8]) -> Vec<u8> {
+    let mut zipped = Vec::new();
+    std::io::Read::read_to_end(
+        &mut flate2::read::GzEncoder::new(bytes, flate2::Compression::fast()),
+        &mut zipped,
+    )
+    .unwrap();
+    zipped
+}

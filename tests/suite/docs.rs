@@ -10,7 +10,10 @@ fn run_all_in(folder: &str) {
     assert!(!scenarios.is_empty());
     for scenario in scenarios {
         let outcome = Desk::new().run(scenario.to_str().unwrap(), &[]);
-        assert!(outcome.stdout.contains("price of anarchy"), "{scenario:?}");
+        assert!(
+            outcome.stdout.contains("results are in") && outcome.value("converged") == true,
+            "{scenario:?}"
+        );
     }
 }
 
@@ -18,6 +21,7 @@ fn run_all_in(folder: &str) {
 fn the_shipped_scenarios_run() {
     run_all_in("scenarios");
     run_all_in("scenarios/learning");
+    run_all_in("scenarios/vehicles");
 }
 
 #[test_with::env(WARDROP_DATA)]

@@ -7,19 +7,28 @@ mod adjoint;
 mod bad_input;
 mod common;
 mod control;
+mod convert;
+mod demand;
 mod docs;
 mod equilibrium;
 mod events;
+mod fetch;
 mod fit;
+mod gmns;
 mod learning;
 mod oracle;
+mod osm;
 mod public_control;
 mod public_equilibrium;
+mod public_formats;
 mod public_learning;
 mod results;
+mod stepping;
 mod stored;
 mod sweep;
 mod tntp;
+mod vehicle_days;
+mod vehicles;
 
 // Tests are marked ignored at compile time, so a change in these must recompile them.
 const _: [Option<&str>; 2] = [option_env!("WARDROP_DATA"), option_env!("WARDROP_TOOLS")];

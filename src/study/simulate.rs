@@ -1,0 +1,94 @@
+//! The `simulate` job: one day, from a table of vehicles.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::record::Record;
+use super::summary::{Summary, timed};
+use super::vehicle_tables;
+use crate::demand::DemandBuilder;
+use crate::error::{Error, Result, error};
+use crate::formats::{self, Loaded, NetworkSource, TripRow};
+use crate::game::Game;
+use crate::scenario::IncidentSection;
+use crate::vehicles::{Fleet, Roadways, Rounding, Settings, Travelled, Vehicle, drive};
+
+/// Drives the vehicles of a table. Those with only an origin and a destination take the route
+/// that is shortest on an empty network.
+pub fn simulate(
+    network: &NetworkSource,
+    trips: &Path,
+    settings: &Settings,
+    incidents: &[IncidentSection],
+) -> Result<Record> {
+    let (read, read_seconds) = timed(|| read(network, trips));
+    let (loaded, fleet) = read?;
+    let (mut summary, game) = (Summary::of(&loaded), loaded.game);
+    summary.seconds.insert("read".into(), read_seconds);
+    let roadways =
+        Roadways::new(game.network(), settings).map_err(|error| error.in_file(&network.path))?;
+    let incidents =
+        incidents.iter().map(|section| section.build(game.network()).map_err(|(_, error)| error));
+    let incidents = incidents.collect::<Result<Vec<_>>>()?.concat();
+
+    let travelled =
+        Travelled { day: summary.timed("events", || drive(&roadways, &incidents, &fleet))?, fleet };
+    let events = summary.events.insert(vehicle_tables::events(&travelled));
+    summary.warnings.extend(vehicle_tables::warnings(events));
+    let tables = vehicle_tables::of_day(&game, &roadways, travelled, None);
+    Ok(Record { game: Some(Arc::new(game)), ..Record::new(summary, tables) })
+}
+
+fn read(network: &NetworkSource, trips: &Path) -> Result<(Loaded, Fleet)> {
+    let rows = formats::read_trip_rows(trips)?;
+    let named: FxHashSet<_> = rows.iter().flat_map(TripRow::nodes).collect();
+    let mut model = formats::read_network(network, |name| named.contains(name))?;
+    let at = |row: &TripRow, error: Error| error.on_line(row.line).in_file(trips);
+    let (mut demand, mut fleet, mut routes) =
+        (DemandBuilder::default(), Fleet::default(), Vec::with_capacity(rows.len()));
+    for row in &rows {
+        let (ends, links) = row.route(&model.network).map_err(|error| at(row, error))?;
+        demand.add(ends.0, ends.1, row.vehicles)?;
+        routes.push((ends, links.map(|links| fleet.add_route(&links))));
+    }
+    model.demand = Some(demand.build(1.0)?);
+    // Pairs without a route are set aside here, to be refused below with their line.
+    model.provenance.demand.skip_unreachable = true;
+    let loaded = model.into_game()?;
+
+    let (game, mut rounding) = (&loaded.game, Rounding { carried: 0.5 });
+    let (mut shortest, mut stored) = (None, FxHashMap::default());
+    for (row, (ends, route)) in rows.iter().zip(routes).filter(|(row, _)| row.vehicles > 0.0) {
+        let route = match route.or_else(|| stored.get(&ends).copied()) {
+            Some(route) => route,
+            None => {
+                let (routes, positions) = shortest.get_or_insert_with(|| {
+                    (game.all_or_nothing(&game.costs().free_flow()), game.demand().positions())
+                });
+                let links = positions
+                    .get(&ends)
+                    .map(|&pair| routes.of_pair(pair).swap_remove(0).0)
+                    .or((ends.0 == ends.1).then(Vec::new));
+                *stored.entry(ends).or_insert(
+                    fleet.add_route(&links.ok_or_else(|| at(row, no_route(game, ends)))?),
+                )
+            }
+        };
+        let vehicle = Vehicle { depart_s: row.depart_s, route, is_controlled: false };
+        fleet.vehicles.extend(std::iter::repeat_n(vehicle, rounding.take(row.vehicles)));
+    }
+    Ok((loaded, fleet))
+}
+
+fn no_route(
+    game: &Game,
+    (origin, destination): (crate::network::NodeId, crate::network::NodeId),
+) -> Error {
+    error!(
+        "there is no route from {} to {}",
+        game.network().zone_name(origin),
+        game.network().zone_name(destination)
+    )
+}

@@ -1,0 +1,175 @@
+//! The main job on the event-driven loader.
+//!
+//! A policy from the smooth model is carried out there, on the same days and draws, and its daily
+//! splits are handed to the vehicles. The static equilibrium and optimum are no bounds here, so
+//! policies are judged only against no control.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::record::Record;
+use super::statistics::paired;
+use super::summary::{Learning, Summary, VehicleScore};
+use super::vehicle_tables;
+use crate::control::{Control, Controller, Plan, Policy};
+use crate::error::Result;
+use crate::learning::{Simulation, World};
+use crate::progress::{Counter, Progress};
+use crate::random::Draws;
+use crate::scenario::{Scenario, Traffic};
+use crate::table::Table;
+use crate::vector::mean;
+use crate::vehicles::{Guidance, Travelled, VehicleSimulation};
+
+struct Day {
+    total_cost: f64,
+    /// Over all vehicles, so that stranding some is no way to win.
+    trip_seconds: f64,
+    relative_gap: f64,
+    controlled_share: f64,
+    unfinished: usize,
+    forced: u64,
+}
+
+struct Course {
+    days: Vec<Day>,
+    last: Option<Travelled>,
+}
+
+impl Course {
+    fn mean(&self, figure: fn(&Day) -> f64) -> f64 {
+        mean(&self.days.iter().map(figure).collect::<Vec<_>>())
+    }
+}
+
+fn drive_days(
+    world: &Arc<World>,
+    traffic: &Traffic,
+    control: Option<(&Control, &Plan)>,
+    draws: Draws,
+    counter: &Counter,
+) -> Result<Course> {
+    let is_closed_loop = control.is_some_and(|(control, _)| control.policy == Policy::Marginal);
+    let mut simulation =
+        VehicleSimulation::new(world.clone(), traffic.roadways.clone(), draws, is_closed_loop)?;
+    control.inspect(|(_, plan)| simulation.recruit(&plan.shares));
+    let mut smooth = control.filter(|_| !is_closed_loop).map(|(control, plan)| {
+        let mut companion = Simulation::new(world.clone(), draws);
+        (Controller::new(&mut companion, control, plan.clone()), companion)
+    });
+    let mut course = Course { days: Vec::new(), last: None };
+    for day in 1..=world.days {
+        let guidance = match (&mut smooth, control) {
+            (Some((controller, companion)), _) => {
+                let flows = controller.travel(companion);
+                companion.advance(&flows)?;
+                controller.routes().map_or(Guidance::Nobody, |routes| {
+                    Guidance::Routes(routes, controller.active_on(day))
+                })
+            }
+            (None, Some((control, plan))) => {
+                Guidance::Marginal(control.compliance * plan.activity_on(day))
+            }
+            (None, None) => Guidance::Nobody,
+        };
+        let incidents = traffic.incidents_on(day);
+        let travelled = simulation.travel(guidance, &incidents)?;
+        let (vehicles, events) =
+            (travelled.fleet.vehicles.len().max(1) as f64, vehicle_tables::events(&travelled));
+        course.days.push(Day {
+            total_cost: vehicle_tables::total_cost(&world.game, &traffic.roadways, &travelled),
+            trip_seconds: vehicle_tables::trip_seconds(&travelled).sum::<f64>() / vehicles,
+            relative_gap: simulation.advance(&travelled, &incidents),
+            controlled_share: travelled
+                .fleet
+                .vehicles
+                .iter()
+                .filter(|vehicle| vehicle.is_controlled)
+                .count() as f64
+                / vehicles,
+            unfinished: events.unfinished,
+            forced: events.forced,
+        });
+        course.last = (day == world.days && draws.replication == 0).then_some(travelled);
+        counter.count();
+    }
+    Ok(course)
+}
+
+pub fn run(
+    scenario: &Scenario,
+    world: &Arc<World>,
+    traffic: &Traffic,
+    control: Option<(&Control, &Plan)>,
+    mut summary: Summary,
+    progress: &dyn Progress,
+) -> Result<Record> {
+    let (replications, acting) =
+        (scenario.replications, control.filter(|(control, _)| control.policy != Policy::None));
+    let count = replications * (1 + usize::from(acting.is_some()));
+    let counter = Counter::new(progress, "days", count * world.days);
+    let course = |index: usize| {
+        let draws = Draws { seed: scenario.seed, replication: (index % replications) as u64 };
+        drive_days(world, traffic, acting.filter(|_| index < replications), draws, &counter)
+    };
+    let mut courses = summary.timed("events", || {
+        (0..count).into_par_iter().with_max_len(1).map(course).collect::<Result<Vec<_>>>()
+    })?;
+    let last = courses[0].last.take().expect("the first replication keeps its last day");
+    let baseline = courses.get_mut(replications).and_then(|course| course.last.take());
+    let (courses, baselines) = (&courses[..replications], &courses[count - replications..]);
+
+    let trip_seconds = |courses: &[Course]| {
+        courses.iter().map(|course| course.mean(|day| day.trip_seconds)).collect::<Vec<_>>()
+    };
+    let (with, without) = (trip_seconds(courses), trip_seconds(baselines));
+    let mut events = vehicle_tables::events(&last);
+    events.control = control.map(|(control, plan)| VehicleScore {
+        policy: control.policy,
+        share: plan.share_of(&world.on(1).trips),
+        mean_trip_seconds: mean(&with),
+        none_mean_trip_seconds: mean(&without),
+        seconds_saved: paired(&without, &with),
+    });
+    summary.warnings.extend(vehicle_tables::warnings(&events));
+    if events.control.is_some_and(|score| score.seconds_saved.mean < 0.0) {
+        summary.warnings.push("on vehicles, this policy did worse than no control".into());
+    }
+    summary.events = Some(events);
+
+    let (routes, pairs) = vehicle_tables::routes_and_pairs(&world.game, &last, baseline.as_ref());
+    let (days, final_day) = (&courses[0].days, &courses[0].days[world.days - 1]);
+    summary.learning = Some(Learning {
+        days: world.days,
+        replications,
+        final_relative_gap: final_day.relative_gap,
+        final_total_cost: final_day.total_cost,
+        mean_total_cost: mean(
+            &courses.iter().map(|course| course.mean(|day| day.total_cost)).collect::<Vec<_>>(),
+        ),
+        routes: routes.all.count(),
+        ..Learning::default()
+    });
+    let mut by_day = Table::default()
+        .counts("day", 1..=world.days)
+        .numbers("total_cost", days.iter().map(|day| day.total_cost))
+        .numbers("potential", days.iter().map(|_| None))
+        .numbers("relative_gap", days.iter().map(|day| day.relative_gap))
+        .numbers("controlled_share", days.iter().map(|day| day.controlled_share))
+        .numbers("mean_trip_seconds", days.iter().map(|day| day.trip_seconds))
+        .counts("unfinished", days.iter().map(|day| day.unfinished))
+        .counts("forced", days.iter().map(|day| day.forced as usize));
+    let mut by_replication =
+        Table::default().counts("replication", 1..=replications).numbers("mean_trip_seconds", with);
+    if control.is_some() {
+        by_day =
+            by_day.numbers("none_total_cost", baselines[0].days.iter().map(|day| day.total_cost));
+        by_replication = by_replication.numbers("none_mean_trip_seconds", without);
+    }
+    let mut tables =
+        vehicle_tables::of_day(&world.game, &traffic.roadways, last, baseline.as_ref());
+    tables.extend([("pairs", pairs), ("days", by_day), ("replications", by_replication)]);
+    tables.extend(super::tables::unreachable(&world.game));
+    Ok(Record { routes: scenario.output.routes.then_some(routes), ..Record::new(summary, tables) })
+}

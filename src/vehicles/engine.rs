@@ -1,0 +1,409 @@
+//! Moves the vehicles, one event at a time.
+//!
+//! Only the first vehicle on a link has an event. When it is ready, it enters the next link if
+//! that link's *gate* lets it: a headway after the last vehicle, and with a space at the tail. A
+//! space reaches the tail a wave time after a vehicle leaves the head. Otherwise it waits, with
+//! all behind it, and the gate serves its waiters in proportion to their own capacities.
+
+use std::collections::VecDeque;
+
+use super::fleet::{END, Fleet};
+use super::log::Log;
+use super::roadways::{Incident, LinkModel, Roadway, Roadways};
+use crate::agenda::Agenda;
+use crate::delay::DelayFunction;
+use crate::error::Result;
+
+/// Times this close are the same but for rounding.
+const INSTANT: f64 = 1e-7;
+
+/// What became of a day's vehicles.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Day {
+    /// Per vehicle, when it arrived; infinite if it was still under way at the end.
+    pub arrivals: Vec<f64>,
+    /// When the day ended for such vehicles.
+    pub end_s: f64,
+    /// The measures of the links.
+    pub log: Log,
+    /// How many times a vehicle was moved onto a full link to resolve gridlock.
+    pub forced: u64,
+    /// How many times a vehicle crossed a link.
+    pub link_traversals: u64,
+}
+
+#[derive(Debug, Clone, Copy)]
+enum Happening {
+    /// The first vehicle in a place can leave.
+    Ready(u32),
+    /// A link's gate may be able to serve a waiter.
+    Gate(u32),
+    /// A ring of full links through this one has been locked for long enough.
+    Unlock(u32),
+    /// An incident on a link starts or ends.
+    Change(u32),
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Passage {
+    vehicle: u32,
+    /// Where the rest of its route begins among the fleet's steps.
+    rest: u32,
+    entered: f64,
+    ready: f64,
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Inflow {
+    per_second: f64,
+    memory_s: f64,
+    at: f64,
+}
+
+/// A link, or after the links, the vehicles that wait at their origin to start on one.
+#[derive(Debug, Clone)]
+struct Place {
+    queue: VecDeque<Passage>,
+    /// When the spaces on their way reach the tail.
+    spaces_due: VecDeque<f64>,
+    road: Roadway,
+    /// Spaces at the tail; below zero after a forced move.
+    spaces: i32,
+    is_instant: bool,
+    is_gate_scheduled: bool,
+    /// What incidents multiply its capacity by.
+    factor: f64,
+    last_entry: f64,
+    last_exit: f64,
+    /// Since when it has been entered at capacity.
+    busy_since: f64,
+    /// The link that its first vehicle is waiting for.
+    waits_for: Option<u32>,
+    /// The places whose first vehicles wait at its gate, each with its turn.
+    waiters: Vec<(u32, f64)>,
+    /// Fair queueing: the turn last served, and each place's next one.
+    turn: f64,
+    next_turns: Vec<(u32, f64)>,
+    inflow: Inflow,
+}
+
+impl Place {
+    fn new(road: Roadway) -> Self {
+        Self {
+            queue: VecDeque::new(),
+            spaces_due: VecDeque::new(),
+            road,
+            spaces: road.storage,
+            is_instant: road.free_time == 0.0,
+            is_gate_scheduled: false,
+            factor: 1.0,
+            last_entry: f64::MIN,
+            last_exit: f64::MIN,
+            busy_since: f64::MIN,
+            waits_for: None,
+            waiters: Vec::new(),
+            turn: 0.0,
+            next_turns: Vec::new(),
+            inflow: Inflow { per_second: 0.0, memory_s: 1.0, at: 0.0 },
+        }
+    }
+
+    /// When it can next be entered; never, for now, if it is closed or no space is on its way.
+    #[inline(always)]
+    fn opens_at(&self) -> f64 {
+        let space = match self.spaces {
+            _ if self.factor == 0.0 => None,
+            1.. => Some(&f64::MIN),
+            spaces => self.spaces_due.get(spaces.unsigned_abs() as usize),
+        };
+        space.map_or(f64::INFINITY, |space| space.max(self.last_entry + self.road.headway))
+    }
+
+    fn is_full(&self) -> bool {
+        self.factor > 0.0 && self.opens_at().is_infinite()
+    }
+}
+
+struct Engine<'a> {
+    roadways: &'a Roadways,
+    incidents: &'a [Incident],
+    steps: &'a [u32],
+    places: Vec<Place>,
+    agenda: Agenda<Happening>,
+    day: Day,
+}
+
+/// Simulates one day.
+pub fn drive(roadways: &Roadways, incidents: &[Incident], fleet: &Fleet) -> Result<Day> {
+    let mut order: Vec<_> = fleet
+        .vehicles
+        .iter()
+        .zip(0..)
+        .map(|(vehicle, id)| (vehicle.depart_s.abs().to_bits(), id, vehicle.route))
+        .collect();
+    order.sort_unstable();
+    let end_s = roadways.end_after(order.last().map_or(0.0, |last| f64::from_bits(last.0)))?;
+    let origins =
+        roadways.links.iter().map(|&road| Roadway { free_time: 0.0, storage: i32::MAX, ..road });
+    let mut engine = Engine {
+        roadways,
+        incidents,
+        steps: &fleet.steps,
+        places: roadways.links.iter().copied().chain(origins).map(Place::new).collect(),
+        agenda: Agenda::new(),
+        day: Day {
+            arrivals: vec![f64::INFINITY; order.len()],
+            end_s,
+            log: Log::new(roadways.links.len(), roadways.settings.period_s),
+            ..Day::default()
+        },
+    };
+    for incident in incidents {
+        engine.places[incident.link.index()].is_instant = false;
+        [incident.from_s, incident.to_s].into_iter().for_each(|time| {
+            engine.agenda.schedule(time, Happening::Change(incident.link.index() as u32))
+        });
+    }
+    for (time, vehicle, route) in order
+        .into_iter()
+        .map(|(bits, id, route)| (f64::from_bits(bits), id, route))
+        .take_while(|next| next.0 <= end_s)
+    {
+        engine.run_until(time);
+        engine.depart(Passage { vehicle, rest: route, entered: time, ready: time });
+    }
+    engine.run_until(end_s);
+    for (index, place) in engine.places.iter().enumerate() {
+        place.queue.iter().for_each(|passage| {
+            engine.day.log.add_passage(index, passage.entered, passage.ready, end_s)
+        });
+        if place.last_entry > place.busy_since {
+            engine.day.log.add_busy_spell(index, place.busy_since, place.last_entry);
+        }
+    }
+    Ok(engine.day)
+}
+
+impl Engine<'_> {
+    fn run_until(&mut self, time: f64) {
+        while let Some((now, happening)) = self.agenda.pop_until(time) {
+            match happening {
+                Happening::Ready(place) => self.offer_first(place as usize, now),
+                Happening::Gate(link) => self.serve(link as usize, now),
+                Happening::Unlock(link) => self.unlock(link as usize, now),
+                Happening::Change(link) => self.change(link as usize, now),
+            }
+        }
+    }
+
+    fn is_bpr(&self) -> bool {
+        self.roadways.settings.link_model == LinkModel::Bpr
+    }
+
+    /// The step of a route, from `rest` on, that is its end or a link that takes time.
+    #[inline(always)]
+    fn next_stop(&self, rest: u32) -> usize {
+        let mut step = rest as usize;
+        while self.steps[step] != END && self.places[self.steps[step] as usize].is_instant {
+            step += 1;
+        }
+        step
+    }
+
+    fn depart(&mut self, passage: Passage) {
+        let first = self.steps[self.next_stop(passage.rest)];
+        if first == END {
+            return self.proceed(passage, passage.entered);
+        }
+        let origin = self.roadways.links.len() + first as usize;
+        self.places[origin].queue.push_back(passage);
+        if self.places[origin].queue.len() == 1 {
+            self.offer_first(origin, passage.entered);
+        }
+    }
+
+    /// The first vehicle in a place goes on, or starts to wait.
+    #[inline(always)]
+    fn offer_first(&mut self, from: usize, now: f64) {
+        let target = self.steps[self.next_stop(self.places[from].queue[0].rest)];
+        let is_free = |gate: &Place| gate.waiters.is_empty() && gate.opens_at() <= now + INSTANT;
+        if target == END || is_free(&self.places[target as usize]) {
+            return self.release_first(from, now);
+        }
+        self.places[from].waits_for = Some(target);
+        let gate = &mut self.places[target as usize];
+        let own_turn =
+            gate.next_turns.iter().find(|turn| turn.0 == from as u32).map_or(0.0, |turn| turn.1);
+        gate.waiters.push((from as u32, own_turn.max(gate.turn)));
+        self.watch_gate(target as usize, now);
+    }
+
+    /// Makes sure that a gate with waiters will be looked at again.
+    #[inline]
+    fn watch_gate(&mut self, link: usize, now: f64) {
+        let gate = &mut self.places[link];
+        if gate.waiters.is_empty() || gate.is_gate_scheduled {
+            return;
+        }
+        let opening = gate.opens_at();
+        if opening.is_finite() {
+            gate.is_gate_scheduled = true;
+            self.agenda.schedule(opening.max(now), Happening::Gate(link as u32));
+        } else if self.ring_through(link).is_some() {
+            self.agenda
+                .schedule(now + self.roadways.settings.stuck_s, Happening::Unlock(link as u32));
+        }
+    }
+
+    fn serve(&mut self, link: usize, now: f64) {
+        let gate = &mut self.places[link];
+        gate.is_gate_scheduled = false;
+        let earliest = (0..gate.waiters.len())
+            .min_by(|&a, &b| gate.waiters[a].1.total_cmp(&gate.waiters[b].1));
+        match earliest.filter(|_| gate.opens_at() <= now + INSTANT) {
+            Some(waiter) => self.admit(link, waiter, now),
+            None => self.watch_gate(link, now),
+        }
+    }
+
+    fn admit(&mut self, link: usize, waiter: usize, now: f64) {
+        let (from, turn) = self.places[link].waiters.remove(waiter);
+        let source = &mut self.places[from as usize];
+        source.waits_for = None;
+        // A place with no capacity of its own counts as wide as the link that it feeds.
+        let own_headway = Some(source.road.headway).filter(|&headway| headway > 0.0);
+        let gate = &mut self.places[link];
+        gate.turn = turn;
+        gate.next_turns.retain(|next| next.0 != from);
+        gate.next_turns.push((from, turn + own_headway.unwrap_or(gate.road.headway)));
+        self.release_first(from as usize, now);
+        self.watch_gate(link, now);
+    }
+
+    /// If each of a ring of full links waits for the next, the one that waits for `link`.
+    fn ring_through(&self, link: usize) -> Option<u32> {
+        let next = |&place: &usize| {
+            self.places[place]
+                .waits_for
+                .filter(|_| self.places[place].is_full())
+                .map(|next| next as usize)
+        };
+        // Brent's way to notice a ring further on, which is not this link's to resolve.
+        let (mut here, mut marked) = (link, link);
+        for count in 1_usize.. {
+            let onward = next(&here).filter(|&onward| onward == link || onward != marked)?;
+            if onward == link {
+                break;
+            }
+            here = onward;
+            marked = if count.is_power_of_two() { here } else { marked };
+        }
+        Some(here as u32)
+    }
+
+    fn unlock(&mut self, link: usize, now: f64) {
+        let Some(from) = self.ring_through(link) else { return };
+        let earliest = self.places[link].last_entry + self.places[link].road.headway;
+        if earliest > now {
+            return self.agenda.schedule(earliest, Happening::Unlock(link as u32));
+        }
+        if let Some(waiter) = self.places[link].waiters.iter().position(|waiter| waiter.0 == from) {
+            self.day.forced += 1;
+            self.admit(link, waiter, now);
+        }
+    }
+
+    fn change(&mut self, link: usize, now: f64) {
+        let holding = self.incidents.iter().filter(|incident| {
+            incident.link.index() == link && (incident.from_s..incident.to_s).contains(&now)
+        });
+        let place = &mut self.places[link];
+        place.factor = holding.map(|incident| incident.factor).product();
+        // Vehicles that are on a link when it closes drive off as usual.
+        place.road.headway =
+            self.roadways.links[link].headway / if place.factor > 0.0 { place.factor } else { 1.0 };
+        place.is_gate_scheduled = false;
+        self.watch_gate(link, now);
+    }
+
+    /// The first vehicle in a place leaves it, which must be possible.
+    #[inline(always)]
+    fn release_first(&mut self, from: usize, now: f64) {
+        let (is_link, is_bpr) = (from < self.roadways.links.len(), self.is_bpr());
+        let place = &mut self.places[from];
+        let Some(passage) = place.queue.pop_front() else { return };
+        place.last_exit = now;
+        if let Some(next) = place.queue.front() {
+            let earliest = now + if is_link { place.road.headway } else { 0.0 };
+            self.agenda.schedule(next.ready.max(earliest), Happening::Ready(from as u32));
+        }
+        self.day.log.add_passage(from, passage.entered, passage.ready, now);
+        self.day.link_traversals += u64::from(is_link);
+        if is_link && !is_bpr {
+            place.spaces_due.push_back(now + place.road.wave_time);
+            self.watch_gate(from, now);
+        }
+        self.proceed(passage, now);
+    }
+
+    /// A vehicle that is in no place passes any instant links, and enters the next or arrives.
+    #[inline(always)]
+    fn proceed(&mut self, Passage { vehicle, rest, .. }: Passage, now: f64) {
+        let stop = self.next_stop(rest);
+        for &link in &self.steps[rest as usize..stop] {
+            self.day.log.add_passage(link as usize, now, now, now);
+            self.day.link_traversals += 1;
+        }
+        if self.steps[stop] == END {
+            self.day.arrivals[vehicle as usize] = now;
+            return;
+        }
+        let link = self.steps[stop] as usize;
+        let ready = now
+            + if self.is_bpr() {
+                self.delay_at_inflow(link, now)
+            } else {
+                self.take_space(link, now)
+            };
+        let place = &mut self.places[link];
+        place.queue.push_back(Passage { vehicle, rest: stop as u32 + 1, entered: now, ready });
+        if place.queue.len() == 1 {
+            self.agenda.schedule(
+                ready.max(place.last_exit + place.road.headway),
+                Happening::Ready(link as u32),
+            );
+        }
+    }
+
+    /// Returns the link's free time.
+    #[inline(always)]
+    fn take_space(&mut self, link: usize, now: f64) -> f64 {
+        let place = &mut self.places[link];
+        while place.spaces_due.pop_front_if(|due| *due <= now + INSTANT).is_some() {
+            place.spaces += 1;
+        }
+        place.spaces -= 1;
+        if now > place.last_entry + place.road.headway + INSTANT {
+            if place.last_entry > place.busy_since {
+                self.day.log.add_busy_spell(link, place.busy_since, place.last_entry);
+            }
+            place.busy_since = now;
+        }
+        place.last_entry = now;
+        place.road.free_time
+    }
+
+    /// The recent inflow is a moving average. A link remembers for longer the more steeply its
+    /// delay rises, since it would otherwise bunch its vehicles and magnify every ripple.
+    fn delay_at_inflow(&mut self, link: usize, now: f64) -> f64 {
+        let (place, Roadways { delays, seconds, settings, .. }) =
+            (&mut self.places[link], self.roadways);
+        let Inflow { per_second, memory_s, at } = place.inflow;
+        let per_second = per_second * ((at - now) / memory_s).exp();
+        let flow = per_second * settings.capacity_period_s / place.factor;
+        let delay = delays[link].at(flow);
+        let memory_s = settings.window_s.max(flow * delay.slope * seconds / 1.5);
+        place.inflow = Inflow { per_second: per_second + 1.0 / memory_s, memory_s, at: now };
+        delay.value * seconds
+    }
+}

@@ -1,0 +1,70 @@
+//! The vehicles of one day, with their routes.
+
+use crate::error::{Result, error};
+use crate::network::LinkId;
+
+/// The most vehicles in a day.
+pub(crate) const VEHICLE_LIMIT: f64 = 1e8;
+/// Ends each route in the list of steps.
+pub(super) const END: u32 = u32::MAX;
+
+/// One trip.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Vehicle {
+    /// When it sets out.
+    pub depart_s: f64,
+    /// Its route, as [`Fleet::add_route`] gave it.
+    pub route: u32,
+    /// Whether it is centrally routed.
+    pub is_controlled: bool,
+}
+
+/// Vehicles, and the routes that they share.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Fleet {
+    /// Each route's links, and then an end mark.
+    pub(super) steps: Vec<u32>,
+    /// In any order. Those that leave together do so in this one.
+    pub vehicles: Vec<Vehicle>,
+}
+
+impl Fleet {
+    /// Stores a route, and returns what stands for it.
+    pub fn add_route(&mut self, links: &[LinkId]) -> u32 {
+        let route = self.steps.len() as u32;
+        self.steps.extend(links.iter().map(|link| link.index() as u32).chain([END]));
+        route
+    }
+
+    /// A route's links.
+    pub fn links(&self, route: u32) -> impl Iterator<Item = LinkId> + Clone {
+        self.steps[route as usize..]
+            .iter()
+            .take_while(|&&step| step != END)
+            .map(|&step| LinkId::new(step as usize))
+    }
+
+    pub(crate) fn check_size(vehicles: f64) -> Result<()> {
+        if vehicles > VEHICLE_LIMIT {
+            return Err(error!("{vehicles:.0} vehicles pass the limit of {VEHICLE_LIMIT:e}"));
+        }
+        Ok(())
+    }
+}
+
+/// Turns a run of amounts into whole vehicles. Each count is within one of its amount, and so is
+/// every running total, so small amounts add up to vehicles instead of vanishing.
+#[derive(Debug, Clone, Copy)]
+pub struct Rounding {
+    /// The fraction of a vehicle carried forward. Starting it at random makes every count unbiased.
+    pub carried: f64,
+}
+
+impl Rounding {
+    /// The next amount's vehicles.
+    pub fn take(&mut self, amount: f64) -> usize {
+        let due = self.carried + amount;
+        self.carried = due.fract();
+        due as usize
+    }
+}

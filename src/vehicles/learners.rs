@@ -1,0 +1,227 @@
+//! Learning per *cell*: one pair in one period of departure.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::roadways::Roadways;
+use super::search::{Tree, Valuation};
+use super::timetable::Timetable;
+use crate::cost::relative_gap;
+use crate::learning::{Outlook, Population, SLOTS, Slots, World, link_normals};
+use crate::network::LinkId;
+use crate::random::Draws;
+use crate::routing::Ties;
+
+/// What the cells are of.
+#[derive(Clone)]
+pub struct Cells {
+    pub world: Arc<World>,
+    pub roadways: Arc<Roadways>,
+    pub ties: Arc<Ties>,
+    pub draws: Draws,
+}
+
+impl Cells {
+    pub fn trips(&self, pair: usize, period: usize) -> f64 {
+        let profile = &self.roadways.settings.profile;
+        self.world.game.demand().pairs()[pair].trips * profile[period] / profile.iter().sum::<f64>()
+    }
+
+    /// When a period starts and ends.
+    pub fn span(&self, period: usize) -> [f64; 2] {
+        let settings = &self.roadways.settings;
+        [period, period + 1]
+            .map(|period| settings.duration_s * period as f64 / settings.profile.len() as f64)
+    }
+
+    fn middle(&self, period: usize) -> f64 {
+        self.span(period).iter().sum::<f64>() / 2.0
+    }
+}
+
+/// The cells of one origin, pair after pair.
+#[derive(Debug, Clone)]
+struct District {
+    pairs: Range<usize>,
+    /// Per cell, the route in each slot that is filled.
+    routes: Vec<Vec<Arc<[LinkId]>>>,
+    slots: Slots,
+}
+
+/// Populations that share the routes they know.
+#[derive(Debug, Clone)]
+pub struct Learners {
+    populations: Vec<Population>,
+    /// Whether they count the delay that they cause to others.
+    counts_harm: bool,
+    periods: usize,
+    districts: Vec<District>,
+}
+
+/// What a district learns from.
+struct Evening<'a> {
+    cells: &'a Cells,
+    day: usize,
+    timetable: &'a Timetable,
+    normals: Vec<f64>,
+}
+
+impl Learners {
+    pub fn new(cells: &Cells, populations: Vec<Population>, counts_harm: bool) -> Self {
+        let (world, periods) = (&cells.world, cells.roadways.settings.profile.len());
+        let first = world.first_shares(&Outlook::of(&world.populations)).swap_remove(0);
+        let district = |pairs: Range<usize>| {
+            let (mut routes, mut slots) =
+                (Vec::new(), Slots::new(&populations, pairs.len() * periods));
+            for mut known in pairs.clone().map(|pair| first.of_pair(pair)) {
+                known.sort_by(|a, b| b.1.total_cmp(&a.1));
+                let (links, shares): (Vec<Arc<[_]>>, Vec<_>) = known
+                    .into_iter()
+                    .take(SLOTS)
+                    .map(|(links, share)| (links.into(), share))
+                    .unzip();
+                for _ in 0..periods {
+                    slots.start(&populations, routes.len(), &shares);
+                    routes.push(links.clone());
+                }
+            }
+            District { pairs, routes, slots }
+        };
+        let districts = world
+            .game
+            .demand()
+            .by_origin()
+            .collect::<Vec<_>>()
+            .into_par_iter()
+            .map(district)
+            .collect();
+        Self { populations, counts_harm, periods, districts }
+    }
+
+    /// A cell's routes, each with its share of all the populations' trips.
+    pub fn splits(&self, pair: usize, period: usize) -> impl Iterator<Item = (&[LinkId], f64)> {
+        let district =
+            &self.districts[self.districts.partition_point(|district| district.pairs.end <= pair)];
+        let cell = (pair - district.pairs.start) * self.periods + period;
+        district.routes[cell].iter().enumerate().map(move |(slot, links)| {
+            let members = self.populations.iter().enumerate();
+            (
+                &links[..],
+                members
+                    .map(|(member, group)| {
+                        group.share_of(pair) * district.slots.share(member, cell, slot)
+                    })
+                    .sum(),
+            )
+        })
+    }
+
+    /// Takes a day's step, and returns that day's relative gap.
+    pub fn learn(&mut self, cells: &Cells, day: usize, timetable: &Timetable) -> f64 {
+        let evening = Evening {
+            cells,
+            day,
+            timetable,
+            normals: link_normals(cells.draws, day, cells.roadways.links.len()),
+        };
+        let mut districts = std::mem::take(&mut self.districts);
+        let totals: Vec<_> = districts
+            .par_iter_mut()
+            .enumerate()
+            .map(|(index, district)| self.teach(index, district, &evening))
+            .collect();
+        self.districts = districts;
+        let [paid, least] =
+            [0, 1].map(|part| totals.iter().map(|totals| totals[part]).sum::<f64>());
+        relative_gap(paid - least, least)
+    }
+
+    /// Returns what the district's learners paid, and the least that they could have.
+    fn teach(&self, index: usize, district: &mut District, evening: &Evening) -> [f64; 2] {
+        let Evening { cells, day, timetable, ref normals } = *evening;
+        let (world, pairs) = (&cells.world, cells.world.game.demand().pairs());
+        let (mut totals, mut newcomers) = ([0.0; 2], Vec::new());
+        for Outlook { value_of_time, members } in Outlook::of(&self.populations) {
+            let (seconds, fixed) = (cells.roadways.seconds, world.game.costs().fixed());
+            let valuation = Valuation {
+                timetable,
+                seconds,
+                fixed,
+                value_of_time,
+                counts_harm: self.counts_harm,
+            };
+            let costs_as_seen = |see: &dyn Fn(LinkId, f64, f64) -> f64| {
+                let mut costs = vec![f64::INFINITY; district.routes.len() * SLOTS];
+                for (cell, routes) in district.routes.iter().enumerate() {
+                    let depart_s = cells.middle(cell % self.periods);
+                    costs[cell * SLOTS..]
+                        .iter_mut()
+                        .zip(routes)
+                        .for_each(|(cost, route)| *cost = valuation.cost(route, depart_s, see));
+                }
+                costs
+            };
+            let costs = costs_as_seen(&|_, cost, _| cost);
+            let grow = |period| {
+                Tree::grow(
+                    &cells.ties,
+                    valuation,
+                    pairs[district.pairs.start].origin,
+                    cells.middle(period),
+                )
+            };
+            let trees: Vec<_> = (0..self.periods).map(grow).collect();
+            for (cell, (routes, costs)) in
+                district.routes.iter().zip(costs.chunks(SLOTS)).enumerate()
+            {
+                let (pair, period) =
+                    (district.pairs.start + cell / self.periods, cell % self.periods);
+                let (known, least) = (
+                    costs.iter().copied().fold(f64::INFINITY, f64::min),
+                    trees[period].cost_to(pairs[pair].destination),
+                );
+                for &member in &members {
+                    let trips = cells.trips(pair, period) * self.populations[member].share_of(pair);
+                    totals[0] += trips
+                        * (0..routes.len())
+                            .map(|slot| district.slots.share(member, cell, slot) * costs[slot])
+                            .sum::<f64>();
+                    totals[1] += trips * least.min(known);
+                }
+                if world.discover && least < known * (1.0 - 1e-9) {
+                    newcomers.push((cell, trees[period].route_to(pairs[pair].destination)));
+                }
+            }
+            for member in members {
+                let population = &self.populations[member];
+                let observed = (population.noise > 0.0).then(|| {
+                    costs_as_seen(&|link, cost, delay| {
+                        population.observe(cost, delay, normals[link.index()])
+                    })
+                });
+                district.slots.learn(
+                    member,
+                    population,
+                    (&costs, observed.as_deref()),
+                    (cells.draws, day, index),
+                );
+            }
+        }
+        for (cell, route) in newcomers {
+            let routes = &mut district.routes[cell];
+            if routes.iter().all(|known| known[..] != route[..])
+                && let Some(slot) = district.slots.admit(
+                    &self.populations,
+                    cell,
+                    routes.len(),
+                    world.entry_share(day + 1),
+                )
+            {
+                routes.splice(slot..routes.len().min(slot + 1), [route.into()]);
+            }
+        }
+        totals
+    }
+}

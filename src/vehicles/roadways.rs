@@ -1,0 +1,233 @@
+//! The links as vehicles meet them: times, headways and room.
+
+use serde::{Deserialize, Serialize};
+
+use crate::delay::{Delay, DelayFunction};
+use crate::error::{AtKey, Keyed, Result, error, non_negative, positive};
+use crate::network::{LinkId, Network};
+
+/// The longest day, and so the latest departure, in seconds.
+pub(crate) const TIME_LIMIT: f64 = 1e8;
+/// By default a day goes on for at most this long after its last departure.
+const OVERTIME: f64 = 86_400.0;
+/// The most links times periods that are measured.
+const CELL_LIMIT: f64 = 1e8;
+
+/// How a link delays its vehicles.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum LinkModel {
+    /// Free flow, then a queue with a capacity and limited room.
+    #[default]
+    Queue,
+    /// The link's own delay function, at its recent inflow.
+    Bpr,
+}
+
+/// How a period's departures are spread over it.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Departures {
+    /// At equal intervals.
+    #[default]
+    Even,
+    /// As a Poisson process.
+    Poisson,
+}
+
+/// The keys of `[vehicles]`; `docs/vehicles.md` defines them.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+#[allow(missing_docs)]
+pub struct Settings {
+    pub link_model: LinkModel,
+    pub duration_s: f64,
+    pub profile: Vec<f64>,
+    pub departures: Departures,
+    pub end_s: Option<f64>,
+    pub period_s: f64,
+    pub capacity_period_s: f64,
+    pub lane_capacity: f64,
+    pub jam_spacing_m: f64,
+    pub wave_speed_kmh: f64,
+    pub speed_kmh: Option<f64>,
+    pub stuck_s: f64,
+    pub window_s: f64,
+    pub per_trip: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            link_model: LinkModel::default(),
+            duration_s: 3600.0,
+            profile: vec![1.0; 4],
+            departures: Departures::default(),
+            end_s: None,
+            period_s: 300.0,
+            capacity_period_s: 3600.0,
+            lane_capacity: 1800.0,
+            jam_spacing_m: 7.5,
+            wave_speed_kmh: 18.0,
+            speed_kmh: None,
+            stuck_s: 10.0,
+            window_s: 300.0,
+            per_trip: false,
+        }
+    }
+}
+
+impl Settings {
+    pub(crate) fn check(&self) -> Keyed<()> {
+        let values = [
+            ("duration_s", self.duration_s),
+            ("end_s", self.end_s.unwrap_or(1.0)),
+            ("period_s", self.period_s),
+            ("capacity_period_s", self.capacity_period_s),
+            ("lane_capacity", self.lane_capacity),
+            ("jam_spacing_m", self.jam_spacing_m),
+            ("wave_speed_kmh", self.wave_speed_kmh),
+            ("speed_kmh", self.speed_kmh.unwrap_or(1.0)),
+            ("stuck_s", self.stuck_s),
+            ("window_s", self.window_s),
+        ];
+        if let Some((key, value)) =
+            values.into_iter().find(|(_, value)| !(0.01..=TIME_LIMIT).contains(value))
+        {
+            return Err((
+                key,
+                error!("{key} must be from 0.01 to the limit of {TIME_LIMIT:e}, but is {value}"),
+            ));
+        }
+        self.profile
+            .iter()
+            .try_for_each(|&weight| non_negative("a weight of the profile", weight).map(drop))
+            .at("profile")?;
+        positive("the sum of the profile", self.profile.iter().sum()).map(drop).at("profile")
+    }
+}
+
+/// A link's capacity is multiplied by a factor for a while. At 0, nobody enters it.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[allow(missing_docs)]
+pub struct Incident {
+    pub link: LinkId,
+    pub from_s: f64,
+    pub to_s: f64,
+    pub factor: f64,
+}
+
+impl Incident {
+    /// Checks its times and its factor.
+    pub fn new(link: LinkId, from_s: f64, to_s: f64, factor: f64) -> Result<Self> {
+        if non_negative("an incident's start", from_s)? >= non_negative("an incident's end", to_s)?
+        {
+            return Err(error!("an incident must end after it starts"));
+        }
+        Ok(Self {
+            link,
+            from_s,
+            to_s,
+            factor: non_negative("an incident's capacity factor", factor)?,
+        })
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Roadway {
+    /// A link without any is passed in an instant, and holds nobody.
+    pub free_time: f64,
+    /// The least time between two vehicles that enter, or that leave.
+    pub headway: f64,
+    pub storage: i32,
+    /// How long a space that opens at its head takes to reach its tail.
+    pub wave_time: f64,
+}
+
+/// A network's links in seconds and vehicles.
+#[derive(Debug, Clone)]
+pub struct Roadways {
+    pub(super) links: Vec<Roadway>,
+    pub(super) delays: Vec<Delay>,
+    /// Seconds per unit of the network's delays.
+    pub seconds: f64,
+    /// What they were made with.
+    pub settings: Settings,
+}
+
+impl Roadways {
+    /// Fails, saying what is missing, if the network does not give enough to go on.
+    pub fn new(network: &Network, settings: &Settings) -> Result<Self> {
+        settings.check().map_err(|(_, error)| error)?;
+        let seconds = network.units.seconds.ok_or_else(|| {
+            error!("vehicles need the unit of the travel times, which the network does not state; set --time-unit (in a scenario, network.time_unit)")
+        })?;
+        let metres = network
+            .units
+            .metres
+            .filter(|_| network.graph().edge_weights().any(|link| link.length > 0.0));
+        let roadway = |id: LinkId| {
+            let link = &network.graph()[id];
+            let free_time = link.delay.at(0.0).value * seconds;
+            let unhindered = Roadway { free_time, headway: 0.0, storage: i32::MAX, wave_time: 0.0 };
+            // Some networks write a capacity of 1, and fold the true one into the delay's factor.
+            let capacity = link.delay.capacity().filter(|&capacity| capacity > 1.0);
+            let congests = link.delay.at(1e3).slope > 0.0;
+            if settings.link_model == LinkModel::Bpr {
+                return Ok(Roadway {
+                    free_time: free_time.max(if congests { f64::MIN_POSITIVE } else { 0.0 }),
+                    ..unhindered
+                });
+            }
+            let Some(capacity) = capacity.filter(|_| free_time > 0.0) else {
+                let missing = || {
+                    error!(
+                        "queues need capacities, and {} has none; give it one, or use the link model bpr",
+                        network.describe(id)
+                    )
+                };
+                return if congests { Err(missing()) } else { Ok(unhindered) };
+            };
+            let length = metres.map(|metres| metres * link.length).or(settings.speed_kmh.map(|speed| free_time * speed / 3.6)).ok_or_else(|| {
+                error!("queues need lengths in a known unit, which the network does not give; set --length-unit or --speed-kmh (in a scenario, network.length_unit or vehicles.speed_kmh)")
+            })?;
+            let headway = settings.capacity_period_s / capacity;
+            let lanes = network
+                .road(id)
+                .lanes
+                .unwrap_or((3600.0 / headway / settings.lane_capacity).max(1.0));
+            // However short it is, a link has room to run at its capacity, and a wave fast enough.
+            let storage = (length * lanes / settings.jam_spacing_m)
+                .floor()
+                .max((free_time / headway).ceil() + 1.0);
+            let wave_time = (3.6 * length / settings.wave_speed_kmh)
+                .min((storage - 1.0) * headway - free_time)
+                .max(0.0);
+            Ok(Roadway { free_time, headway, storage: storage as i32, wave_time })
+        };
+        let links = network.graph().edge_indices().map(roadway).collect::<Result<_>>()?;
+        let delays = network.graph().edge_weights().map(|link| link.delay.clone()).collect();
+        Ok(Self { links, delays, seconds, settings: settings.clone() })
+    }
+
+    /// A link's time when it is empty.
+    pub fn free_time(&self, link: LinkId) -> f64 {
+        self.links[link.index()].free_time
+    }
+
+    /// How many vehicles a link holds.
+    pub fn storage(&self, link: LinkId) -> usize {
+        self.links[link.index()].storage as usize
+    }
+
+    /// When a day ends for any vehicles that are still on the road.
+    pub fn end_after(&self, last_departure: f64) -> Result<f64> {
+        let end = self.settings.end_s.unwrap_or(last_departure + OVERTIME);
+        if end / self.settings.period_s * self.links.len() as f64 > CELL_LIMIT {
+            return Err(error!(
+                "links times periods passes the limit of {CELL_LIMIT:e}; lengthen period_s, or set an earlier end_s"
+            ));
+        }
+        Ok(end)
+    }
+}

@@ -1,0 +1,98 @@
+//! Cheapest routes for a time of departure.
+
+use petgraph::graph::NodeIndex;
+use petgraph::visit::EdgeRef;
+
+use super::timetable::{Progress, Timetable};
+use crate::agenda::Agenda;
+use crate::network::{LinkId, NodeId};
+use crate::routing::Ties;
+
+/// How someone counts the cost of a trip, in the network's unit of time.
+#[derive(Clone, Copy)]
+pub struct Valuation<'a> {
+    pub timetable: &'a Timetable,
+    pub seconds: f64,
+    /// Each link's toll and distance terms, and what they are divided by.
+    pub fixed: &'a [f64],
+    pub value_of_time: f64,
+    /// Whether the delay caused to others counts too.
+    pub counts_harm: bool,
+}
+
+impl Valuation<'_> {
+    /// The progress after a link, the link's cost, and the delay within that.
+    #[inline]
+    pub fn cross(&self, link: LinkId, before: Progress) -> (Progress, f64, f64) {
+        let after = self.timetable.cross(link, before);
+        let delay = (after.now - before.now) / self.seconds;
+        let harm = if self.counts_harm { (after.harm - before.harm) / self.seconds } else { 0.0 };
+        (after, delay + harm + self.fixed[link.index()] / self.value_of_time, delay)
+    }
+
+    /// A route's cost, with each link's as `see` makes it from its cost and its delay.
+    pub fn cost(
+        &self,
+        route: &[LinkId],
+        depart_s: f64,
+        see: impl Fn(LinkId, f64, f64) -> f64,
+    ) -> f64 {
+        let step = |(before, total): (Progress, f64), &link| {
+            let (after, cost, delay) = self.cross(link, before);
+            (after, total + see(link, cost, delay))
+        };
+        route.iter().fold((Progress::from(depart_s), 0.0), step).1
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Label {
+    cost: f64,
+    progress: Progress,
+    came_by: Option<(NodeIndex, LinkId)>,
+}
+
+/// Dijkstra's search with a clock. It is exact where cost is time and links are first in, first out.
+pub struct Tree<'a> {
+    ties: &'a Ties,
+    labels: Vec<Label>,
+}
+
+impl<'a> Tree<'a> {
+    pub fn grow(ties: &'a Ties, valuation: Valuation, origin: NodeId, depart_s: f64) -> Self {
+        let unreached =
+            Label { cost: f64::INFINITY, progress: Progress::from(depart_s), came_by: None };
+        let (mut labels, mut frontier) = (vec![unreached; ties.graph.node_count()], Agenda::new());
+        labels[ties.start_of(origin).index()].cost = 0.0;
+        frontier.schedule(0.0, ties.start_of(origin));
+        while let Some((cost, vertex)) = frontier.pop() {
+            let label = labels[vertex.index()];
+            for arc in ties.graph.edges(vertex).filter(|_| cost == label.cost) {
+                let (progress, extra, _) = valuation.cross(*arc.weight(), label.progress);
+                if cost + extra < labels[arc.target().index()].cost {
+                    labels[arc.target().index()] = Label {
+                        cost: cost + extra,
+                        progress,
+                        came_by: Some((vertex, *arc.weight())),
+                    };
+                    frontier.schedule(cost + extra, arc.target());
+                }
+            }
+        }
+        Self { ties, labels }
+    }
+
+    pub fn cost_to(&self, destination: NodeId) -> f64 {
+        self.labels[self.ties.end_at(destination).index()].cost
+    }
+
+    pub fn route_to(&self, destination: NodeId) -> Vec<LinkId> {
+        let last = self.labels[self.ties.end_at(destination).index()].came_by;
+        let mut links: Vec<_> =
+            std::iter::successors(last, |(tail, _)| self.labels[tail.index()].came_by)
+                .map(|(_, link)| link)
+                .collect();
+        links.reverse();
+        links
+    }
+}

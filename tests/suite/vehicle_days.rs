@@ -1,0 +1,175 @@
+//! Learning and control on vehicles.
+
+use crate::common::{Desk, Outcome, assert_near, grid_desk, run_on, shipped, tntp, with_settings};
+
+fn bottleneck(settings: &[&str]) -> Outcome {
+    Desk::new().run(&shipped("scenarios/vehicles/bottleneck.toml"), settings)
+}
+
+#[test]
+fn learning_equalises_two_routes_with_bottlenecks() {
+    for rule in ["hedge", "euclidean", "best-response"] {
+        let settings = [
+            "loading.model=events",
+            "days=300",
+            "vehicles.profile=[1,1,1,1,1,1,1,1,1,1,1,1]",
+            "vehicles.per_trip=true",
+            &format!("population.rule={rule}"),
+        ];
+        let outcome = run_on(&shipped("networks/bottleneck.toml"), &settings);
+        let ([departs, arrives], routes) = (
+            ["depart_s", "arrive_s"].map(|name| outcome.column("trips", name)),
+            outcome.cells("trips", "links"),
+        );
+        // After a quarter of an hour the queue has grown to the bypass's five minutes, and stays there.
+        for route in ["1 2", "3"] {
+            let seconds: Vec<_> = (0..routes.len())
+                .filter(|&trip| routes[trip] == route && departs[trip] > 1200.0)
+                .map(|trip| arrives[trip] - departs[trip])
+                .collect();
+            assert!(seconds.len() > 500);
+            assert_near(seconds.iter().sum::<f64>() / seconds.len() as f64, 660.0, 10.0);
+        }
+        assert!(
+            outcome.figure("learning.final_relative_gap") < 0.01
+                && outcome.column("days", "relative_gap")[0] > 0.3
+        );
+    }
+}
+
+#[test]
+fn a_fleet_on_marginal_costs_saves_time_beyond_doubt() {
+    let outcome = bottleneck(&[]);
+    assert!(outcome.figure("events.control.seconds_saved.low") > 30.0, "{}", outcome.stdout);
+    assert!(
+        !outcome.text("summary.json").contains("gap_closed")
+            && !outcome.text("summary.json").contains("price_of_anarchy")
+    );
+    assert_near(outcome.column("days", "controlled_share")[39], 0.35, 0.01);
+    assert_eq!(bottleneck(&["control.share=0"]).figure("events.control.seconds_saved.high"), 0.0);
+}
+
+#[test]
+fn smooth_plans_run_on_vehicles_and_a_worse_one_is_called_worse() {
+    // At this demand the bridge never queues, though its smooth curve says that it is worth relieving.
+    for policy in ["scale", "llf", "greedy", "optimal", "mpc", "stackelberg", "min-share"] {
+        let outcome = bottleneck(&[
+            "demand.scale=0.66",
+            "vehicles.departures=even",
+            "days=10",
+            "vehicles.capacity_period_s=3600",
+            &format!("control.policy={policy}"),
+        ]);
+        assert_eq!(outcome.figure("events.arrived"), 1980.0);
+    }
+    let desk = Desk::new();
+    let steep = std::fs::read_to_string(shipped("networks/bottleneck.toml"))
+        .unwrap()
+        .replace("time = 1, capacity = 2000", "time = 1, capacity = 2000, b = 4");
+    let outcome = bottleneck(&[
+        &format!("network.path={}", desk.write("steep.toml", steep)),
+        "demand.scale=0.6",
+        "control.policy=optimal",
+    ]);
+    assert!(
+        outcome.figure("events.control.seconds_saved.high") < 0.0
+            && outcome.stderr.contains("worse than no control")
+            && outcome.stdout.contains("worse")
+    );
+}
+
+#[test]
+fn totals_are_kept_and_small_pairs_do_not_vanish() {
+    let settings = [
+        "loading.model=events",
+        "network.time_unit=minute",
+        "network.length_unit=km",
+        "demand.scale=0.02",
+        "days=1",
+        "vehicles.profile=[1,3]",
+    ];
+    let outcome = run_on(&shipped("networks/city_net.tntp"), &settings);
+    assert_near(outcome.figure("events.vehicles"), outcome.figure("trips.assigned"), 1.0);
+    let pairs: Vec<_> = outcome
+        .column("pairs", "demand")
+        .into_iter()
+        .zip(outcome.column("pairs", "vehicles"))
+        .collect();
+    assert!(pairs.iter().all(|(demand, vehicles)| (demand - vehicles).abs() < 1.0));
+    let small = pairs
+        .iter()
+        .filter(|pair| pair.0 < 0.3)
+        .fold((0.0, 0.0), |sums, pair| (sums.0 + pair.0, sums.1 + pair.1));
+    assert_near(small.1 / small.0, 1.0, 0.1);
+    assert_near(
+        outcome.column("periods", "departed")[..6].iter().sum::<f64>()
+            / outcome.figure("events.vehicles"),
+        0.25,
+        0.03,
+    );
+}
+
+#[test]
+fn learners_find_their_way_round_a_daily_closure() {
+    let incident = "incident=[{links=[2],from_s=0,to_s=9000,capacity=0,from_day=3}]";
+    let outcome = run_on(
+        &shipped("networks/bottleneck.toml"),
+        &["loading.model=events", "demand.scale=0.3", "days=60", incident],
+    );
+    let seconds = outcome.column("days", "mean_trip_seconds");
+    assert!(seconds[1] < 400.0 && seconds[2] > 5000.0 && seconds[59] < 700.0, "{seconds:?}");
+}
+
+#[test]
+fn thread_counts_give_identical_tables_and_misfit_keys_are_refused() {
+    let (desk, scenario) = grid_desk(
+        "days = 8\nreplications = 2\nloading.model = \"events\"\nnetwork.time_unit = \"minute\"\nvehicles.speed_kmh = 40",
+    );
+    let settings = [
+        "population.noise=0.1",
+        "population.feedback=bandit",
+        "control.policy=marginal",
+        "vehicles.departures=poisson",
+    ];
+    let on = |threads| {
+        desk.succeed(&with_settings(&["run", &scenario, "--threads", threads], &settings))
+    };
+    assert!(
+        on("1").tables() == on("3").tables()
+            && on("1").tables() == desk.run(&on("1").path("scenario.toml"), &[]).tables()
+    );
+    desk.refuse(
+        &with_settings(&["run", &scenario], &["population.vehicle_size=2"]),
+        &["vehicle_size"],
+    );
+    desk.refuse(
+        &with_settings(&["run", &scenario], &["control.policy=marginal", "loading.model=static"]),
+        &["needs loading.model"],
+    );
+    desk.refuse(
+        &with_settings(
+            &["run", &scenario],
+            &["incident=[{links=[99],from_s=0,to_s=1,capacity=0}]"],
+        ),
+        &["unknown link 99"],
+    );
+}
+
+#[test_with::env(WARDROP_DATA)]
+#[test]
+fn with_bpr_links_and_steady_demand_sioux_falls_has_its_static_times() {
+    let settings = ["start=equilibrium", "days=1"];
+    let expected = 36.0 * run_on(&tntp("SiouxFalls"), &settings).column("days", "cost_per_trip")[0];
+    let steady = [
+        "loading.model=events",
+        "vehicles.link_model=bpr",
+        "vehicles.duration_s=72000",
+        "demand.scale=20",
+    ];
+    assert_near(
+        run_on(&tntp("SiouxFalls"), &[&settings[..], &steady].concat())
+            .figure("events.mean_trip_seconds"),
+        expected,
+        0.02 * expected,
+    );
+}
