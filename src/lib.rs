@@ -13,6 +13,7 @@
 //! # Ok::<(), wardrop::Error>(())
 //! ```
 
+pub mod agenda;
 mod checksum;
 pub mod cli;
 pub mod control;
@@ -39,5 +40,6 @@ mod simplex;
 pub mod study;
 pub mod table;
 mod vector;
+pub mod vehicles;
 
 pub use error::{Error, Result};

@@ -4,6 +4,7 @@ mod arguments;
 mod bars;
 mod commands;
 mod hosting;
+mod simulate;
 
 use std::ffi::OsString;
 use std::io::Write;

@@ -34,6 +34,9 @@ pub mod files {
         "replications.csv",
         REPORT,
     ];
+    /// Those of `simulate`.
+    pub const SIMULATE: &[&str] =
+        &["summary.json", "links.csv", "link_periods.csv", "periods.csv", REPORT];
     /// Those of `sweep`.
     pub const SWEEP: &[&str] = &["summary.json", "sweep.csv", "days.csv", REPORT];
     /// Those of `fit`.
