@@ -11,6 +11,7 @@ use crate::learning::{Conditions, Observation, Simulation, Traffic, World};
 use crate::routing::Routes;
 use crate::table::Table;
 use crate::vector::sum_of;
+use crate::vehicles::Settings;
 
 /// The most days whose link flows are kept, and the most of those days times links.
 const FRAME_LIMIT: usize = 20;
@@ -30,6 +31,8 @@ pub struct Exhibits {
     pub frames: Vec<(usize, Table)>,
     /// Each with its name.
     pub tables: Vec<(&'static str, Table)>,
+    /// On vehicles, one period as a fraction of the time over which capacities are counted.
+    pub period_part: Option<f64>,
 }
 
 /// What is kept of a course's days.
@@ -45,14 +48,13 @@ pub struct Samples {
 impl Samples {
     /// Follows the first of the `observed` pairs, or else the most contested.
     pub fn new(world: &World, observed: &[usize]) -> Self {
-        let frames = (FRAME_CELL_LIMIT / world.game.network().link_count()).clamp(2, FRAME_LIMIT);
         let mut followed_pairs = match observed {
             [] => contested_pairs(world.on(1), FOLLOWED_PAIRS),
             _ => observed.iter().copied().take(FOLLOWED_PAIRS).collect(),
         };
         followed_pairs.sort_unstable();
         Self {
-            frame_days: spread(world.days, frames),
+            frame_days: frame_days(world),
             followed_days: spread(world.days, FOLLOWED_DAYS),
             followed_pairs,
             ..Self::default()
@@ -71,6 +73,11 @@ impl Samples {
             );
         }
     }
+}
+
+/// The days whose link flows are kept.
+pub fn frame_days(world: &World) -> BTreeSet<usize> {
+    spread(world.days, (FRAME_CELL_LIMIT / world.game.network().link_count()).clamp(2, FRAME_LIMIT))
 }
 
 /// At most `count` days from the first to the last, closer together early, when most changes.
@@ -123,6 +130,7 @@ impl Exhibits {
         let mut exhibits = Self {
             frames: samples.frames.clone(),
             tables: vec![("choices", tables::observations(&world.game, &samples.choices))],
+            period_part: None,
         };
         if let Some(none) = baseline.samples.as_ref().filter(|_| !std::ptr::eq(course, baseline)) {
             for ((_, frame), (_, none)) in exhibits.frames.iter_mut().zip(&none.frames) {
@@ -141,6 +149,34 @@ impl Exhibits {
         }
         exhibits.tables.extend(recruited.map(|(shares, _)| ("origins", origins(world, shares))));
         exhibits
+    }
+
+    /// For one day of vehicles.
+    pub(super) fn of_periods(settings: &Settings) -> Self {
+        Self {
+            period_part: Some(settings.period_s / settings.capacity_period_s),
+            ..Self::default()
+        }
+    }
+
+    /// Adds a run of such days: the link flows on its [`frame_days`], with those without control
+    /// if there is any, its table of pairs, and each pair's recruited share.
+    pub(super) fn with_days(
+        mut self,
+        world: &World,
+        [flows, none]: [&[Vec<f64>]; 2],
+        pairs: &Table,
+        recruited: Option<&[f64]>,
+    ) -> Self {
+        let changes = changes_by_pair(pairs);
+        for (day, (flows, none)) in frame_days(world).into_iter().zip(flows.iter().zip(none)) {
+            let frame = Table::default().numbers("flow", flows.iter().copied());
+            let with_none = |frame: Table, _| frame.numbers("none_flow", none.iter().copied());
+            self.frames.push((day, changes.iter().fold(frame, with_none)));
+        }
+        self.tables.extend(changes.map(|table| ("changes", table)));
+        self.tables.extend(recruited.map(|shares| ("origins", origins(world, shares))));
+        self
     }
 }
 
@@ -173,9 +209,27 @@ fn changes(last: &LastDay, before: &[Option<f64>]) -> Table {
     last.controlled.iter().fold(table, |table, routes| table.numbers("controlled", count(routes)))
 }
 
+/// The same for vehicles, each of which counts at the mean time of its pair and class.
+fn changes_by_pair(pairs: &Table) -> Option<Table> {
+    let (before, all) = (pairs.get("none_trip_seconds")?, pairs.get("vehicles")?);
+    let controlled = pairs.get("controlled_demand")?.to_vec();
+    let selfish: Vec<_> = all.iter().zip(&controlled).map(|(all, part)| all - part).collect();
+    let mut table = classes(&CHANGE_EDGES);
+    for (class, vehicles) in [("selfish", selfish), ("controlled", controlled)] {
+        let (after, mut trips) =
+            (pairs.get(&format!("{class}_trip_seconds"))?, [0.0; CHANGE_EDGES.len() + 1]);
+        let ratios = after.iter().zip(before).map(|(after, before)| after / before);
+        for (ratio, vehicles) in ratios.zip(vehicles).filter(|(ratio, _)| !ratio.is_nan()) {
+            trips[class_of(ratio, &CHANGE_EDGES)] += vehicles;
+        }
+        table = table.numbers(class, trips);
+    }
+    Some(table)
+}
+
 /// Each origin's trips, and how many of them are recruited.
 fn origins(world: &World, shares: &[f64]) -> Table {
-    let demand = &world.on(world.days).trips;
+    let demand = world.game.demand().trips();
     let mut sums = vec![[0.0; 2]; world.game.network().node_count()];
     for (pair, (trips, share)) in world.game.demand().pairs().iter().zip(demand.iter().zip(shares))
     {

@@ -31,6 +31,7 @@ fn read(outcome: &Outcome, charts: &[&str], seconds: Option<f64>) -> Browser {
         let value = outcome.figure(&key);
         let expected = match seconds {
             _ if key == "price_of_anarchy" || key.contains("detour") => 100.0 * (value - 1.0),
+            _ if text.ends_with("minutes") => value / 60.0,
             _ if text.ends_with('%') => 100.0 * value,
             Some(seconds) if key.ends_with("total_cost") => value * seconds / 3600.0,
             Some(seconds) if key.contains("mean_cost") => value * seconds / 60.0,
@@ -144,6 +145,36 @@ fn a_sweep_has_a_curve_for_each_policy() {
         let shown = text.trim_end_matches('%').replace('−', "-").parse().unwrap();
         assert_near(shown, 100.0 * closed, 0.0501);
     }
+}
+
+#[test_with::env(WARDROP_CHROMEDRIVER)]
+#[test]
+fn a_day_of_vehicles_has_queues_and_a_slider_over_time() {
+    let desk = Desk::new();
+    let trips =
+        desk.write("trips.csv", "depart_s,vehicles,origin,destination\n0,900,suburb,centre\n");
+    let outcome =
+        desk.succeed(&["simulate", &shipped("networks/bottleneck.toml"), "--trips", &trips]);
+    let browser = read(&outcome, &["queues", "movements"], Some(60.0));
+    assert_layers(&browser, &["load", "flow", "queue"]);
+    browser.slide("#moment", 0.0);
+    let (first, picture) = (browser.text(".slider output"), browser.picture());
+    browser.slide("#moment", 2.0);
+    assert_eq!([first, browser.text(".slider output")], ["00:00", "00:10"]);
+    assert!(picture != browser.picture());
+}
+
+#[test_with::env(WARDROP_CHROMEDRIVER)]
+#[test]
+fn a_run_on_vehicles_slides_over_days_too() {
+    let outcome = Desk::new()
+        .run(&shipped("scenarios/vehicles/bottleneck.toml"), &["days=8", "replications=3"]);
+    let browser = read(&outcome, &["queues", "movements", "cost", "gap", "changes"], Some(60.0));
+    assert!(browser.text("#answer").contains("with 95% confidence"));
+    assert_layers(&browser, &["load", "flow", "queue", "change", "controlled", "recruits"]);
+    browser.click("#layer-change");
+    browser.slide("#moment", 2.0);
+    assert_eq!(browser.text(".slider output"), "Day 3");
 }
 
 #[test_with::env(WARDROP_CHROMEDRIVER)]

@@ -2,10 +2,10 @@
 
 use maud::{Markup, html};
 
-use super::words::{Facts, amount, percent};
+use super::words::{CostUnits, Facts, amount, percent};
 
 pub fn render(facts: &Facts, name: &str) -> Markup {
-    let parts = [events, anarchy, learning, policy, payers, players, sweep, fit];
+    let parts = [events, savings, anarchy, learning, policy, payers, players, sweep, fit];
     html! {
         header #answer {
             p.kicker {
@@ -39,9 +39,10 @@ fn headline(facts: &Facts) -> Markup {
     html! {
         @if let Some(saved) = saved {
             "Routing " (facts.percent("events.control.share")) " of vehicles makes the mean trip "
-            (amount(saved.abs())) " seconds " (if saved < 0.0 { "longer" } else { "shorter" })
-        } @else if facts.has("events") {
-            "The mean trip takes " (facts.amount("events.mean_trip_seconds")) " seconds"
+            b { (amount(saved.abs())) " seconds" } " " (if saved < 0.0 { "longer" } else { "shorter" })
+        } @else if facts.has("events.mean_trip_seconds") {
+            "The mean trip takes "
+            (facts.shown("events.mean_trip_seconds", |time| CostUnits::new(Some(1.0)).trip.say(time)))
         } @else if let Some(closed) = facts.number("control.gap_closed") {
             "Selfish routing adds " (excess(facts)) " to the cost of travel. "
             @if is_tolled { "Tolling" } @else { "Routing " (facts.percent("control.mean_share")) " of trips" }
@@ -63,7 +64,7 @@ fn headline(facts: &Facts) -> Markup {
         } @else if facts.has("fit") {
             "How fast the players learn"
         } @else {
-            "How the players settle"
+            "No vehicle arrives"
         }
     }
 }
@@ -100,7 +101,8 @@ fn learning(facts: &Facts) -> Finding {
         (facts.amount("learning.final_relative_gap"))
         ". At a gap of zero, no driver could do better by changing route."
     };
-    (facts.has("learning") && !facts.has("control")).then_some(("Where learning leads", answer))
+    (facts.has("learning") && !facts.has("control") && !facts.has("events.control"))
+        .then_some(("Where learning leads", answer))
 }
 
 fn policy(facts: &Facts) -> Finding {
@@ -108,13 +110,18 @@ fn policy(facts: &Facts) -> Finding {
     let answer = html! {
         @if facts.has("control.gap_closed") {
             "The policy “" (name) "” recovers " (facts.percent("control.gap_closed"))
-            " of the avoidable cost over " (facts.amount("learning.days")) " days, and "
+            " of the avoidable cost over "
+            @if facts.has("learning") { (facts.amount("learning.days")) " days" } @else { "the run" }
+            ", and "
             (facts.percent("control.gap_closed_settled")) " once drivers have settled. "
-            "Without control, the same days recover " (facts.percent("control.none.gap_closed")) "."
+            "Without control, the same run recovers " (facts.percent("control.none.gap_closed")) "."
             @if facts.has("control.over_none.low") {
                 " The policy's lead is from " (facts.percent("control.over_none.low")) " to "
                 (facts.percent("control.over_none.high")) ", with 95% confidence."
             }
+        } @else if facts.has("control.gap_closed_settled") {
+            "The policy “" (name) "” recovers " (facts.percent("control.gap_closed_settled"))
+            " of the avoidable cost once drivers have settled."
         } @else {
             "Selfish routing is already optimal here, so the policy “" (name) "” has nothing to recover."
         }
@@ -137,24 +144,31 @@ fn payers(facts: &Facts) -> Finding {
             "The worst detour is " (facts.shown("control.detour.worst", |ratio| percent(ratio - 1.0))) "."
         }
     };
-    facts.has("control").then_some(("Who pays, on the last day", answer))
+    (facts.has("control.selfish") || facts.has("control.controlled"))
+        .then_some(("Who pays, on the last day", answer))
 }
 
 fn events(facts: &Facts) -> Finding {
     let answer = html! {
-        "Of " (facts.amount("events.vehicles")) " vehicles, " (facts.amount("events.arrived"))
-        " arrive, after " (facts.amount("events.mean_trip_seconds")) " seconds on average."
-        @if let Some(name) = facts.get("events.control.policy").as_str() {
-            " Over the days, the mean trip takes " (facts.amount("events.control.mean_trip_seconds"))
-            " seconds under the policy “" (name) "”, and "
-            (facts.amount("events.control.none_mean_trip_seconds")) " without control."
-            @if facts.has("events.control.seconds_saved.low") {
-                " The saving is from " (facts.amount("events.control.seconds_saved.low")) " to "
-                (facts.amount("events.control.seconds_saved.high")) " seconds, with 95% confidence."
-            }
-        }
+        @if facts.has("learning") { "On the last day, " }
+        (facts.amount("events.arrived")) " of " (facts.amount("events.vehicles"))
+        " vehicles arrive, after " (facts.amount("events.mean_trip_seconds")) " seconds on average."
     };
     facts.has("events").then_some(("Vehicle by vehicle", answer))
+}
+
+fn savings(facts: &Facts) -> Finding {
+    let name = facts.get("events.control.policy").as_str()?;
+    let answer = html! {
+        "Over the days, the mean trip takes " (facts.amount("events.control.mean_trip_seconds"))
+        " seconds under the policy “" (name) "”, and "
+        (facts.amount("events.control.none_mean_trip_seconds")) " without control."
+        @if facts.has("events.control.seconds_saved.low") {
+            " The saving is from " (facts.amount("events.control.seconds_saved.low")) " to "
+            (facts.amount("events.control.seconds_saved.high")) " seconds, with 95% confidence."
+        }
+    };
+    Some(("What the policy saves", answer))
 }
 
 fn players(facts: &Facts) -> Finding {
@@ -191,6 +205,12 @@ fn sweep(facts: &Facts) -> Finding {
             "Control recovers " (horizon) " of that over the days, and " (settled)
             " once drivers have settled. "
         }
+        @if let Some(saved) = span(facts, "seconds_saved", amount) {
+            "Control saves " (saved) " seconds a trip; below zero, it does worse than none. "
+        }
+        @if let Some(potentials) = span(facts, "mean_potential", amount) {
+            "The players' mean potential is " (potentials) ". "
+        }
         @if let Some(detours) = span(facts, "mean_detour", excess) {
             "Routed trips pay with a mean detour of " (detours) "."
         }
@@ -212,11 +232,6 @@ fn fit(facts: &Facts) -> Finding {
 fn caveats(facts: &Facts) -> Markup {
     let summary = &facts.record.summary;
     let is_positive = |key| facts.number(key).is_some_and(|value| value > 0.0);
-    let counted = [
-        ("trips.unreachable", "trips have no route and are left out."),
-        ("events.unfinished", "vehicles had not arrived when the day ended."),
-        ("events.forced", "times, a vehicle was moved on to break a gridlock."),
-    ];
     // The first caveat below says this already.
     let warnings = summary.warnings.iter().filter(|text| !text.contains("demand is synthetic"));
     html! {
@@ -232,8 +247,11 @@ fn caveats(facts: &Facts) -> Markup {
             @if !summary.converged {
                 li { b { "The gap that was asked for was not reached," } " so the figures are approximate." }
             }
-            @for (key, what) in counted.into_iter().filter(|(key, _)| is_positive(key)) {
-                li { (facts.amount(key)) " " (what) }
+            @if is_positive("trips.unreachable") {
+                li { (facts.amount("trips.unreachable")) " trips have no route and are left out." }
+            }
+            @if facts.has("events") && facts.has("learning") {
+                li { "With queues, the static equilibrium and optimum are no bounds, so none is shown." }
             }
             @if is_positive("network.toll_factor") || is_positive("network.distance_factor") {
                 li { "Costs include tolls and distance, counted as time." }

@@ -18,18 +18,15 @@ const CURVE_POINTS: usize = 1000;
 const CURVE_LIMIT: usize = 24;
 /// About the most rows of `link_periods`, which is thinned by whole periods.
 const PERIOD_ROW_LIMIT: usize = 250_000;
-const LINK_COLUMNS: [&str; 12] = [
+const LINK_COLUMNS: [&str; 9] = [
     "flow",
     "controlled_flow",
     "none_flow",
     "mean_flow",
-    "equilibrium_flow",
     "optimum_flow",
     "cost",
     "free_flow_time",
     "capacity",
-    "travel_time_s",
-    "queue",
     "name",
 ];
 
@@ -183,6 +180,7 @@ pub struct Data<'a> {
     atlas: Option<Atlas<'a>>,
     tables: BTreeMap<&'a str, Excerpt<'a>>,
     frames: Vec<(usize, Option<Excerpt<'a>>)>,
+    period_part: Option<f64>,
 }
 
 pub fn of_record<'a>(&Facts { record, summary, units }: &Facts<'a>) -> Data<'a> {
@@ -193,6 +191,7 @@ pub fn of_record<'a>(&Facts { record, summary, units }: &Facts<'a>) -> Data<'a> 
         summary,
         units,
         atlas: network.map(Atlas::new),
+        period_part: record.exhibits.period_part,
         tables: tables.filter_map(|(name, table)| Some((*name, excerpt(name, table)?))).collect(),
         frames: frames.map(|(day, links)| (*day, excerpt("links", links))).collect(),
     }

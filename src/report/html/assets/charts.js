@@ -3,10 +3,10 @@
 const { summary, tables } = data;
 const days = summary.sweep ? [] : rowsOf(tables.days);
 const DAY = { label: "Day", whole: true };
-const LOG_DAY = { label: "Day", type: "log" };
+const LOG_DAY = { ...DAY, type: "log" };
 const SHARE = { say: percent };
 const TOTAL_COST = { label: `Total cost, ${totalUnit.name}` };
-const bandNote = summary.learning?.replications > 1
+const bandNote = tables.days?.total_cost_mean
   ? ` Means of ${summary.learning.replications} replications, with 95% bands.` : "";
 const daily = (label, column, style) => ({ label, points: pointsOf(days, "day", column), ...style });
 const lineFigure = (id, title, note, series, x, y) =>
@@ -44,7 +44,7 @@ function slopeGuide(column, label, colour) {
 function gapFigure() {
   const columns = [["relative_gap", "Relative gap"], ["potential_gap", "Potential gap"], ["bregman_distance", "Bregman distance"]];
   // Under control the potential does not tend to its least, so only the gap says anything.
-  const isControlled = Boolean(tables.days?.none_total_cost);
+  const isControlled = Boolean(summary.control && tables.days?.none_total_cost);
   const shown = isControlled ? columns.slice(0, 1) : columns;
   const note = isControlled ? "Routed trips' detours count too, so this need not reach zero." : "At zero, no driver gains by changing route.";
   const gaps = shown.flatMap(([column, label], at) => [daily(label, column, nthStyle(at)), ...slopeGuide(column, label, PALETTE[at])]);
@@ -103,7 +103,7 @@ function fairness() {
   const detour = ({ from, to }) => (from == null ? "no detour" : size([from, to]));
   const change = ({ from, to }) => (from < 0 && to > 0 ? "no change" : `${to != null && to < 0 ? "gain" : "lose"} ${size([from, to])}`);
   return [
-    ...distribution("changes", "Winners and losers", "Each trip's cost on the last day, against no control.", tables.changes, "Share of the class's trips", change),
+    ...distribution("changes", "Winners and losers", `Each ${summary.events ? "pair's mean time" : "trip's cost"} on the last day, against no control.`, tables.changes, "Share of the class's trips", change),
     ...distribution("detours", "Detours", "A routed trip's cost above its pair's best route, on the last day.", tables.detours, "Share of routed trips", detour),
   ];
 }
@@ -117,10 +117,14 @@ function sweepFigures() {
   const groups = [...d3.group(runs, (run) => nameOf(run, keys.filter((key) => key !== along)))];
   const most = PALETTE.length * DASHES.length;
   const cut = (count) => (count > most ? ` Only the first ${most} of ${count} are drawn.` : "");
-  const x = along.endsWith("control.share") || along === "share" ? { label: "Share of trips routed", ...SHARE } : { label: along };
+  const [least, greatest] = d3.extent(runs, (run) => Number(run[along]));
+  const x = along === "control.share" || along === "share" ? { label: "Share of trips routed", ...SHARE }
+    : { label: along, type: least > 0 && greatest >= 100 * least ? "log" : "linear" };
   const against = (id, title, note, column, y, factor = 1) => lineFigure(id, title, note + cut(groups.length), groups.slice(0, most).map(([label, rows], at) => {
-    const band = (run, end) => (column === "gap_closed" && run[end] != null ? run[end] + run.none_gap_closed : null);
-    const points = rows.map((run) => ({ x: Number(run[along]), y: run[column] == null ? null : factor * run[column], low: band(run, "over_none_low"), high: band(run, "over_none_high") }));
+    // The interval of the gap that is closed is given as one over no control.
+    const band = (run, end) => run[`${column}_${end}`]
+      ?? (column === "gap_closed" && run[`over_none_${end}`] != null ? run[`over_none_${end}`] + run.none_gap_closed : null);
+    const points = rows.map((run) => ({ x: Number(run[along] ?? NaN), y: run[column] == null ? null : factor * run[column], low: band(run, "low"), high: band(run, "high") }));
     return { label, points: d3.sort(points, (point) => point.x), dots: true, ...nthStyle(at) };
   }), x, y);
   const recovered = { label: "Avoidable cost recovered", zero: true, ...SHARE };
@@ -129,6 +133,8 @@ function sweepFigures() {
   return [
     ...against("benefit", "Benefit over the days", "100% is the optimum, and 0% the selfish equilibrium.", "gap_closed", recovered),
     ...against("settled", "Benefit once settled", "After the selfish drivers have adjusted fully.", "gap_closed_settled", recovered),
+    ...against("saved", "Time saved", "Against no control. Below zero, the policy does harm.", "seconds_saved", { label: "Seconds a trip", zero: true }),
+    ...against("mean-potential", "Mean potential", "It is least at an equilibrium.", "mean_potential", { label: "Potential" }),
     ...against("mean-cost", "Mean daily cost", "All trips together.", "mean_total_cost", TOTAL_COST, totalUnit.factor),
     ...lineFigure("cost", "Cost by day", `A line for each run.${cut(runs.length)}`, byRun, DAY, TOTAL_COST),
   ];

@@ -91,7 +91,7 @@ function ticked({ say, whole, ...axis }, points, side) {
   if (axis.type === "log") {
     const powers = d3.ticks(Math.log10(least), Math.log10(most), 6).filter(Number.isInteger);
     const ticks = powers.length > 1 ? powers.map((power) => Number(`1e${power}`)) : d3.ticks(least, most, 5);
-    return { ticks, tickFormat: (value) => d3.format(value < 1e-3 || value >= 1e6 ? "~e" : ",")(value), ...axis };
+    return { ticks: whole ? ticks.filter(Number.isInteger) : ticks, tickFormat: (value) => d3.format(value < 1e-3 || value >= 1e6 ? "~e" : ",")(value), ...axis };
   }
   const ticks = whole ? d3.ticks(least, most, 6).filter(Number.isInteger) : 6;
   const tickFormat = say ?? (whole ? ",d" : most >= 1e6 ? "~s" : undefined);

@@ -12,17 +12,17 @@ function dayMoments() {
   return [...moments, { label: last?.label, links: { ...links, capacity: last?.links.capacity ?? capacity } }];
 }
 
-/** Each period of the last day, with its flows as vehicles an hour. */
+/** Each period of the last day, with the capacity that falls in it. */
 function periodMoments() {
-  const { links: { name, capacity }, link_periods: rows, periods } = data.tables;
-  if (!rows?.link_id.length) return [];
-  const length = d3.min(d3.pairs(periods?.start_s ?? []), ([start, next]) => next - start) ?? 3600;
+  const { links, link_periods: rows } = data.tables;
+  if (!rows) return [];
+  const capacity = links.capacity.map((whole) => whole && whole * data.period_part);
   const groups = d3.sort(d3.group(d3.range(rows.link_id.length), (row) => rows.start_s[row]), ([start]) => start);
   return groups.map(([start, group]) => {
     // Sparse, since most links are empty in most periods.
-    const spread = (values, factor = 1) => Object.fromEntries(group.map((row) => [rows.link_id[row], values[row] == null ? null : factor * values[row]]));
-    const links = { name, capacity, flow: spread(rows.flow, 3600 / length), queue: spread(rows.queue), travel_time_s: spread(rows.travel_time_s) };
-    return { label: clock(start), links, isPeriod: true };
+    const spread = (column) => [column, Object.fromEntries(group.map((row) => [rows.link_id[row], rows[column][row]]))];
+    const measured = Object.fromEntries(["flow", "queue", "travel_time_s"].map(spread));
+    return { label: clock(start), links: { name: links.name, capacity, ...measured }, isPeriod: true };
   });
 }
 
@@ -67,7 +67,7 @@ function layersOf(days, periods) {
   const mostOf = (moments, valueOf) => d3.max(moments, ({ links, isPeriod }) =>
     d3.max(isPeriod ? Object.keys(links.flow) : all, (link) => Math.abs(valueOf(links, link)))) ?? 0;
   const mostFlow = { day: mostOf(days.slice(-1), flowOf), period: mostOf(periods, flowOf) };
-  const widths = (links) => (link) => Math.min(1, flowOf(links, link) / mostFlow[links.queue && links !== last ? "period" : "day"]);
+  const widths = (links) => (link) => Math.min(1, flowOf(links, link) / mostFlow[links.queue ? "period" : "day"]);
   const graded = (id, name, title, moments, valueOf) => {
     const most = mostOf(moments, valueOf);
     const at = (links) => gradedLayer(title, edgesUpTo(most), (link) => valueOf(links, link), (link) => Math.min(1, valueOf(links, link) / most));
@@ -82,8 +82,8 @@ function layersOf(days, periods) {
   const timed = periods.length > 0 ? periods : days;
   const load = (links) => gradedLayer("Volume over capacity (width shows volume)", [0.5, 0.8, 1, 1.5, 2],
     (link) => (links.capacity[link] ? flowOf(links, link) / links.capacity[link] : 0), widths(links));
-  // Under the policy `none`, the recruits' part of the flow is known only for the last day.
-  const isRouted = data.summary.control?.policy !== "none";
+  // Under the policy `none` and on vehicles, the recruits' part of the flow is known only for the last day.
+  const isRouted = data.summary.control?.policy !== "none" && !data.summary.events;
   const origins = rowsOf(data.tables.origins);
   return [
     last.capacity?.some(Boolean) && { id: "load", name: "Volume over capacity", at: load, moments: timed },
@@ -98,7 +98,8 @@ function layersOf(days, periods) {
 
 function linkDetails({ links, isPeriod }, link) {
   const figures = [
-    ["mean_flow", "Mean volume"], ["flow", isPeriod ? "Vehicles an hour" : "Volume"], ["capacity", "Capacity"],
+    ["mean_flow", "Mean volume"], ["flow", isPeriod ? "Entering in this period" : "Volume"],
+    ["capacity", isPeriod ? "Capacity in this period" : "Capacity"],
     ["controlled_flow", "Controlled"], ["none_flow", "Without control"], ["optimum_flow", "At the optimum"],
     ["cost", `Cost, ${tripUnit.name}`, tripCost], ["free_flow_time", "Time when empty", tripCost],
     ["travel_time_s", "Travel time, seconds"], ["queue", "Mean queue"],
@@ -113,8 +114,9 @@ function showNetwork() {
   let moment = days.at(-1);
   const map = new RoadMap(data.atlas, (link) => linkDetails(moment, link));
   if (!map.lines) return;
-  const busiest = d3.maxIndex(periods, ({ links }) => d3.sum(Object.values(links.flow)));
-  const reached = new Map([[days, days.length - 1], [periods, busiest]]);
+  const total = (values) => d3.sum(Object.values(values));
+  const worst = d3.maxIndex(periods, ({ links }) => total(links.flow) + total(links.queue));
+  const reached = new Map([[days, days.length - 1], [periods, worst]]);
   const [slider, label] = [element("input", { id: "moment", type: "range", min: 0 }), element("output")];
   const control = element("label", { className: "slider" }, label, slider);
   const choose = (layer) => {

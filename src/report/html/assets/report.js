@@ -24,6 +24,7 @@ if (summary.sweep) {
   addListing("Every run", tables.sweep, [
     ...summary.sweep.keys.map((key) => [key, key, String]),
     ["gap_closed", "Recovered over the days", percent], ["gap_closed_settled", "Once settled", percent],
+    ["seconds_saved", "Seconds saved", amount], ["mean_potential", "Mean potential", amount],
     ["mean_detour", "Mean detour", detour], ["worst_detour", "Worst detour", detour],
     ["mean_total_cost", `Daily cost, ${totalUnit.name}`, (cost) => amount(cost * totalUnit.factor)],
     ["final_relative_gap", "Final gap", amount],
