@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::exhibits::Exhibits;
 use super::record::Record;
 use super::summary::{Summary, timed};
 use super::vehicle_tables;
@@ -38,7 +39,8 @@ pub fn simulate(
     let events = summary.events.insert(vehicle_tables::events(&travelled));
     summary.warnings.extend(vehicle_tables::warnings(events));
     let tables = vehicle_tables::of_day(&game, &roadways, travelled, None);
-    Ok(Record { game: Some(Arc::new(game)), ..Record::new(summary, tables) })
+    let exhibits = Exhibits::of_periods(settings);
+    Ok(Record { game: Some(Arc::new(game)), exhibits, ..Record::new(summary, tables) })
 }
 
 fn read(network: &NetworkSource, trips: &Path) -> Result<(Loaded, Fleet)> {

@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::exhibits::{Exhibits, frame_days};
 use super::record::Record;
 use super::statistics::paired;
 use super::summary::{Learning, Summary, VehicleScore};
@@ -34,6 +35,8 @@ struct Day {
 
 struct Course {
     days: Vec<Day>,
+    /// The link flows of some days, for the report.
+    frames: Vec<Vec<f64>>,
     last: Option<Travelled>,
 }
 
@@ -58,7 +61,8 @@ fn drive_days(
         let mut companion = Simulation::new(world.clone(), draws);
         (Controller::new(&mut companion, control, plan.clone()), companion)
     });
-    let mut course = Course { days: Vec::new(), last: None };
+    let frame_days = frame_days(world);
+    let mut course = Course { days: Vec::new(), frames: Vec::new(), last: None };
     for day in 1..=world.days {
         let guidance = match (&mut smooth, control) {
             (Some((controller, companion)), _) => {
@@ -91,6 +95,12 @@ fn drive_days(
             unfinished: events.unfinished,
             forced: events.forced,
         });
+        if draws.replication == 0 && frame_days.contains(&day) {
+            let log = &travelled.day.log;
+            course
+                .frames
+                .push(vehicle_tables::flows_and_costs(&world.game, &traffic.roadways, log).0);
+        }
         course.last = (day == world.days && draws.replication == 0).then_some(travelled);
         counter.count();
     }
@@ -167,9 +177,19 @@ pub fn run(
             by_day.numbers("none_total_cost", baselines[0].days.iter().map(|day| day.total_cost));
         by_replication = by_replication.numbers("none_mean_trip_seconds", without);
     }
+    let exhibits = Exhibits::of_periods(&traffic.roadways.settings).with_days(
+        world,
+        [&courses[0].frames, &baselines[0].frames],
+        &pairs,
+        control.map(|(_, plan)| &plan.shares[..]),
+    );
     let mut tables =
         vehicle_tables::of_day(&world.game, &traffic.roadways, last, baseline.as_ref());
     tables.extend([("pairs", pairs), ("days", by_day), ("replications", by_replication)]);
     tables.extend(super::tables::unreachable(&world.game));
-    Ok(Record { routes: scenario.output.routes.then_some(routes), ..Record::new(summary, tables) })
+    Ok(Record {
+        exhibits,
+        routes: scenario.output.routes.then_some(routes),
+        ..Record::new(summary, tables)
+    })
 }
