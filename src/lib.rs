@@ -29,6 +29,7 @@ mod gravity;
 pub mod lanes;
 pub mod learning;
 pub mod network;
+pub mod players;
 pub mod progress;
 pub mod random;
 pub mod report;

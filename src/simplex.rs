@@ -19,6 +19,19 @@ pub fn softmax(log_weights: &mut [Lanes], shares: &mut [Lanes]) {
     }
 }
 
+/// [`softmax`] of `sharpness` times the values, for a lone choice that cannot wait for seven more.
+/// It leaves the shares unscaled, and returns their sum. Infinite sharpness keeps only the greatest.
+#[inline(always)]
+pub fn softmax_weights(sharpness: f64, values: &mut [f64]) -> f64 {
+    let top = values.iter().fold(f64::MIN, |top, &value| if value > top { value } else { top });
+    let (sharpness, mut total) = (sharpness.min(f64::MAX), 0.0);
+    for value in values {
+        *value = (sharpness * (*value - top)).exp();
+        total += *value;
+    }
+    total
+}
+
 /// Adds a gradient in the shares to the gradient in the log-weights that produced them.
 #[inline(always)]
 pub fn softmax_pullback(shares: &[Lanes], by_share: &[Lanes], by_log_weight: &mut [Lanes]) {
@@ -59,5 +72,25 @@ pub fn project_pullback(shares: &[Lanes], gradient: &mut [Lanes]) {
     }
     for (&share, by_share) in shares.iter().zip(gradient) {
         *by_share = (*by_share - total / count).where_positive(share);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_lone_choice_has_the_same_shares() {
+        let mut values = [-1.5, 0.25, 1e3, 999.5];
+        let mut shares = [Lanes::ZERO; 4];
+        softmax(&mut values.map(|value| Lanes::splat(3.0 * value)), &mut shares);
+        let total = softmax_weights(3.0, &mut values);
+        assert!(
+            values
+                .iter()
+                .zip(shares)
+                .all(|(odds, share)| (odds / total - share.0[0]).abs() < 1e-15)
+        );
+        assert_eq!(softmax_weights(f64::INFINITY, &mut [2.0, -1e300, 2.0]), 2.0);
     }
 }

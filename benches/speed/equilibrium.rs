@@ -37,7 +37,7 @@ pub fn tap_b(case: Case, gap: f64) -> Option<Usage> {
     // TAP-B takes the cost factors from the network's header.
     let factors =
         format!("<TOLL FACTOR> {}\n<DISTANCE FACTOR> {}\n", case.toll_factor, case.distance_factor);
-    write("net.tntp", factors + &std::fs::read_to_string(case.file("net")).unwrap());
+    write("net.tntp", factors + std::fs::read_to_string(case.file("net")).unwrap().as_str());
     std::fs::copy(case.file("trips"), folder.path().join("trips.tntp")).unwrap();
     write(
         "parameters.txt",

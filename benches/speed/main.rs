@@ -7,16 +7,18 @@
 mod control;
 mod equilibrium;
 mod learning;
+mod players;
 mod process;
 
 fn main() {
     let wanted: Vec<_> =
         std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     // A child's peak memory counts this process's too, so parts that work in-process come last.
-    let parts: [(&str, fn()); 4] = [
+    let parts: [(&str, fn()); 5] = [
         ("equilibrium", equilibrium::beside_tap_b),
         ("learning", learning::rules),
         ("control", control::studies),
+        ("players", players::revisions),
         ("adjoint", control::adjoint),
     ];
     for (name, part) in parts {

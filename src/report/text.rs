@@ -1,6 +1,6 @@
 //! The short table that a command prints.
 
-use crate::study::summary::{Interval, Learning, Score, Solved, Summary};
+use crate::study::summary::{Interval, Learning, Players, Score, Solved, Summary};
 use crate::study::{Inspection, Record};
 use crate::table::{Column, Table};
 
@@ -14,6 +14,7 @@ pub fn overview(record: &Record) -> String {
     sections.extend(inputs(summary));
     sections.extend(costs(summary));
     sections.extend(summary.learning.as_ref().and_then(recoveries));
+    sections.extend(summary.players.as_ref().map(players));
     sections.extend(summary.control.iter().flat_map(|score| [scores(score), fairness(score)]));
     if let (Some(sweep), Some(table)) = (&summary.sweep, record.table("sweep")) {
         let figures = [
@@ -24,6 +25,11 @@ pub fn overview(record: &Record) -> String {
             "over_none_high",
             "mean_total_cost",
             "final_relative_gap",
+            "change_rate",
+            "mean_distance",
+            "mean_distance_error",
+            "time_to_epsilon",
+            "mixing_time",
         ];
         sections.push(excerpt(table, |name| {
             sweep.keys.iter().any(|key| key == name) || figures.contains(&name)
@@ -136,6 +142,29 @@ fn recoveries(learning: &Learning) -> Option<String> {
     Some(lines.collect())
 }
 
+fn players(players: &Players) -> String {
+    let within = |mean, error: Option<f64>| {
+        Some(figure(mean) + error.map_or(String::new(), |error| format!(" ± {error:.1e}")).as_str())
+    };
+    let rows = [
+        ("players", Some(players.count.to_string())),
+        ("beta", Some(players.beta.map_or("best response".into(), figure))),
+        ("revisions", Some(players.revisions.to_string())),
+        ("joins and leaves", (players.changes > 0).then(|| players.changes.to_string())),
+        ("mean potential", within(players.mean_potential, players.mean_potential_error)),
+        ("  in the exact law", players.exact.map(|exact| figure(exact.mean_potential))),
+        ("mean distance from the best", within(players.mean_distance, players.mean_distance_error)),
+        ("mean total cost", within(players.mean_total_cost, players.mean_total_cost_error)),
+        ("dynamic price of anarchy", players.dynamic_price_of_anarchy.map(|p| format!("{p:.4}"))),
+        ("epsilon", Some(figure(players.epsilon))),
+        ("  first reached at", Some(players.time_to_epsilon.map_or("never".into(), figure))),
+        ("  beta that ensures it", players.sufficient_beta.map(figure)),
+        ("mixing time", players.exact.and_then(|exact| exact.mixing_time).map(figure)),
+    ];
+    let given = rows.into_iter().filter_map(|(name, value)| Some(vec![name.into(), value?]));
+    aligned(&given.collect::<Vec<_>>())
+}
+
 fn percent(fraction: Option<f64>) -> String {
     fraction.map_or("n/a".into(), |fraction| format!("{:.1}%", 100.0 * fraction))
 }
@@ -174,6 +203,9 @@ fn scores(score: &Score) -> String {
 }
 
 fn fairness(score: &Score) -> String {
+    if score.selfish.or(score.controlled).is_none() {
+        return String::new();
+    }
     let mut rows = vec![
         ["on the last day", "cost before", "cost after", "gain", "lose"].map(String::from).to_vec(),
     ];

@@ -3,6 +3,7 @@
 mod control;
 mod event;
 mod pairs;
+mod players;
 mod population;
 
 use std::path::{Path, PathBuf};
@@ -12,6 +13,8 @@ use serde::{Deserialize, Serialize};
 
 pub use control::{ControlSection, Controlled};
 pub use event::EventSection;
+pub(crate) use players::check_constant;
+pub use players::{Joining, PlayersSection};
 pub use population::{Feedback, PopulationSection, RateSection, RuleName};
 
 use crate::equilibrium::Target;
@@ -46,6 +49,7 @@ pub struct Scenario {
     pub event: Vec<EventSection>,
     pub control: Option<ControlSection>,
     pub loading: LoadingSection,
+    pub players: Option<PlayersSection>,
     pub output: OutputSection,
     /// Where it was read from, so that errors can name their line.
     #[serde(skip)]
@@ -130,6 +134,7 @@ impl Default for Scenario {
             event: Vec::new(),
             control: None,
             loading: LoadingSection::default(),
+            players: None,
             output: OutputSection::default(),
             file: None,
         }
@@ -163,6 +168,7 @@ impl Scenario {
             let outcome = self.population[index].complete();
             self.within(&format!("population.{index}"), outcome)?;
         }
+        self.complete_players()?;
         let outcome = self.control.as_mut().map(ControlSection::complete).transpose();
         self.within("control", outcome)?;
         self.start.get_or_insert(if self.control.is_some() {
@@ -211,7 +217,7 @@ impl Scenario {
         }
     }
 
-    fn within<T>(&self, section: &str, outcome: Keyed<T>) -> Result<T> {
+    pub(crate) fn within<T>(&self, section: &str, outcome: Keyed<T>) -> Result<T> {
         outcome.map_err(|(key, error)| {
             self.at(format!("{section}.{key}").trim_end_matches('.'), error)
         })

@@ -136,6 +136,9 @@ impl Study {
             .map(|controlled| summary.timed("control", || decide(&world, controlled, progress)));
         let planned = planned.transpose().map_err(|error| scenario.at("control", error))?;
         let control = planned.as_ref().map(|(control, plan)| (control, plan));
+        if scenario.players.is_some() {
+            return super::players::run(scenario, &world, control, summary, progress);
+        }
         if control.is_some_and(|(control, plan)| {
             matches!(control.policy, Policy::Optimal | Policy::Mpc) && plan.advice.is_none()
         }) {

@@ -22,7 +22,7 @@ pub struct Trial<'a> {
 }
 
 /// The fraction of the way from the equilibrium's cost to the optimum's.
-fn closed(cost: f64, [equilibrium, optimum]: [f64; 2]) -> Option<f64> {
+pub fn closed(cost: f64, [equilibrium, optimum]: [f64; 2]) -> Option<f64> {
     (equilibrium - optimum > COINCIDENT * equilibrium)
         .then(|| (equilibrium - cost) / (equilibrium - optimum))
 }

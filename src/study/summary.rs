@@ -13,6 +13,7 @@ use crate::equilibrium::{Solution, Target};
 use crate::estimation::Fit;
 use crate::formats::{Import, Loaded};
 use crate::network::Network;
+use crate::players::Clock;
 use crate::vector::weighted_mean;
 
 const FORMAT: u64 = 1;
@@ -39,6 +40,8 @@ pub struct Summary {
     pub learning: Option<Learning>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub control: Option<Score>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub players: Option<Players>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fit: Option<BTreeMap<String, Fit>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -197,6 +200,42 @@ pub struct Learning {
     /// By column of `days.csv`.
     pub slopes: BTreeMap<String, Slope>,
     pub phases: Vec<PhaseSummary>,
+}
+
+/// An `_error` is half the width of its figure's 95% confidence interval.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Players {
+    pub count: u64,
+    pub weight: f64,
+    pub routes: usize,
+    pub clock: Clock,
+    /// `None` stands for best response.
+    pub beta: Option<f64>,
+    pub duration: f64,
+    pub revisions: u64,
+    pub changes: u64,
+    pub change_rate: f64,
+    pub mean_count: f64,
+    pub mean_potential: f64,
+    pub mean_potential_error: Option<f64>,
+    pub best_potential: f64,
+    pub mean_distance: f64,
+    pub mean_distance_error: Option<f64>,
+    pub mean_total_cost: f64,
+    pub mean_total_cost_error: Option<f64>,
+    pub dynamic_price_of_anarchy: Option<f64>,
+    pub epsilon: f64,
+    pub time_to_epsilon: Option<f64>,
+    pub sufficient_beta: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub exact: Option<ExactLaw>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct ExactLaw {
+    pub states: usize,
+    pub mean_potential: f64,
+    pub mixing_time: Option<f64>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]

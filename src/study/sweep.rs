@@ -32,6 +32,20 @@ const DAILY: [&str; 7] = [
 
 type Figure = fn(&Summary) -> Option<f64>;
 
+/// The columns that a sweep gains if it has finite players.
+const OF_PLAYERS: [(&str, Figure); 10] = [
+    ("change_rate", |run| Some(run.players?.change_rate)),
+    ("mean_potential", |run| Some(run.players?.mean_potential)),
+    ("mean_potential_error", |run| run.players?.mean_potential_error),
+    ("mean_distance", |run| Some(run.players?.mean_distance)),
+    ("mean_distance_error", |run| run.players?.mean_distance_error),
+    ("time_to_epsilon", |run| run.players?.time_to_epsilon),
+    ("dynamic_price_of_anarchy", |run| run.players?.dynamic_price_of_anarchy),
+    ("revisions", |run| Some(run.players?.revisions as f64)),
+    ("exact_mean_potential", |run| Some(run.players?.exact?.mean_potential)),
+    ("mixing_time", |run| run.players?.exact?.mixing_time),
+];
+
 /// What a sweep keeps of one run.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Finished {
@@ -199,7 +213,10 @@ impl Sweep {
             ("p95_detour", |run| Some(run.control.as_ref()?.detour?.p95)),
             ("worst_detour", |run| Some(run.control.as_ref()?.detour?.worst)),
             ("mean_priced_cost", |run| run.control.as_ref()?.mean_priced_cost),
-            ("mean_total_cost", |run| Some(run.learning.as_ref()?.mean_total_cost)),
+            ("mean_total_cost", |run| {
+                let of_players = run.players.map(|players| players.mean_total_cost);
+                of_players.or_else(|| Some(run.learning.as_ref()?.mean_total_cost))
+            }),
             ("final_total_cost", |run| Some(run.learning.as_ref()?.final_total_cost)),
             ("final_relative_gap", |run| Some(run.learning.as_ref()?.final_relative_gap)),
             ("equilibrium_cost", |run| Some(run.equilibrium?.total_cost)),
@@ -207,7 +224,10 @@ impl Sweep {
             ("price_of_anarchy", |run| run.price_of_anarchy),
         ];
         let mut table = self.keyed(0..runs.len());
-        for (name, figure) in figures {
+        let has_players = runs.iter().any(|run| run.summary.players.is_some());
+        for (name, figure) in
+            figures.into_iter().chain(OF_PLAYERS.into_iter().filter(|_| has_players))
+        {
             table = table.numbers(name, runs.iter().map(|run| figure(&run.summary)));
         }
         let mut differences = vec![(
@@ -245,7 +265,9 @@ impl Sweep {
 
     fn days(&self, runs: &[Finished]) -> Table {
         let rows = || {
-            (0..runs.len()).flat_map(|run| (0..self.runs[run].1.days).map(move |day| (run, day)))
+            (0..runs.len())
+                .filter(|&run| runs[run].summary.players.is_none())
+                .flat_map(|run| (0..self.runs[run].1.days).map(move |day| (run, day)))
         };
         let table =
             self.keyed(rows().map(|(run, _)| run)).counts("day", rows().map(|(_, day)| day + 1));

@@ -18,6 +18,7 @@ fn run_all_in(folder: &str) {
 fn the_shipped_scenarios_run() {
     run_all_in("scenarios");
     run_all_in("scenarios/learning");
+    run_all_in("scenarios/players");
 }
 
 #[test_with::env(WARDROP_DATA)]

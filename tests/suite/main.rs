@@ -13,6 +13,7 @@ mod events;
 mod fit;
 mod learning;
 mod oracle;
+mod players;
 mod public_control;
 mod public_equilibrium;
 mod public_learning;
