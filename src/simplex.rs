@@ -26,7 +26,8 @@ pub fn softmax_weights(sharpness: f64, values: &mut [f64]) -> f64 {
     let top = values.iter().fold(f64::MIN, |top, &value| if value > top { value } else { top });
     let (sharpness, mut total) = (sharpness.min(f64::MAX), 0.0);
     for value in values {
-        *value = (sharpness * (*value - top)).exp();
+        // The common factor 1/e keeps the greatest off the branch that `exp` has for zero.
+        *value = (sharpness * (*value - top) - 1.0).exp();
         total += *value;
     }
     total
@@ -91,6 +92,8 @@ mod tests {
                 .zip(shares)
                 .all(|(odds, share)| (odds / total - share.0[0]).abs() < 1e-15)
         );
-        assert_eq!(softmax_weights(f64::INFINITY, &mut [2.0, -1e300, 2.0]), 2.0);
+        let mut tied = [2.0, -1e300, 2.0];
+        let total = softmax_weights(f64::INFINITY, &mut tied);
+        assert_eq!(tied.map(|odds| odds / total), [0.5, 0.0, 0.5]);
     }
 }

@@ -7,8 +7,8 @@ use crate::process::{Case, Outcome};
 
 const REVISIONS: f64 = 2e7;
 
-fn nanoseconds_each(outcome: &Outcome) -> f64 {
-    1e9 * outcome.figure("/seconds/players") / outcome.figure("/players/revisions")
+fn nanoseconds_each(seconds: f64, outcome: &Outcome) -> f64 {
+    1e9 * seconds / outcome.figure("/players/revisions")
 }
 
 /// The calls do not wait for each other, which is the quickest that they can be.
@@ -34,7 +34,8 @@ pub fn revisions() {
                 format!("--set=players.duration={}", REVISIONS / count),
             ];
             let outcome = Outcome::of(|wardrop, _| _ = wardrop.args(["run", scenario]).args(settings));
-            let cost = nanoseconds_each(&outcome);
+            // The best of several whole processes, since start-up is a tiny part of each.
+            let cost = nanoseconds_each(outcome.usage.seconds, &outcome);
             println!(
                 "three links, {clock} clock, {count:e} players: {cost:.1} ns or {:.1} exps a revision; {}",
                 cost / exp,
@@ -49,7 +50,7 @@ pub fn revisions() {
         "Anaheim, {} players, {} revisions: {:.1} ns each; {}",
         anaheim.figure("/players/count"),
         anaheim.figure("/players/revisions"),
-        nanoseconds_each(&anaheim),
+        nanoseconds_each(anaheim.figure("/seconds/players"), &anaheim),
         anaheim.usage
     );
 }

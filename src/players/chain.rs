@@ -61,12 +61,16 @@ impl<G: PotentialGame> Chain<G> {
 
     /// Runs to the time `end`, or until `stops` says so after a move. Returns whether it said so.
     pub fn run(&mut self, end: f64, mut stops: impl FnMut(Step<G>) -> bool) -> bool {
+        if self.state.census().players() == 0 {
+            self.time = self.time.max(end);
+            return false;
+        }
         let mean_wait = 1.0 / self.state.census().players() as f64;
         loop {
             let wait: f64 = Exp1.sample(&mut self.stream);
             let time = self.time + wait * mean_wait;
             // Clocks have no memory, so a tick beyond the end can be forgotten.
-            if time >= end || time.is_nan() {
+            if time >= end {
                 self.time = self.time.max(end);
                 return false;
             }
@@ -82,7 +86,9 @@ impl<G: PotentialGame> Chain<G> {
     #[inline]
     fn tick(&mut self) -> Option<(usize, usize)> {
         let census = self.state.census();
-        let (group, rank) = census.group_at(below(&mut self.stream, census.players()));
+        let needs_no_player = self.response.clock == Clock::Modified && census.groups().len() == 1;
+        let rank = if needs_no_player { 0 } else { below(&mut self.stream, census.players()) };
+        let (group, rank) = census.group_at(rank);
         let strategies = census.strategies(group);
         let from = match self.response.clock {
             Clock::Standard => census.strategy_at(group, rank),

@@ -8,9 +8,11 @@ use crate::cost::{LinkCosts, Objective};
 use crate::delay::DelayFunction;
 use crate::routing::Routes;
 
-/// So many of a link's players are summed one by one. The Euler–Maclaurin formula gives the rest,
-/// to about eleven digits on a BPR curve.
+/// Up to so many players on a link are summed one by one.
 const SUMMED: u64 = 256;
+/// Of a larger crowd only so many are. The Euler–Maclaurin formula gives the rest, to about ten
+/// digits on a BPR curve.
+const SUMMED_OF_CROWD: u64 = 32;
 /// How many of its latest costs a link remembers. Head counts mostly return to where they were.
 const REMEMBERED: usize = 16;
 
@@ -101,7 +103,7 @@ impl Roads {
 
     /// The sum of what each player would pay on a link, if they came one after another.
     fn rosenthal(&self, link: usize, players: u64, weight: f64) -> f64 {
-        let summed = players.min(SUMMED);
+        let summed = if players <= SUMMED { players } else { SUMMED_OF_CROWD };
         let first: f64 = (1..=summed).map(|count| weight * self.cost(link, count, weight)).sum();
         let (delay, fixed) = (self.costs.delay(link), self.costs.fixed()[link]);
         let primitive = |count| {

@@ -9,7 +9,7 @@ use super::response::Response;
 use super::state::{PotentialGame, State};
 use super::turnover::Turnover;
 use crate::agenda::Agenda;
-use crate::error::{Result, error, non_negative, positive};
+use crate::error::{Result, error, non_negative};
 use crate::random::{Draws, Purpose};
 
 /// What to run, and what to measure.
@@ -82,6 +82,15 @@ pub struct Trajectory {
     pub last_flows: Vec<f64>,
 }
 
+/// Checks that a run is long enough to be cut into spans.
+pub(crate) fn check_duration(duration: f64) -> Result<()> {
+    const SHORTEST: f64 = 1e-12;
+    if non_negative("the duration", duration)? < SHORTEST {
+        return Err(error!("the duration must be above zero, and at least {SHORTEST:e}"));
+    }
+    Ok(())
+}
+
 enum Happening {
     HeadCount(u64),
     Sample,
@@ -92,7 +101,7 @@ enum Happening {
 impl Experiment {
     /// Checks that its times and rates make sense.
     pub fn check(&self) -> Result<()> {
-        positive("the duration", self.duration)?;
+        check_duration(self.duration)?;
         non_negative("epsilon", self.epsilon)?;
         if !(0.0..=0.99).contains(&self.warm_up) || self.batches == 0 || self.samples == 0 {
             return Err(error!("a run needs a batch, a sample and a warm-up from 0 to 0.99"));

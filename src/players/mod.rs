@@ -31,6 +31,7 @@ pub use census::{Census, apportion};
 pub use chain::{Chain, Step};
 pub use congestion::{Congestion, Weight};
 pub use exact::{Exact, kl_divergence, total_variation};
+pub(crate) use experiment::check_duration;
 pub use experiment::{Averages, Experiment, Sample, Trajectory};
 pub use response::{Clock, Response, sufficient_beta};
 pub use state::{OfShares, PotentialGame, State};

@@ -144,6 +144,7 @@ fn recoveries(learning: &Learning) -> Option<String> {
 
 fn players(players: &Players) -> String {
     let within = |mean, error: Option<f64>| {
+        let error = error.filter(|&error| error > 0.0);
         Some(figure(mean) + error.map_or(String::new(), |error| format!(" ± {error:.1e}")).as_str())
     };
     let rows = [

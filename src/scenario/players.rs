@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{ControlSection, LoadingModel, PopulationSection, Scenario, count_up_to};
 use crate::control::Policy;
 use crate::error::{AtKey, Keyed, Result, error, positive};
-use crate::players::{Clock, Response, Turnover};
+use crate::players::{Clock, Response, Turnover, check_duration};
 
 const PLAYER_LIMIT: usize = 1_000_000_000;
 const SAMPLE_LIMIT: usize = 100_000;
@@ -71,7 +71,7 @@ impl PlayersSection {
         let count = self.count.unwrap_or(1);
         count_up_to("the number of players", count as usize, PLAYER_LIMIT).at("count")?;
         Response::new(self.clock, self.beta.unwrap_or(0.0)).at("beta")?;
-        positive("the duration", self.duration).at("duration")?;
+        check_duration(self.duration).at("duration")?;
         if !(0.0..=0.99).contains(&self.warm_up) {
             let cause = "warm_up is a fraction of the duration, from 0 to 0.99";
             return Err(("warm_up", error!("{cause}, but is {}", self.warm_up)));

@@ -31,7 +31,7 @@ const BATCHES: usize = 20;
 /// By default, a route is e times less likely for each 1/SHARPNESS of a mean trip that it costs more.
 const SHARPNESS: f64 = 100.0;
 /// The default ε, as a fraction of the equilibrium's potential.
-const CLOSENESS: f64 = 1e-3;
+const CLOSENESS: f64 = 1e-4;
 /// The most replications times routes and links, each of which is a number in memory.
 const CELL_LIMIT: usize = 100_000_000;
 /// The most changes of weight times links. Each such change prices every link again.

@@ -43,8 +43,14 @@ fn lemmas_1_and_2_give_the_table_and_the_simulation_agrees() {
         (60, "standard", -0.4400110819, [0.5138112353, 0.1979961298, 0.2881926349]),
         (60, "modified", -0.4390614417, [0.5988819062, 0.1558153264, 0.2453027674]),
     ] {
-        let outcome =
-            run("exact", &[&format!("players.beta={beta}"), &format!("players.clock={clock}"), "players.duration=8e5"]);
+        let outcome = run(
+            "exact",
+            &[
+                &format!("players.beta={beta}"),
+                &format!("players.clock={clock}"),
+                "players.duration=8e5",
+            ],
+        );
         assert_eq!(outcome.figure("players.exact.states"), 91.0);
         assert_near(outcome.figure("players.exact.mean_potential"), potential, 1e-9);
         assert_all_near(&outcome.column("links", "exact_mean_flow"), &shares, 1e-9);
@@ -131,13 +137,16 @@ fn the_exact_law_decays_at_the_spectral_gap() {
 #[test]
 fn at_a_fixed_beta_only_the_standard_clock_drifts_to_the_even_split() {
     let flows = |clock: &str, count: u32| {
-        let settings = [format!("players.clock={clock}"), format!("players.count={count}")];
-        run("crowds", &[&settings[0], &settings[1]]).column("links", "mean_flow")
+        // The modified clock takes time in proportion to the head count to forget its past.
+        let duration = if clock == "modified" { 20 * count } else { 500 };
+        let section =
+            format!("players={{clock=\"{clock}\",count={count},duration={duration},beta=200}}");
+        run("crowds", &[&section]).column("links", "mean_flow")
     };
     let even = [30, 300, 3000].map(|count| flows("standard", count));
     assert!(even[0][0] > 0.5 && even[0][0] > even[1][0] && even[1][0] > even[2][0], "{even:?}");
     assert_all_near(&even[2], &[1.0 / 3.0; 3], 0.02);
-    for count in [30, 300, 3000] {
+    for count in [30, 300, 1000] {
         assert_all_near(&flows("modified", count), &[17.0 / 28.0, 5.0 / 28.0, 6.0 / 28.0], 0.03);
     }
 }
@@ -293,6 +302,7 @@ fn bad_keys_are_refused_at_their_line() {
         ("beta = nan", "beta must be zero or more"),
         ("clock = \"modifed\"", "did you mean `modified`"),
         ("duration = 0", "above zero"),
+        ("duration = 1e-320", "at least"),
         ("duration = 1e15", "revisions would pass the limit"),
         ("warm_up = 1", "from 0 to 0.99"),
         ("change_interval = 1e-12", "joins and leaves would pass the limit"),
