@@ -87,6 +87,9 @@ impl Scenario {
                 "incidents need loading.model = \"events\"; on the static model, use [[event]]",
             )),
             LoadingModel::Static => return Ok(()),
+            LoadingModel::Events if self.players.is_some() => {
+                Some(("players", "[players] needs the static model"))
+            }
             LoadingModel::Events if !self.event.is_empty() => Some((
                 "event",
                 "[[event]] needs the static model; on vehicles, use [[incident]] with from_day and to_day",

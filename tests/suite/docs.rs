@@ -22,6 +22,7 @@ fn the_shipped_scenarios_run() {
     run_all_in("scenarios");
     run_all_in("scenarios/learning");
     run_all_in("scenarios/vehicles");
+    run_all_in("scenarios/players");
 }
 
 #[test_with::env(WARDROP_DATA)]
