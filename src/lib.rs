@@ -30,6 +30,7 @@ pub mod lanes;
 pub mod learning;
 pub mod network;
 pub mod play;
+pub mod players;
 pub mod progress;
 pub mod random;
 pub mod report;

@@ -3,6 +3,7 @@
 mod control;
 mod event;
 mod pairs;
+mod players;
 mod population;
 mod vehicles;
 
@@ -13,6 +14,8 @@ use serde::{Deserialize, Serialize};
 
 pub use control::{ControlSection, Controlled};
 pub use event::EventSection;
+pub(crate) use players::check_constant;
+pub use players::{Joining, PlayersSection};
 pub use population::{Feedback, PopulationSection, RateSection, RuleName};
 pub use vehicles::{IncidentSection, Traffic};
 
@@ -51,6 +54,7 @@ pub struct Scenario {
     pub vehicles: Option<crate::vehicles::Settings>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub incident: Vec<IncidentSection>,
+    pub players: Option<PlayersSection>,
     pub output: OutputSection,
     /// Where it was read from, so that errors can name their line.
     #[serde(skip)]
@@ -139,6 +143,7 @@ impl Default for Scenario {
             loading: LoadingSection::default(),
             vehicles: None,
             incident: Vec::new(),
+            players: None,
             output: OutputSection::default(),
             file: None,
         }
@@ -172,6 +177,7 @@ impl Scenario {
             let outcome = self.population[index].complete();
             self.within(&format!("population.{index}"), outcome)?;
         }
+        self.complete_players()?;
         let outcome = self.control.as_mut().map(ControlSection::complete).transpose();
         self.within("control", outcome)?;
         self.complete_loading()?;
@@ -221,7 +227,7 @@ impl Scenario {
         }
     }
 
-    fn within<T>(&self, section: &str, outcome: Keyed<T>) -> Result<T> {
+    pub(crate) fn within<T>(&self, section: &str, outcome: Keyed<T>) -> Result<T> {
         outcome.map_err(|(key, error)| {
             self.at(format!("{section}.{key}").trim_end_matches('.'), error)
         })

@@ -18,6 +18,7 @@ mod gmns;
 mod learning;
 mod oracle;
 mod osm;
+mod players;
 mod public_control;
 mod public_equilibrium;
 mod public_formats;
