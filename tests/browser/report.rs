@@ -179,6 +179,15 @@ fn a_run_on_vehicles_slides_over_days_too() {
 
 #[test_with::env(WARDROP_CHROMEDRIVER)]
 #[test]
+fn players_have_their_potential_over_time() {
+    let outcome = Desk::new().run(&shipped("scenarios/players/controlled.toml"), &[]);
+    let browser = read(&outcome, &["potential"], None);
+    assert_eq!(browser.texts("#potential .legend span"), ["Potential", "Least possible"]);
+    assert_layers(&browser, &["flow", "optimum", "controlled"]);
+}
+
+#[test_with::env(WARDROP_CHROMEDRIVER)]
+#[test]
 fn a_fit_shows_its_rates() {
     let desk = Desk::new();
     let run = desk.run(&shipped("scenarios/learning/observed.toml"), &[]);

@@ -152,7 +152,7 @@ function overTime() {
   return [
     ...lineFigure("queues", "Queues over time", "The mean number of vehicles that are queuing, in each period.", series(tables.periods, "start_s", [["queue", "Queuing"]]), time, vehicles),
     ...lineFigure("movements", "Departures and arrivals", "Vehicles in each period.", series(tables.periods, "start_s", [["departed", "Departed"], ["arrived", "Arrived"]]), time, vehicles),
-    ...lineFigure("potential", "Potential over time", "It falls whenever a player moves to a better route.", potentials, { label: "Time" }, { label: "Potential" }),
+    ...lineFigure("potential", "Potential over time", "It tends to fall as players move to better routes.", potentials, { label: "Time" }, { label: "Potential" }),
   ];
 }
 
