@@ -1,8 +1,6 @@
 //! The day loop: beside the reference script, rule by rule, and over a long noisy run.
 
-use std::process::Command;
-
-use crate::process::{CHICAGO, Outcome, from_environment};
+use crate::process::{CHICAGO, Outcome, python};
 
 const FIXED_ROUTES: [&str; 3] = ["days=2000", "start=uniform", "routes.discover=false"];
 
@@ -17,19 +15,11 @@ pub fn rules() {
         hedge.usage,
         days_per_second(&hedge)
     );
-    if let Some(tools) = from_environment("WARDROP_TOOLS") {
-        let mut python =
-            Command::new(std::env::var_os("WARDROP_PYTHON").unwrap_or("python3".into()));
-        python
-            .arg(tools.join("hedge_reference.py"))
-            .arg(CHICAGO.file("net"))
-            .arg(hedge.folder.path().join("routes.csv"));
-        let printed =
-            python.arg("--days=2000").args(CHICAGO.factor_options()).output().unwrap().stdout;
-        let theirs =
-            serde_json::from_slice::<serde_json::Value>(&printed).unwrap()["days_per_second"]
-                .as_f64()
-                .unwrap();
+    let (network, routes) = (CHICAGO.file("net"), hedge.folder.path().join("routes.csv"));
+    let arguments = [network, routes].map(|path| path.display().to_string());
+    let arguments = [&arguments[..], &["--days=2000".into()], &CHICAGO.factor_options()].concat();
+    if let Some(printed) = python(&[&["hedge_reference.py".into()], &arguments[..]].concat()) {
+        let theirs = printed[0]["days_per_second"].as_f64().unwrap();
         let (by_loop, by_process) =
             (days_per_second(&hedge) / theirs, 2000.0 / hedge.usage.seconds / theirs);
         println!(

@@ -43,6 +43,29 @@ pub fn from_environment(name: &str) -> Option<PathBuf> {
     std::env::var_os(name).map(|path| std::path::absolute(path).unwrap())
 }
 
+/// The JSON values that Python prints when run among the reference scripts, if those are given.
+pub fn python(arguments: &[String]) -> Option<Vec<Value>> {
+    let mut python = Command::new(from_environment("WARDROP_PYTHON").unwrap_or("python3".into()));
+    let output = python
+        .current_dir(from_environment("WARDROP_TOOLS")?)
+        .arg("-B")
+        .args(arguments)
+        .output()
+        .unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    Some(
+        serde_json::Deserializer::from_slice(&output.stdout)
+            .into_iter()
+            .map(Result::unwrap)
+            .collect(),
+    )
+}
+
+/// A file of the public data.
+pub fn public(path: &str) -> PathBuf {
+    from_environment("WARDROP_DATA").expect("WARDROP_DATA names the public data").join(path)
+}
+
 /// A public network.
 #[derive(Debug, Clone, Copy)]
 pub struct Case {
@@ -59,8 +82,7 @@ impl Case {
     }
 
     pub fn file(&self, part: &str) -> PathBuf {
-        let data = from_environment("WARDROP_DATA").expect("WARDROP_DATA names the public data");
-        data.join(format!("tntp/{}_{part}.tntp", self.name))
+        public(&format!("tntp/{}_{part}.tntp", self.name))
     }
 
     pub fn factor_options(&self) -> [String; 2] {
@@ -102,10 +124,14 @@ pub struct Outcome {
 impl Outcome {
     /// `prepare` is given the command, and a folder for its inputs and results.
     pub fn of(prepare: impl FnOnce(&mut Command, &Path)) -> Self {
+        Self::on_threads(THREADS, prepare)
+    }
+
+    pub fn on_threads(threads: &str, prepare: impl FnOnce(&mut Command, &Path)) -> Self {
         let (mut wardrop, folder) =
             (Command::new(env!("CARGO_BIN_EXE_wardrop")), TempDir::new().unwrap());
         prepare(&mut wardrop, folder.path());
-        let usage = measure(wardrop.args(["--threads", THREADS, "--out"]).arg(folder.path()));
+        let usage = measure(wardrop.args(["--threads", threads, "--out"]).arg(folder.path()));
         let summary =
             serde_json::from_slice(&std::fs::read(folder.path().join("summary.json")).unwrap())
                 .unwrap();

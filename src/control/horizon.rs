@@ -9,15 +9,18 @@ use std::sync::Arc;
 use super::levers::{Budget, Levers, Pricing};
 use super::mirror::Descent;
 use super::model::{Forecast, Model, Sensitivity};
-use super::{Advice, Control, Plan};
+use super::{Advice, Control, Controller, Plan, Policy};
 use crate::learning::{Simulation, Start, World};
 use crate::progress::Progress;
 use crate::random::Draws;
 use crate::vector::{add_scaled, dot};
 
-/// When routes are being discovered, the part of the usual gradients that each pass gets. The
-/// first is short, as it mostly serves to find the routes that are missing.
-const PASS_EFFORTS: [f64; 5] = [0.15, 0.4, 0.4, 0.6, 1.0];
+/// When routes are being discovered, the part of the usual gradients that each pass gets.
+const PASS_EFFORTS: [f64; 4] = [0.3, 0.4, 0.6, 1.0];
+/// Then the first advice is what `greedy` does on so many days, which finds most of the routes that
+/// a plan needs, and this much of the optimum's.
+const GREEDY_DAYS: usize = 4;
+const OPTIMUM_WEIGHT: f64 = 0.05;
 /// Passes stop when one gains less than this many times the tolerance of a descent.
 const PASS_TOLERANCE: f64 = 3.0;
 /// The days are searched for better routes in this many stretches, each on its mean gradient.
@@ -78,7 +81,7 @@ pub fn revise(start: &Simulation, control: &Control, mut plan: Plan) -> Plan {
 impl Planner<'_> {
     /// The best plan of all passes, with its cost as forecast.
     fn search(&self, mut plan: Plan, progress: &dyn Progress) -> (f64, Plan) {
-        plan.advice = Some(Advice::near_optimum(self.world, self.bar));
+        plan.advice = Some(self.first_advice(&plan));
         let efforts = if self.world.discover { &PASS_EFFORTS[..] } else { &[1.0] };
         let first_priced = self.control.price.map(|_| efforts.len() / 2);
         let mut best = (f64::INFINITY, plan.clone());
@@ -108,6 +111,31 @@ impl Planner<'_> {
         }
         progress.update("plan", 1.0);
         best
+    }
+
+    fn first_advice(&self, plan: &Plan) -> Advice {
+        let mut advice = Advice::near_optimum(self.world, self.bar);
+        if self.world.discover {
+            let mut simulation = self.start.clone();
+            let greedy = Control { policy: Policy::Greedy, ..self.control.clone() };
+            let mut controller = Controller::new(
+                &mut simulation,
+                &greedy,
+                Plan { activity: vec![1.0], advice: None, ..plan.clone() },
+            );
+            for _ in 0..GREEDY_DAYS {
+                let traffic = controller.travel(&mut simulation);
+                simulation.learn(&traffic.link_flows, &traffic.link_costs);
+                let splits =
+                    controller.routes().map(|routes| routes.clone().carrying(0.0, |_| 1.0));
+                splits.inspect(|splits| {
+                    advice.routes.absorb(splits, 1.0 / OPTIMUM_WEIGHT / GREEDY_DAYS as f64)
+                });
+            }
+            advice.routes = advice.routes.carrying(0.0, |_| 1.0);
+            advice.bar_detours(self.world, self.bar);
+        }
+        advice
     }
 
     fn forecast(&self, plan: &Plan) -> Forecast {

@@ -1,0 +1,61 @@
+//! The event-driven loader, beside UXsim and SUMO on their grid.
+
+use crate::process::{CHICAGO, Outcome, python};
+
+fn nanoseconds_per_traversal(outcome: &Outcome) -> f64 {
+    1e9 * outcome.figure("/seconds/events") / outcome.figure("/events/link_traversals")
+}
+
+pub fn days() {
+    let sumo = python(&[
+        "-c".into(),
+        "import json, sumo; print(json.dumps(sumo.SUMO_HOME + '/bin'))".into(),
+    ]);
+    let peers = ["ux-cpp-5", "sumo-meso-1seg"];
+    for (groups, modes) in [(10_000, &peers[..]), (30_000, &peers[..1]), (100_000, &[])] {
+        let Some(sumo) = &sumo else { break };
+        let folder = tempfile::tempdir().unwrap();
+        let options = [
+            format!("--groups={groups}"),
+            format!("--out={}", folder.path().display()),
+            format!("--sumo-bin={}", sumo[0].as_str().unwrap()),
+        ];
+        let arguments =
+            ["grid_peers.py", "csv"].iter().chain(modes).map(|&word| word.into()).chain(options);
+        let theirs = python(&arguments.collect::<Vec<_>>()).unwrap();
+        let ours = Outcome::on_threads("1", |wardrop, _| {
+            _ = wardrop
+                .arg("simulate")
+                .arg(folder.path())
+                .arg("--trips")
+                .arg(folder.path().join("groups.csv"))
+        });
+        let (cost, trip) =
+            (nanoseconds_per_traversal(&ours), ours.figure("/events/mean_trip_seconds"));
+        println!(
+            "grid, {} vehicles: {}; {cost:.0} ns a traversal; mean trip {trip:.1} s",
+            5 * groups,
+            ours.usage
+        );
+        for peer in &theirs[1..] {
+            let (mode, seconds) = (peer["mode"].as_str().unwrap(), peer["sim_s"].as_f64().unwrap());
+            let (basis, own) = if mode == peers[0] {
+                ("simulation", ours.figure("/seconds/events"))
+            } else {
+                ("whole process", ours.usage.seconds)
+            };
+            println!(
+                "  {mode}: {seconds:.3} s, mean trip {} s; {:.1}x as fast ({basis})",
+                peer["mean_trip_s"],
+                seconds / own
+            );
+        }
+    }
+    let day = CHICAGO.run(&["loading.model=events", "start=equilibrium", "days=1"]);
+    let [vehicles, arrived, forced] =
+        ["vehicles", "arrived", "forced"].map(|key| day.figure(&format!("/events/{key}")));
+    println!(
+        "ChicagoSketch, a day with its learning: {}; {arrived} of {vehicles} vehicles arrive, {forced} forced moves",
+        day.usage
+    );
+}
