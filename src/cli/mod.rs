@@ -3,6 +3,7 @@
 mod arguments;
 mod bars;
 mod commands;
+mod hosting;
 mod simulate;
 
 use std::ffi::OsString;

@@ -2,6 +2,7 @@
 
 mod course;
 mod diagnostics;
+mod exhibits;
 mod fairness;
 mod fitting;
 mod inspect;
@@ -21,6 +22,8 @@ mod tables;
 mod vehicle_run;
 mod vehicle_tables;
 
+pub use exhibits::Exhibits;
+pub(crate) use exhibits::contested_pairs;
 pub use fitting::fit;
 pub use inspect::{Inspection, inspect};
 pub use record::{Record, RouteFlows};

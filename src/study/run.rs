@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::course::{Brief, Course, LastDay};
 use super::diagnostics::{Diagnostics, recovery_days, theoretical_slopes};
+use super::exhibits::Exhibits;
 use super::record::{Record, RouteFlows};
 use super::score::Trial;
 use super::statistics::log_log_slope;
@@ -184,6 +185,7 @@ fn run_static(
         diagnostics: diagnostics.as_ref(),
         observed: &busiest(&world.game, scenario.output.observations),
         keeps_last_day: true,
+        keeps_samples: scenario.output.report,
     };
     let (mut courses, mut baselines) =
         summary.timed("learning", || replicate(brief, scenario.replications, progress))?;
@@ -228,6 +230,7 @@ fn run_static(
             ("observations", tables::observations(&world.game, &courses[0].observations))
         }));
     Ok(Record {
+        exhibits: Exhibits::of_run(world, [&courses[0], &baselines[0]], &last, &before, recruited),
         routes: scenario
             .output
             .routes

@@ -149,6 +149,7 @@ impl Sweep {
                 let solved = studies[0].2.solve(&Silent);
                 studies.into_par_iter().with_max_len(1).map(move |(index, identity, mut study)| {
                     (study.scenario.output.routes, study.scenario.output.plan) = (false, false);
+                    study.scenario.output.report = false;
                     let run = Finished::new(identity, study.run(solved.clone(), &Silent)?);
                     journal.keep(&run).map(|()| count((index, run)))
                 })
@@ -179,6 +180,9 @@ impl Sweep {
     fn record(&self, mut summary: Summary, runs: &[Finished], reused: usize) -> Record {
         summary.sweep = Some(SweepSize { keys: self.keys.clone(), runs: runs.len(), reused });
         summary.synthetic_demand = runs.iter().any(|run| run.summary.synthetic_demand);
+        let network = &runs[0].summary.network;
+        summary.network =
+            network.clone().filter(|_| runs.iter().all(|run| run.summary.network == *network));
         summary.converged = runs.iter().all(|run| run.summary.converged);
         let warnings = runs.iter().zip(1..).flat_map(|(run, number)| {
             run.summary.warnings.iter().map(move |warning| (number, warning))
@@ -191,7 +195,8 @@ impl Sweep {
             };
             summary.warnings.push(format!("run {}{others}: {}", group[0].0, group[0].1));
         }
-        Record::new(summary, vec![("sweep", self.overview(runs)), ("days", self.days(runs))])
+        let tables = vec![("sweep", self.overview(runs)), ("days", self.days(runs))];
+        Record { wants_report: self.runs[0].1.output.report, ..Record::new(summary, tables) }
     }
 
     /// A table that begins with the number and the varied keys of some runs.
