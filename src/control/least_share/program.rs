@@ -7,7 +7,7 @@ use super::bush::{Bush, Values};
 use crate::error::{Result, error};
 
 /// The most constraints that the solver gets through in a few minutes.
-const ROW_LIMIT: usize = if cfg!(feature = "highs") { 1_000_000 } else { 30_000 };
+const ROW_LIMIT: usize = 30_000;
 /// A link may carry this fraction more than at the optimum, which absorbs rounding.
 const SLACK: f64 = 1e-10;
 
