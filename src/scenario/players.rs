@@ -165,8 +165,10 @@ pub(crate) fn check_constant(policy: Policy) -> Result<()> {
         Policy::None | Policy::Scale | Policy::Llf | Policy::Stackelberg | Policy::MinShare => {
             Ok(())
         }
-        Policy::Greedy | Policy::Optimal | Policy::Mpc | Policy::Tolls => Err(error!(
-            "[players] needs a constant plan: use policy none, scale, llf, stackelberg or min-share"
-        )),
+        Policy::Greedy | Policy::Optimal | Policy::Mpc | Policy::Marginal | Policy::Tolls => {
+            Err(error!(
+                "[players] needs a constant plan: use policy none, scale, llf, stackelberg or min-share"
+            ))
+        }
     }
 }

@@ -33,14 +33,20 @@ fn the_scenarios_on_public_networks_run() {
 
 #[test]
 fn the_first_studys_commands_run() {
-    let (desk, page) = (Desk::new(), std::fs::read_to_string(shipped("docs/first-study.md")).unwrap());
+    let (desk, page) =
+        (Desk::new(), std::fs::read_to_string(shipped("docs/first-study.md")).unwrap());
     let commands: Vec<_> = page.lines().filter_map(|line| line.strip_prefix("wardrop ")).collect();
     assert!(commands.len() > 5);
     // The city's study is the first of the shipped scenarios, which have their own test.
     for command in &commands[1..] {
-        let is_shipped = |word: &str| word.starts_with("scenarios/") || word.starts_with("networks/");
-        let words: Vec<_> = command.split(' ').map(|word| if is_shipped(word) { shipped(word) } else { word.into() }).collect();
-        let output = desk.command(&words.iter().map(String::as_str).collect::<Vec<_>>()).output().unwrap();
+        let is_shipped =
+            |word: &str| word.starts_with("scenarios/") || word.starts_with("networks/");
+        let words: Vec<_> = command
+            .split(' ')
+            .map(|word| if is_shipped(word) { shipped(word) } else { word.into() })
+            .collect();
+        let output =
+            desk.command(&words.iter().map(String::as_str).collect::<Vec<_>>()).output().unwrap();
         assert!(output.status.success(), "{command}: {}", String::from_utf8_lossy(&output.stderr));
     }
 }
