@@ -182,8 +182,14 @@ fn a_run_on_vehicles_slides_over_days_too() {
 fn players_have_their_potential_over_time() {
     let outcome = Desk::new().run(&shipped("scenarios/players/controlled.toml"), &[]);
     let browser = read(&outcome, &["potential"], None);
-    assert_eq!(browser.texts("#potential .legend span"), ["Potential", "Least possible"]);
+    assert_eq!(browser.texts("#potential .legend span"), ["Potential", "Best possible"]);
+    assert!(browser.text("#answer").contains("The players reconsider"));
     assert_layers(&browser, &["flow", "optimum", "controlled"]);
+    let unrouted = Desk::new().run(&shipped("scenarios/players/rush_hour.toml"), &[]);
+    assert_eq!(
+        read(&unrouted, &["potential"], None).text("h1"),
+        "200 players choose their own routes"
+    );
 }
 
 #[test_with::env(WARDROP_CHROMEDRIVER)]

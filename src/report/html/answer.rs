@@ -13,7 +13,7 @@ pub fn render(facts: &Facts, name: &str) -> Markup {
                 @if facts.has("network") {
                     " · " (facts.amount("network.links")) " links"
                 }
-                @if facts.has("trips") { " · " (facts.amount("trips.assigned")) " trips" }
+                @if facts.has("trips") { " · " (facts.amount("trips.assigned")) (if facts.number("trips.assigned") == Some(1.0) { " trip" } else { " trips" }) }
             }
             h1 { (headline(facts)) }
             (caveats(facts))
@@ -44,13 +44,17 @@ fn headline(facts: &Facts) -> Markup {
             "The mean trip takes "
             (facts.shown("events.mean_trip_seconds", |time| CostUnits::new(Some(1.0)).trip.say(time)))
         } @else if let Some(closed) = facts.number("control.gap_closed") {
-            "Selfish routing adds " (excess(facts)) " to the cost of travel. "
+            "Selfish routing adds "
+            @if facts.has("price_of_anarchy") { (excess(facts)) " " }
+            "to the cost of travel. "
             @if is_tolled { "Tolling" } @else { "Routing " (facts.percent("control.mean_share")) " of trips" }
             @if closed < 0.0 { " does not recover it." }
             @else {
                 " recovers " (facts.percent("control.gap_closed")) " of that, and "
                 (facts.percent("control.gap_closed_settled")) " once drivers settle."
             }
+        } @else if facts.has("players") {
+            (facts.amount("players.count")) " players choose their own routes"
         } @else if facts.has("price_of_anarchy") {
             "Selfish routing adds " (excess(facts)) " to the cost of travel"
         } @else if let Some(key) = ["equilibrium", "optimum"].into_iter().find(|key| facts.has(key)) {
@@ -174,7 +178,8 @@ fn savings(facts: &Facts) -> Finding {
 fn players(facts: &Facts) -> Finding {
     let answer = html! {
         "The players reconsider their routes " (facts.amount("players.revisions"))
-        " times. Their potential, which is least at an equilibrium, is "
+        " times, and their trips cost " (facts.total("players.mean_total_cost"))
+        ". Their potential, which is greatest at an equilibrium, is "
         (facts.amount("players.mean_potential")) " on average."
     };
     facts.has("players").then_some(("Player by player", answer))

@@ -132,7 +132,11 @@ fn excerpt<'a>(name: &str, table: &'a Table) -> Option<Excerpt<'a>> {
         }
         _ => return None,
     };
-    let is_drawn = |column: &str| name != "links" || LINK_COLUMNS.contains(&column);
+    let is_drawn = |column: &str| match name {
+        "links" => LINK_COLUMNS.contains(&column),
+        "link_periods" => !matches!(column, "period" | "origin_queue"),
+        _ => true,
+    };
     let columns = table.columns.iter().filter(|(column, _)| is_drawn(column)).collect();
     Some(Excerpt { columns, rows, is_rounded: name.starts_with("link") })
 }

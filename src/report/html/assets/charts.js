@@ -113,7 +113,7 @@ function sweepFigures() {
   const [runs, { keys }] = [rowsOf(tables.sweep), summary.sweep];
   const isNumeric = (key) => runs.every((run) => Number.isFinite(Number(run[key])));
   const along = keys.includes("control.share") ? "control.share" : keys.findLast(isNumeric) ?? "share";
-  const nameOf = (run, names) => names.map((key) => (key === "control.policy" ? run[key] : `${key.replace(/^control\./, "")} ${run[key]}`)).join(", ") || "All runs";
+  const nameOf = (run, names) => names.map((key) => (key === "control.policy" ? run[key] : `${key.replace(/^(control|players)\./, "")} ${run[key]}`)).join(", ") || "All runs";
   const groups = [...d3.group(runs, (run) => nameOf(run, keys.filter((key) => key !== along)))];
   const most = PALETTE.length * DASHES.length;
   const cut = (count) => (count > most ? ` Only the first ${most} of ${count} are drawn.` : "");
@@ -134,7 +134,7 @@ function sweepFigures() {
     ...against("benefit", "Benefit over the days", "100% is the optimum, and 0% the selfish equilibrium.", "gap_closed", recovered),
     ...against("settled", "Benefit once settled", "After the selfish drivers have adjusted fully.", "gap_closed_settled", recovered),
     ...against("saved", "Time saved", "Against no control. Below zero, the policy does harm.", "seconds_saved", { label: "Seconds a trip", zero: true }),
-    ...against("mean-potential", "Mean potential", "It is least at an equilibrium.", "mean_potential", { label: "Potential" }),
+    ...against("mean-potential", "Mean potential", "It is greatest at an equilibrium.", "mean_potential", { label: "Potential" }),
     ...against("mean-cost", "Mean daily cost", "All trips together.", "mean_total_cost", TOTAL_COST, totalUnit.factor),
     ...lineFigure("cost", "Cost by day", `A line for each run.${cut(runs.length)}`, byRun, DAY, TOTAL_COST),
   ];
@@ -147,12 +147,12 @@ function overTime() {
   const step = [10, 30, 60, 300, 600, 900, 1800, 3600, 7200, 21600].find((step) => (end - start) / step <= 6) ?? 3600 * Math.ceil((end - start) / 21600);
   const time = { label: "Time of day", say: clock, ticks: d3.range(Math.ceil(start / step) * step, end + 1, step) };
   const vehicles = { label: "Vehicles", zero: true };
-  const potentials = series(tables.potential, "time", [["potential", "Potential"], ["best_potential", "Least possible"]]);
+  const potentials = series(tables.potential, "time", [["potential", "Potential"], ["best_potential", "Best possible"]]);
   Object.assign(potentials[1], { colour: PALETTE[2], dash: "2 3" });
   return [
     ...lineFigure("queues", "Queues over time", "The mean number of vehicles that are queuing, in each period.", series(tables.periods, "start_s", [["queue", "Queuing"]]), time, vehicles),
     ...lineFigure("movements", "Departures and arrivals", "Vehicles in each period.", series(tables.periods, "start_s", [["departed", "Departed"], ["arrived", "Arrived"]]), time, vehicles),
-    ...lineFigure("potential", "Potential over time", "It tends to fall as players move to better routes.", potentials, { label: "Time" }, { label: "Potential" }),
+    ...lineFigure("potential", "Potential over time", "It tends to rise as players move to better routes.", potentials, { label: "Time" }, { label: "Potential" }),
   ];
 }
 

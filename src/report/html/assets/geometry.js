@@ -84,6 +84,14 @@ function shifted(points, distance) {
   });
 }
 
+/** Half an arrowhead, on the right of a line's middle. */
+function barb(points, size) {
+  const middle = Math.floor(points.length / 2);
+  const [[ax, ay], [bx, by]] = points.slice(middle - 1, middle + 1);
+  const [x, y, angle] = [(ax + bx) / 2, (ay + by) / 2, Math.atan2(by - ay, bx - ax) - 0.6];
+  return [[x, y], [x - size * Math.cos(angle), y - size * Math.sin(angle)]];
+}
+
 function distanceToLine([x, y], points) {
   return d3.min(d3.pairs(points), ([[ax, ay], [bx, by]]) => {
     const [dx, dy] = [bx - ax, by - ay];

@@ -8,6 +8,8 @@ const darkScreen = matchMedia("screen and (prefers-color-scheme: dark)");
 const quietColour = (isDark) => (isDark ? "#4d586b" : "#aeb6c3");
 /** Nodes are named on maps with at most this many. */
 const NAMED_NODE_LIMIT = 40;
+/** Links show their direction on maps with at most this many. */
+const ARROW_LINK_LIMIT = 30;
 /** While a map of more links than this moves, its last picture is moved instead of redrawn. */
 const LIVE_LINK_LIMIT = 1500;
 
@@ -101,7 +103,9 @@ class RoadMap {
       const order = 100 * (key.rank ?? style.keys.indexOf(key)) + width + style.keys.indexOf(key) / 100;
       if (!batches.has(order)) batches.set(order, { path: newPath(), stroke: key.colour, width });
       const { path } = batches.get(order);
-      points.forEach(([x, y], at) => (at ? path.lineTo(x, y) : path.moveTo(x, y)));
+      for (const line of this.lines.length > ARROW_LINK_LIMIT ? [points] : [points, barb(points, 7 + width)]) {
+        line.forEach(([x, y], at) => (at ? path.lineTo(x, y) : path.moveTo(x, y)));
+      }
     }
     const [paper, ink] = isDark ? ["#12161d", "#e7ebf1"] : ["#ffffff", "#1b2230"];
     const disc = (node, radius, look) => {
