@@ -243,7 +243,11 @@ fn a_large_network_without_coordinates_gets_a_note() {
 #[test]
 fn forty_thousand_links_fit_in_ten_megabytes() {
     let desk = Desk::new();
-    let control = "days = 12\nequilibrium.gap = 1e-2\ndemand.synthetic_trips = 20000\n\
+    // Few origins keep the run short; their trips still spread over the whole region.
+    let pairs = (1..=4).flat_map(|origin| (5..=1500).step_by(5).map(move |to| (origin * 301, to)));
+    let trips: String = pairs.map(|(origin, to)| format!("{origin},{to},100\n")).collect();
+    desk.write("trips.csv", format!("origin,destination,trips\n{trips}"));
+    let control = "days = 12\nequilibrium.gap = 1e-2\ndemand.path = \"trips.csv\"\n\
                    [control]\nshare = 0.2\npolicy = \"scale\"";
     let outcome = desk.run(&desk.scenario(&crate::common::tntp("Philadelphia"), control), &[]);
     assert!(outcome.figure("network.links") >= 40_000.0);

@@ -89,10 +89,14 @@ function curves(series, x, y) {
 function ticked({ say, whole, ...axis }, points, side) {
   const [least, most] = d3.extent(points, (point) => point[side]);
   if (axis.type === "log") {
-    const powers = d3.ticks(Math.log10(least), Math.log10(most), 6).filter(Number.isInteger);
+    // Less than one power of ten in height would make a small wobble look like a trend.
+    if (side === "y") axis.domain = [10 ** Math.floor(Math.log10(least)), 10 ** Math.floor(Math.log10(most) + 1)];
+    const powers = d3.ticks(...(axis.domain ?? [least, most]).map(Math.log10), 6).filter(Number.isInteger);
     const ticks = powers.length > 1 ? powers.map((power) => Number(`1e${power}`)) : d3.ticks(least, most, 5);
     return { ticks: whole ? ticks.filter(Number.isInteger) : ticks, tickFormat: (value) => d3.format(value < 1e-3 || value >= 1e6 ? "~e" : ",")(value), ...axis };
   }
+  const margin = 0.01 * Math.abs(most);
+  if (side === "y" && !axis.zero && most - least < margin / 100) axis.domain ??= [least - margin, most + margin];
   const ticks = whole ? d3.ticks(least, most, 6).filter(Number.isInteger) : 6;
   const tickFormat = say ?? (whole ? ",d" : most >= 1e6 ? "~s" : undefined);
   return { ticks, tickFormat, nice: side === "y", ...axis };

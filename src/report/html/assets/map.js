@@ -103,7 +103,7 @@ class RoadMap {
       const order = 100 * (key.rank ?? style.keys.indexOf(key)) + width + style.keys.indexOf(key) / 100;
       if (!batches.has(order)) batches.set(order, { path: newPath(), stroke: key.colour, width });
       const { path } = batches.get(order);
-      for (const line of this.lines.length > ARROW_LINK_LIMIT ? [points] : [points, barb(points, 7 + width)]) {
+      for (const line of this.lines.length > ARROW_LINK_LIMIT ? [points] : [points, barb(points, 12 + 1.5 * width)]) {
         line.forEach(([x, y], at) => (at ? path.lineTo(x, y) : path.moveTo(x, y)));
       }
     }
