@@ -21,6 +21,8 @@ const PASS_EFFORTS: [f64; 4] = [0.3, 0.4, 0.6, 1.0];
 /// a plan needs, and this much of the optimum's.
 const GREEDY_DAYS: usize = 4;
 const OPTIMUM_WEIGHT: f64 = 0.05;
+/// Larger demands get fewer gradients, down to a fifth: the rest buy them a tenth of a point.
+const THOROUGH_PAIRS: f64 = 10_000.0;
 /// Passes stop when one gains less than this many times the tolerance of a descent.
 const PASS_TOLERANCE: f64 = 3.0;
 /// The days are searched for better routes in this many stretches, each on its mean gradient.
@@ -214,7 +216,8 @@ impl Planner<'_> {
             }),
             pricing: frees_activity.then_some(Pricing { most_activity: &control.activity, unit }),
         };
-        let max_gradients = (effort * control.iterations as f64).ceil() as usize;
+        let thrift = (THOROUGH_PAIRS / world.game.demand().pairs().len() as f64).clamp(0.2, 1.0);
+        let max_gradients = (thrift * effort * control.iterations as f64).ceil().max(2.0) as usize;
         levers.descend(
             plan,
             Descent { first_step, max_gradients, tolerance: self.tolerance() },

@@ -332,6 +332,10 @@ impl DecimalMarks {
         let [comma, point] = self.doubts.map(Cell::into_inner);
         let comma_is_decimal =
             !has_point && (has_comma || (self.separator == b';' && point.is_none()));
-        comma.filter(|_| !comma_is_decimal).or(point.filter(|_| has_comma)).map_or(Ok(()), Err)
+        let point_is_decimal = !has_comma && (has_point || self.separator != b';');
+        comma
+            .filter(|_| !comma_is_decimal)
+            .or(point.filter(|_| !point_is_decimal))
+            .map_or(Ok(()), Err)
     }
 }
