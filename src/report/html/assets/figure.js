@@ -75,7 +75,7 @@ function curves(series, x, y) {
   const marks = keys.flatMap(({ points, colour, dash, width = 1.8, dots, curve }) => [
     // A band that reaches zero has no place on a log axis, so it stops at a tenth of its curve.
     points.some((point) => point.low != null)
-      ? Plot.areaY(points, { x: "x", y1: (p) => (y.type === "log" ? Math.max(p.low, p.y / 10) : p.low), y2: "high", fill: colour, fillOpacity: 0.18 })
+      ? Plot.areaY(points, { x: "x", y1: (p) => (y.type === "log" ? Math.max(p.low, p.y / 10) : p.low), y2: "high", fill: colour, fillOpacity: 0.18, clip: true })
       : null,
     dots === "only" ? null : Plot.line(points, { x: "x", y: "y", stroke: colour, strokeWidth: width, strokeDasharray: dash, curve }),
     dots || points.length === 1 ? Plot.dot(points, { x: "x", y: "y", fill: colour, r: 2.8 }) : null,
