@@ -32,6 +32,8 @@ pub mod network;
 pub mod play;
 pub mod players;
 pub mod progress;
+#[cfg(feature = "python")]
+mod python;
 pub mod random;
 pub mod report;
 mod roots;
@@ -40,6 +42,7 @@ pub mod scenario;
 mod simplex;
 pub mod study;
 pub mod table;
+mod threads;
 mod vector;
 pub mod vehicles;
 

@@ -8,6 +8,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::equilibrium::Target;
 use crate::formats::{Clip, DemandSource, ExportFormat, NetworkSource};
+use crate::study::Shard;
 
 /// Traffic network simulation with optimal control.
 ///
@@ -42,6 +43,15 @@ pub enum Command {
         /// A key and its values, such as control.share=0.1,0.2; may be repeated
         #[arg(long, required = true, value_name = "KEY=V1,V2,...")]
         vary: Vec<String>,
+        /// Do only the Ith of N parts, into the folder shard-I-of-N within --out
+        #[arg(long, value_name = "I/N")]
+        shard: Option<Shard>,
+    },
+    /// Put the shards of a sweep together
+    Merge {
+        /// The shards' folders, or the folders that hold those
+        #[arg(required = true, value_name = "DIR")]
+        shards: Vec<PathBuf>,
     },
     /// Solve for the user equilibrium or the system optimum
     Equilibrium {
@@ -86,6 +96,8 @@ pub enum Command {
         #[arg(long, value_enum)]
         to: ExportFormat,
     },
+    /// Write the example scenarios and their networks into wardrop-examples, or into --out
+    Examples,
     /// Download a public network into the cache, or into --out
     Fetch {
         /// Its name in the catalogue, such as sioux-falls
@@ -149,7 +161,7 @@ impl Accuracy {
 #[derive(Debug, Args)]
 #[command(allow_negative_numbers = true)]
 pub struct NetworkInput {
-    /// A TNTP, OpenStreetMap or .toml file, a GMNS folder, or a name in the catalogue
+    /// A TNTP, OpenStreetMap, node-link .json or .toml file, a GMNS folder, or a name in the catalogue
     pub network: PathBuf,
     /// Time per unit of toll [default: the files' own, the catalogue's, or 0]
     #[arg(long, value_name = "X")]

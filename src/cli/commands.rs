@@ -1,5 +1,6 @@
 //! What each command does.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::arguments::{Arguments, Command, Input, Whose};
@@ -12,7 +13,7 @@ use crate::formats::{self, ExportFormat, text::stem};
 use crate::progress::Progress;
 use crate::report::{self, Folder, files};
 use crate::scenario::{ControlSection, Scenario};
-use crate::study::{self, Record, Sweep};
+use crate::study::{self, Record, Shard, ShardResults, Sweep};
 
 /// What a command has to say once it is done.
 pub struct Outcome {
@@ -22,11 +23,13 @@ pub struct Outcome {
 }
 
 pub fn execute(arguments: &Arguments, progress: &dyn Progress) -> Result<Outcome> {
+    let out = |input: &Path, suffix: &str| {
+        arguments.out.clone().unwrap_or_else(|| Path::new("results").join(stem(input) + suffix))
+    };
     let open = |input: &Path, suffix: &str, files: &[&str]| {
-        let default = || Path::new("results").join(stem(input) + suffix);
         let is_wanted = |&file: &&str| file != files::REPORT || !arguments.no_report;
         let files: Vec<_> = files.iter().copied().filter(is_wanted).collect();
-        let folder = Folder::open(&arguments.out.clone().unwrap_or_else(default), &files)?;
+        let folder = Folder::open(&out(input, suffix), &files)?;
         Ok(if arguments.no_report { folder.without_report() } else { folder })
     };
     match &arguments.command {
@@ -35,11 +38,17 @@ pub fn execute(arguments: &Arguments, progress: &dyn Progress) -> Result<Outcome
             scenario.output.report &= !arguments.no_report;
             record_in(open(&file.path, "", files::RUN)?, |_| study::run(&scenario, progress))
         }
-        Command::Sweep { scenario, vary } => {
+        Command::Sweep { scenario, vary, shard } => {
             let sweep = Sweep::read(&scenario.path, &scenario.set, vary)?;
+            if let Some(shard) = *shard {
+                return sweep_shard(&sweep, shard, &out(&scenario.path, "-sweep"), progress);
+            }
             record_in(open(&scenario.path, "-sweep", files::SWEEP)?, |journal| {
                 sweep.run(journal, progress)
             })
+        }
+        Command::Merge { shards } => {
+            record_in(open(&shards[0], "-merged", files::SWEEP)?, |_| study::merge(shards))
         }
         Command::Equilibrium { input, accuracy, objective } => {
             let (objective, suffix) = match objective {
@@ -83,6 +92,14 @@ pub fn execute(arguments: &Arguments, progress: &dyn Progress) -> Result<Outcome
             *to,
             &open(&input.roads.network, &format!("-{to:?}").to_lowercase(), &[])?,
         ),
+        Command::Examples => {
+            let root = arguments.out.as_deref().unwrap_or(Path::new("wardrop-examples"));
+            report::save_examples(root)?;
+            let first = root.join("scenarios").join("braess.toml");
+            let (root, first) = (root.display(), first.display());
+            let text = format!("the examples are in {root}; try: wardrop run {first}\n");
+            Ok(Outcome { text, warnings: Vec::new(), code: DONE })
+        }
         Command::Fetch { name, mirror } => {
             let (entry, folder) =
                 (CATALOGUE.entry(name)?, arguments.out.clone().map_or_else(catalogue::cache, Ok)?);
@@ -107,6 +124,28 @@ fn record_in(folder: Folder, job: impl FnOnce(&Folder) -> Result<Record>) -> Res
         ),
         code: if record.summary.converged { DONE } else { GAP_NOT_REACHED },
         warnings: record.summary.warnings,
+    })
+}
+
+/// Each shard has a folder of its own, so that all can be given the same `--out`.
+fn sweep_shard(
+    sweep: &Sweep,
+    shard: Shard,
+    out: &Path,
+    progress: &dyn Progress,
+) -> Result<Outcome> {
+    let folder = Folder::open(&out.join(shard.folder()), &[ShardResults::FILE])?;
+    let results = sweep.run_shard(shard, &folder, progress)?;
+    report::save_shard(&results, &folder)?;
+    let warnings: BTreeSet<_> = results.summaries().flat_map(|run| &run.warnings).collect();
+    Ok(Outcome {
+        text: format!(
+            "shard {shard} is in {}\nwhen all are done: wardrop merge {}\n",
+            folder.path().display(),
+            out.display()
+        ),
+        warnings: warnings.into_iter().cloned().collect(),
+        code: if results.summaries().all(|run| run.converged) { DONE } else { GAP_NOT_REACHED },
     })
 }
 

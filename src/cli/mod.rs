@@ -11,8 +11,8 @@ use std::io::Write;
 
 use clap::Parser;
 
-use crate::error::{Result, error};
-use crate::report;
+use crate::error::Result;
+use crate::{report, threads};
 use arguments::{Arguments, Command};
 use bars::Bars;
 use commands::Outcome;
@@ -21,7 +21,6 @@ const DONE: u8 = 0;
 const FAILED: u8 = 1;
 const GAP_NOT_REACHED: u8 = 3;
 const INTERRUPTED: i32 = 130;
-const THREAD_LIMIT: usize = 1024;
 
 /// Runs the command that the arguments give, the first being its own name, and returns its exit code.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
@@ -52,11 +51,6 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
 }
 
 fn in_pool(arguments: &Arguments) -> Result<Outcome> {
-    let threads = arguments.threads.map_or(0, usize::from);
-    if threads > THREAD_LIMIT {
-        return Err(error!("--threads passes the limit of {THREAD_LIMIT}"));
-    }
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(16 << 20).build();
-    let pool = pool.map_err(|cause| error!("cannot start the threads: {cause}"))?;
+    let pool = threads::pool(arguments.threads.map(usize::from))?;
     pool.install(|| commands::execute(arguments, &Bars::new(arguments.quiet)))
 }

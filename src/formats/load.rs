@@ -10,7 +10,7 @@ use super::demand::{self, Unplaced};
 use super::roads::{Import, Roads, Tags};
 use super::source::{DemandSource, Format, NetworkSource};
 use super::text::{extension, find_file, parse_file};
-use super::{geojson, gmns, osm, textbook, tntp};
+use super::{geojson, gmns, graph, osm, textbook, tntp};
 use crate::cost::CostFactors;
 use crate::demand::{Demand, DemandBuilder};
 use crate::error::{Result, error};
@@ -73,7 +73,7 @@ pub fn read(source: &NetworkSource, trips: &DemandSource) -> Result<Model> {
         provenance.demand.path = match format {
             Format::Tntp => beside(&path, known.map(|(_, entry)| &entry.trips.name), "trips"),
             Format::Gmns => gmns::table_in(gmns::folder_of(&path), "demand"),
-            Format::Osm | Format::Wardrop => None,
+            Format::Osm | Format::Wardrop | Format::Graph => None,
         };
     }
 
@@ -176,6 +176,7 @@ impl Provenance {
         });
         let mut roads = match self.format {
             Format::Wardrop => textbook::read(path)?,
+            Format::Graph => parse_file(path, |text| graph::read(text, &classes))?,
             Format::Gmns => gmns::read(&source, &classes, &mut warn)?,
             Format::Osm => osm::read(path, &classes, source.clip.as_ref(), is_needed)?,
             Format::Tntp => {
@@ -189,6 +190,7 @@ impl Provenance {
                         tntp::read_positions
                     };
                     parse_file(&nodes, |text| read(text, &mut roads.network))?;
+                    self.files.push(nodes);
                 }
                 roads
             }

@@ -1,6 +1,7 @@
 //! Reads and writes users' files. Readers only parse: the checks on values live with the types
 //! that they build.
 
+mod bundled;
 pub mod catalogue;
 mod classes;
 mod cleanup;
@@ -8,6 +9,7 @@ mod demand;
 mod export;
 pub(crate) mod geojson;
 mod gmns;
+mod graph;
 mod load;
 mod name;
 mod observations;
@@ -23,6 +25,7 @@ mod tntp;
 pub(crate) mod toml_file;
 mod trips;
 
+pub use bundled::{ExampleFolder, examples};
 pub use classes::ClassSection;
 pub use export::{Export, ExportFormat, export};
 pub use load::{Loaded, Model, Provenance, load, read, read_network};

@@ -57,12 +57,13 @@ pub enum Format {
     Osm,
     Gmns,
     Wardrop,
+    Graph,
 }
 
 impl Format {
     /// Whether files of this format describe roads that exist, so that trips can be made up for them.
     pub(crate) fn is_a_real_place(self) -> bool {
-        matches!(self, Self::Osm | Self::Gmns)
+        matches!(self, Self::Osm | Self::Gmns | Self::Graph)
     }
 
     pub(crate) fn of(path: &Path) -> Self {
@@ -70,6 +71,7 @@ impl Format {
             _ if path.is_dir() => Self::Gmns,
             "pbf" | "osm" | "xml" => Self::Osm,
             "toml" => Self::Wardrop,
+            "json" => Self::Graph,
             "csv" => Self::Gmns,
             _ => Self::Tntp,
         }

@@ -13,7 +13,8 @@ use crate::error::{Error, Result, error};
 /// Keys are dotted paths, in which a list's entries are counted from 0: `population.0.noise`.
 #[derive(Debug, Clone)]
 pub struct TomlFile {
-    path: PathBuf,
+    /// Keys that come from a program have no file.
+    path: Option<PathBuf>,
     text: String,
     root: Value,
     /// Each key that was set from outside, with the words that set it.
@@ -28,8 +29,31 @@ impl TomlFile {
                 return Err(cause.on_line(line_at(text, offset)));
             }
             let root = text.parse::<Table>().map_err(|cause| syntax_error(text, &cause))?;
-            Ok(Self { path: path.into(), text: text.into(), root: root.into(), overrides: vec![] })
+            Ok(Self {
+                path: Some(path.into()),
+                text: text.into(),
+                root: root.into(),
+                overrides: vec![],
+            })
         })
+    }
+
+    #[cfg(feature = "python")]
+    pub fn from_keys(root: Value) -> Self {
+        Self { path: None, text: String::new(), root, overrides: vec![] }
+    }
+
+    /// Gives a key a value, as if the document had it.
+    #[cfg(feature = "python")]
+    pub fn put(&mut self, key: &str, value: &Value) -> Result<()> {
+        let parts: Vec<_> = key.split('.').collect();
+        assign(&mut self.root, &parts, value, String::new(), &mut Vec::new())
+            .map_err(|cause| error!("{key}: {cause}"))
+    }
+
+    /// The folder that its paths are relative to.
+    pub fn folder(&self) -> &Path {
+        self.path.as_deref().and_then(Path::parent).unwrap_or(Path::new(""))
     }
 
     /// Makes sure that `key` holds a list with at least one table.
@@ -72,7 +96,11 @@ impl TomlFile {
         match self.overrides.iter().rev().find(|(set, _)| sets_key(set)) {
             Some((_, assignment)) => error!("setting {assignment}: {error}"),
             None if error.file.is_some() => error,
-            None => Error { line, ..error.in_file(&self.path) },
+            None => match &self.path {
+                Some(path) => Error { line, ..error.in_file(path) },
+                None if error.cause.contains(key) => error,
+                None => error!("{key}: {error}"),
+            },
         }
     }
 

@@ -7,15 +7,16 @@ mod journal;
 mod text;
 
 use std::io::Write;
+use std::path::Path;
 use std::time::Instant;
 
 pub use folder::{Folder, abandon_writes};
 pub use text::{describe, overview};
 
 use crate::error::Result;
-use crate::formats::{Export, Model, geojson, write_plan};
+use crate::formats::{Export, Model, examples, geojson, write_plan};
 use crate::network::Network;
-use crate::study::Record;
+use crate::study::{Record, ShardResults};
 
 /// The files that a job will write whatever it finds, for [`Folder::open`].
 pub mod files {
@@ -67,6 +68,9 @@ pub fn save(record: &Record, folder: &Folder) -> Result<()> {
     if let Some(scenario) = &record.scenario {
         staging.write("scenario.toml", |out| out.write_all(scenario.as_bytes()))?;
     }
+    for (name, text) in &record.inputs {
+        staging.write(name, |out| out.write_all(text.as_bytes()))?;
+    }
     if let Some((game, routes)) = record.game.as_ref().zip(record.routes.as_ref()) {
         staging.write("routes.csv", |out| csv::write_routes(out, game, routes))?;
     }
@@ -87,6 +91,31 @@ pub fn save(record: &Record, folder: &Folder) -> Result<()> {
         writeln!(out)
     })?;
     staging.commit()
+}
+
+/// Replaces the folder's results with a shard's, whole or not at all.
+pub fn save_shard(results: &ShardResults, folder: &Folder) -> Result<()> {
+    let mut staging = folder.stage()?;
+    staging.write(ShardResults::FILE, |out| Ok(serde_json::to_writer(out, results)?))?;
+    staging.commit()
+}
+
+/// Writes the bundled scenarios and networks under `root`, unless that would replace a file that
+/// someone else wrote or changed.
+pub fn save_examples(root: &Path) -> Result<()> {
+    let examples = examples();
+    let folders = examples.iter().map(|example| {
+        let names: Vec<_> = example.files.iter().map(|file| file.0).collect();
+        Folder::open(&root.join(&example.path), &names)
+    });
+    for (folder, example) in folders.collect::<Result<Vec<_>>>()?.iter().zip(&examples) {
+        let mut staging = folder.stage()?;
+        for (name, bytes) in &example.files {
+            staging.write(name, |out| out.write_all(bytes))?;
+        }
+        staging.commit()?;
+    }
+    Ok(())
 }
 
 /// Replaces the folder's results with a converted network, whole or not at all.

@@ -153,11 +153,20 @@ impl Default for Scenario {
 impl Scenario {
     /// Reads a scenario, and applies each `KEY=VALUE` to it.
     pub fn read(path: &Path, settings: &[String]) -> Result<Self> {
+        Self::of(Self::document(path, settings)?)
+    }
+
+    /// A scenario's keys, not yet checked, with each `KEY=VALUE` applied.
+    pub(crate) fn document(path: &Path, settings: &[String]) -> Result<TomlFile> {
         let mut file = TomlFile::read(path)?;
         file.ensure_list("population");
         settings.iter().try_for_each(|setting| file.set(setting))?;
-        let scenario = Self { file: Some(Arc::new(file.clone())), ..file.deserialize()? };
-        scenario.complete(path.parent().unwrap_or(Path::new("")))
+        Ok(file)
+    }
+
+    pub(crate) fn of(document: TomlFile) -> Result<Self> {
+        let file = Arc::new(document);
+        Self { file: Some(file.clone()), ..file.deserialize()? }.complete(file.folder())
     }
 
     /// Checks all that can be checked without the network, fills in the defaults that depend on

@@ -1,17 +1,21 @@
 //! Whole jobs, from their inputs to a [`Record`] of everything that they found.
 
 mod course;
+mod design;
 mod diagnostics;
 mod exhibits;
 mod fairness;
+mod finished;
 mod fitting;
 mod inspect;
+mod parcel;
 mod players;
 mod players_field;
 mod players_law;
 mod record;
 mod run;
 mod score;
+mod shard;
 mod simulate;
 mod solve;
 mod statistics;
@@ -24,12 +28,15 @@ mod vehicle_tables;
 
 pub use exhibits::Exhibits;
 pub(crate) use exhibits::contested_pairs;
+pub use finished::Finished;
 pub use fitting::fit;
 pub use inspect::{Inspection, inspect};
+pub use parcel::Parcel;
 pub use record::{Record, RouteFlows};
 pub use run::run;
+pub use shard::{Shard, ShardResults, merge};
 pub use simulate::simulate;
 pub use solve::equilibrium;
 pub use stepping::{Loading, Observed, Stepper};
 pub use summary::Summary;
-pub use sweep::{Finished, Journal, Sweep};
+pub use sweep::{Journal, Sweep};

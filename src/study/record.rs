@@ -16,6 +16,8 @@ pub struct Record {
     pub summary: Summary,
     /// The scenario with every default filled in, as TOML.
     pub scenario: Option<String>,
+    /// Inputs that have no file elsewhere, each with the name that the scenario knows it by.
+    pub inputs: Vec<(String, Arc<str>)>,
     /// What the tables' nodes and links refer to.
     pub game: Option<Arc<Game>>,
     /// Each with its name, which is that of its file without `.csv`.
@@ -37,6 +39,7 @@ impl Record {
         Self {
             summary,
             scenario: None,
+            inputs: Vec::new(),
             game: None,
             tables,
             exhibits: Exhibits::default(),

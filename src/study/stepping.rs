@@ -7,7 +7,7 @@ use super::vehicle_tables;
 use crate::control::Recruit;
 use crate::error::{Result, error};
 use crate::learning::{Simulation, World};
-use crate::progress::Silent;
+use crate::progress::{Progress, Silent};
 use crate::random::Draws;
 use crate::routing::Routes;
 use crate::scenario::{Scenario, Traffic};
@@ -86,13 +86,24 @@ pub struct Stepper {
     draws: Draws,
     day: usize,
     loading: Box<dyn Loading>,
+    last: Observed,
 }
 
 impl Stepper {
     /// The morning of day 1, on the scenario's own seed.
     pub fn new(scenario: &Scenario) -> Result<Self> {
+        Self::with_progress(scenario, &Silent)
+    }
+
+    /// The same, telling how far the equilibria have got.
+    pub fn with_progress(scenario: &Scenario, progress: &dyn Progress) -> Result<Self> {
+        if scenario.players.is_some() {
+            return Err(
+                scenario.at("players", error!("finite players have no days to step through"))
+            );
+        }
         let study = Study::new(scenario, &Inputs::read(scenario)?)?;
-        let world = study.world(study.solve(&Silent).0);
+        let world = study.world(study.solve(progress).0);
         let pairs = world.game.demand().pairs().len();
         let shares = match study.controlled.map(|controlled| controlled.control) {
             None => vec![0.0; pairs],
@@ -115,7 +126,8 @@ impl Stepper {
             .for_each(|phase| routes.absorb(&phase.conditions.union(), 0.0));
         let draws = Draws { seed: scenario.seed, replication: 0 };
         let loading = start(&world, study.traffic.as_ref(), &shares, draws)?;
-        Ok(Self { world, traffic: study.traffic, shares, routes, draws, day: 1, loading })
+        let last = empty_roads(&world);
+        Ok(Self { world, traffic: study.traffic, shares, routes, draws, day: 1, loading, last })
     }
 
     /// Goes back to the morning of day 1, on another seed if one is given.
@@ -123,6 +135,7 @@ impl Stepper {
         self.draws.seed = seed.unwrap_or(self.draws.seed);
         (self.loading, self.day) =
             (start(&self.world, self.traffic.as_ref(), &self.shares, self.draws)?, 1);
+        self.last = empty_roads(&self.world);
         Ok(())
     }
 
@@ -141,6 +154,55 @@ impl Stepper {
         &self.routes
     }
 
+    /// The routes on offer, with all the flow that today's optimum puts on each.
+    pub fn optimum(&self) -> Routes {
+        let mut routes = self.routes.clone().scaled(|_| 0.0);
+        for class in &self.world.on(self.day).optimum.classes {
+            routes.absorb(&class.routes, 1.0);
+        }
+        routes
+    }
+
+    /// The day that was last travelled, or before the first, the empty roads.
+    pub fn observe(&self) -> &Observed {
+        &self.last
+    }
+
+    /// The total of a value per link, such as its cost, along each route.
+    pub fn along_routes(&self, per_link: &[f64]) -> Result<Vec<f64>> {
+        let links = self.world.game.network().link_count();
+        if per_link.len() != links {
+            return Err(error!("there are {links} links, but {} values", per_link.len()));
+        }
+        let totals = self.routes.blocks.iter().flat_map(|block| {
+            let sums = block.sums(per_link);
+            block.routes.iter().map(move |route| sums.along(route))
+        });
+        Ok(totals.collect())
+    }
+
+    /// Flows that split each pair's controlled demand over its open routes in proportion to a
+    /// weight per route, or evenly where those are all zero.
+    pub fn split(&self, weights: &[f64]) -> Result<Vec<f64>> {
+        self.check_per_route("weights", weights)?;
+        let (links, costs) = (self.world.game.network().graph(), &self.world.on(self.day).costs);
+        let closed: Vec<_> = links.edge_indices().map(|link| costs.closes(link).into()).collect();
+        let closures = self.along_routes(&closed)?;
+        let mut flows = Vec::with_capacity(weights.len());
+        let by_pair = self.routes.blocks.iter().flat_map(|block| block.by_pair());
+        for (routes, demand) in by_pair.zip(self.controlled_demand()) {
+            let span = flows.len()..flows.len() + routes.len();
+            let open = || span.clone().filter(|&route| closures[route] == 0.0);
+            // Dividing by the largest keeps the total finite.
+            let largest = open().map(|route| weights[route]).fold(0.0, f64::max);
+            let weight = |route: usize| if largest > 0.0 { weights[route] / largest } else { 1.0 };
+            let total: f64 = open().map(weight).sum();
+            flows.resize(span.end, 0.0);
+            open().for_each(|route| flows[route] = demand * weight(route) / total);
+        }
+        Ok(flows)
+    }
+
     /// What each pair's controlled flows must add up to today.
     pub fn controlled_demand(&self) -> Vec<f64> {
         let on_vehicles = self.traffic.as_ref().map(|_| self.world.game.demand().trips());
@@ -149,27 +211,29 @@ impl Stepper {
     }
 
     /// Travels one day with a flow on each route, or with the recruits left to learn like the rest.
-    pub fn step(&mut self, flows: Option<&[f64]>) -> Result<Observed> {
+    pub fn step(&mut self, flows: Option<&[f64]>) -> Result<&Observed> {
         flows.map(|flows| self.assign(flows)).transpose()?;
-        let observed = self.loading.step(flows.map(|_| &self.routes))?;
+        self.last = self.loading.step(flows.map(|_| &self.routes))?;
         self.day += 1;
-        Ok(observed)
+        Ok(&self.last)
+    }
+
+    fn check_per_route(&self, name: &str, values: &[f64]) -> Result<()> {
+        let routes = self.routes.count();
+        if values.len() != routes {
+            return Err(error!("there are {routes} routes, but {} {name}", values.len()));
+        }
+        let bad = values.iter().position(|value| !(0.0..f64::INFINITY).contains(value));
+        bad.map_or(Ok(()), |route| {
+            let value = values[route];
+            Err(error!(
+                "{name} must be finite and not negative, but that of route {route} is {value}"
+            ))
+        })
     }
 
     fn assign(&mut self, flows: &[f64]) -> Result<()> {
-        if flows.len() != self.routes.count() {
-            return Err(error!(
-                "there are {} routes, but {} flows",
-                self.routes.count(),
-                flows.len()
-            ));
-        }
-        if let Some(route) = flows.iter().position(|flow| !(0.0..f64::INFINITY).contains(flow)) {
-            return Err(error!(
-                "flows must be finite and not negative, but that of route {route} is {}",
-                flows[route]
-            ));
-        }
+        self.check_per_route("flows", flows)?;
         let routes = self.routes.blocks.iter_mut().flat_map(|block| &mut block.routes);
         routes.zip(flows).for_each(|(route, &flow)| route.flow = flow);
         let (game, costs) = (&self.world.game, &self.world.on(self.day).costs);
@@ -194,6 +258,11 @@ impl Stepper {
             ))
         })
     }
+}
+
+fn empty_roads(world: &World) -> Observed {
+    let link_costs = world.on(1).costs.free_flow();
+    Observed { link_flows: vec![0.0; link_costs.len()], link_costs, total_cost: 0.0 }
 }
 
 fn start(

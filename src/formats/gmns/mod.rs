@@ -8,6 +8,7 @@ mod write;
 
 use std::path::{Path, PathBuf};
 
+pub use links::BACK;
 pub use write::write;
 
 use super::classes::Classes;

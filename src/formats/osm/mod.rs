@@ -21,6 +21,7 @@ use super::roads::{Import, Roads};
 use super::source::Clip;
 use crate::error::{Result, error};
 use harvest::Wanted;
+pub use tags::Tags;
 
 /// Nodes whose id `is_needed` stay nodes, even in the middle of a road.
 pub fn read(

@@ -22,7 +22,7 @@ const SCRIPTS: &[&str] = &[
 ];
 
 /// The whole page. `name` is that of the results' folder.
-pub(super) fn render(record: &Record, name: &str) -> io::Result<String> {
+pub(crate) fn render(record: &Record, name: &str) -> io::Result<String> {
     let summary = serde_json::to_value(&record.summary)?;
     let facts = words::Facts::new(&summary, record);
     let body = html! {

@@ -1,0 +1,100 @@
+"""The jobs. Each releases the GIL while it works, and stops on Ctrl-C."""
+
+from __future__ import annotations
+
+import pathlib
+import time
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Literal
+
+from . import _native
+from ._inputs import Demand, Network, Path, Scenario, given, plain
+from ._results import Results
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+
+def equilibrium(
+    network: Network | Mapping[str, Any],
+    demand: Demand | Mapping[str, Any] | None = None,
+    *,
+    objective: Literal["user", "system"] = "user",
+    gap: float = 1e-10,
+    max_rounds: int | None = None,
+    toll_factor: float | None = None,
+    distance_factor: float | None = None,
+    demand_scale: float | None = None,
+    threads: int | None = None,
+) -> Results:
+    """Solve for the user equilibrium or the system optimum.
+
+    For their other options, `network` and `demand` may be dicts with the keys of a scenario's
+    `[network]` and `[demand]`.
+    """
+    keys = {"network": network, "demand": demand}
+    settings = {
+        "equilibrium.gap": gap,
+        "equilibrium.max_rounds": max_rounds,
+        "network.toll_factor": toll_factor,
+        "network.distance_factor": distance_factor,
+        "demand.scale": demand_scale,
+    }
+    return Results(_native.equilibrium(given(keys, settings), objective, threads))
+
+
+def run(
+    scenario: Scenario, settings: Mapping[str, Any] | None = None, *, threads: int | None = None
+) -> Results:
+    """Let drivers learn, and route a share of them centrally.
+
+    A scenario is the path of a TOML file, or a dict with its keys. `settings` override keys as
+    `--set` does: `{"control.share": 0.2}`.
+    """
+    return Results(_native.run(given(scenario, settings), threads))
+
+
+def sweep(
+    scenario: Scenario,
+    vary: Mapping[str, Iterable[Any]],
+    executor: Executor | None = None,
+    *,
+    settings: Mapping[str, Any] | None = None,
+    threads: int | None = None,
+) -> Results:
+    """Run a scenario at every combination of some keys' values.
+
+    With an executor, such as a Dask client's `get_executor()`, each run is one task that carries
+    its own input files, and `threads` counts those of each task.
+    """
+    for key, values in vary.items():
+        if isinstance(values, str | Mapping) or not isinstance(values, Iterable):
+            raise _native.Error(f"{key} needs a list of values, but has {values!r}")
+    variations = [(key, plain(list(values))) for key, values in vary.items()]
+    runs = _native.Sweep(given(scenario, settings), variations)
+    if executor is None:
+        return Results(runs.run(threads))
+    began = time.perf_counter()
+    futures = [executor.submit(_run_parcel, *parcel, threads) for parcel in runs.parcels()]
+    try:
+        finished = [future.result() for future in futures]
+    finally:
+        for future in futures:
+            future.cancel()
+    return Results(runs.gather(finished, time.perf_counter() - began))
+
+
+def _run_parcel(parcel: str, files: list[bytes], threads: int | None) -> str:
+    """The task of one run, which executors can pickle by its name."""
+    return _native.run_parcel(parcel, files, threads)
+
+
+def merge(*shards: Path) -> Results:
+    """Put together the folders that `wardrop sweep --shard I/N` wrote."""
+    return Results(_native.merge(shards))
+
+
+def examples(folder: Path = "wardrop-examples") -> pathlib.Path:
+    """Write the bundled `scenarios` and `networks` into a folder, and return its path."""
+    _native.examples(folder)
+    return pathlib.Path(folder)
