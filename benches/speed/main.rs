@@ -11,6 +11,7 @@ mod formats;
 mod learning;
 mod players;
 mod process;
+mod python;
 mod vehicles;
 
 fn main() {
@@ -24,6 +25,7 @@ fn main() {
         ("vehicles", vehicles::days),
         ("control", control::studies),
         ("players", players::revisions),
+        ("python", python::calls),
         ("adjoint", control::adjoint),
     ];
     for (name, part) in parts {

@@ -1,6 +1,6 @@
 //! Sweeps: their tables, their intervals, and resuming them.
 
-use crate::common::{assert_all_near, assert_near, grid_desk};
+use crate::common::{Desk, Outcome, assert_all_near, assert_near, grid_desk, small_grid};
 
 const NOISY: &str = "days = 30\nreplications = 8\npopulation = [{ noise = 0.2 }]";
 
@@ -79,9 +79,63 @@ fn an_interrupted_sweep_resumes_unless_its_inputs_changed() {
     let resumed = desk.attempt_in("out", &arguments);
     assert!(resumed.figure("sweep.reused") >= 1.0);
     assert!(resumed.tables() == desk.succeed(&arguments).tables());
-    desk.write("grid.toml", crate::common::small_grid().replace("flow = 130", "flow = 131"));
+    desk.write("grid.toml", small_grid().replace("flow = 130", "flow = 131"));
     assert_eq!(
         desk.attempt_in("out", &["sweep", &scenario, "--vary", "days=5,6"]).figure("sweep.reused"),
         0.0
     );
+}
+
+const VARIED: [&str; 2] = ["--vary=demand.scale=1,1.2", "--vary=control.policy=scale,greedy"];
+
+/// Each shard runs on a desk of its own, as it would on another machine.
+fn shard(shard: &str, scenario: &str, grid: &str) -> Outcome {
+    let (desk, scenario) = grid_desk(scenario);
+    desk.write("grid.toml", grid);
+    desk.succeed(&["sweep", &scenario, VARIED[0], VARIED[1], "--shard", shard])
+}
+
+#[test]
+fn merged_shards_equal_the_whole_sweep() {
+    let (desk, scenario) = grid_desk(NOISY);
+    let whole = desk.succeed(&["sweep", &scenario, VARIED[0], VARIED[1]]);
+    // With five shards, one has nothing to do.
+    for count in [1, 3, 5] {
+        let numbers = (1..=count).rev();
+        let shards = numbers.map(|number| shard(&format!("{number}/{count}"), NOISY, &small_grid()));
+        let shards: Vec<_> = shards.collect();
+        let folders = shards.iter().map(|shard| shard.out.to_str().unwrap());
+        let merged = desk.succeed(&["merge"].into_iter().chain(folders).collect::<Vec<_>>());
+        assert!(merged.tables() == whole.tables());
+        assert!(merged.out.join("report.html").exists());
+    }
+}
+
+#[test]
+fn a_merge_names_missing_and_foreign_shards() {
+    let (desk, scenario) = grid_desk(NOISY);
+    let grid = small_grid();
+    let (first, third) = (shard("1/3", NOISY, &grid), shard("3/3", NOISY, &grid));
+    let (first, third) = (first.path(""), third.path(""));
+    desk.refuse(&["merge", &first, &third], &["shard 2/3 is missing"]);
+    desk.refuse(&["merge", &third, &third], &["missing: 1/3, 2/3"]);
+    desk.refuse(&["merge", "."], &["found no shard.json"]);
+    for (second, cause) in [
+        (shard("2/3", &NOISY.replace("0.2", "0.3"), &grid), "different sweeps"),
+        (shard("2/3", NOISY, &grid.replace("flow = 130", "flow = 131")), "different sweeps"),
+        (shard("2/4", NOISY, &grid), "is one of 3"),
+    ] {
+        desk.refuse(&["merge", &first, &second.path(""), &third], &[cause]);
+    }
+    for bad in ["0/3", "4/3", "3"] {
+        assert_eq!(desk.attempt(&["sweep", &scenario, VARIED[0], "--shard", bad]).code, Some(2));
+    }
+}
+
+#[test]
+fn the_bundled_examples_can_be_swept() {
+    let desk = Desk::new();
+    let examples = desk.succeed(&["examples"]);
+    let scenario = examples.path("scenarios/learning/closure.toml");
+    assert_eq!(desk.succeed(&["sweep", &scenario, "--vary=seed=1,2"]).figure("sweep.runs"), 2.0);
 }
