@@ -18,7 +18,8 @@ fn python() -> Command {
 
 fn seconds_in_python(job: &str, input: &Path) -> f64 {
     let script = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/speed/python.py");
-    let output = python().args([script, job]).arg(input).args([THREADS, &DAYS.to_string()]).output();
+    let output =
+        python().args([script, job]).arg(input).args([THREADS, &DAYS.to_string()]).output();
     let output = output.unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8_lossy(&output.stdout).trim().parse().unwrap()
@@ -49,7 +50,12 @@ pub fn calls() {
     let sweep = (0..3).map(|_| {
         let out = TempDir::new().unwrap();
         let mut command = Command::new(env!("CARGO_BIN_EXE_wardrop"));
-        command.arg("sweep").arg(&scenario).args(["--vary=seed=1,2", "--threads", THREADS, "--out"]);
+        command.arg("sweep").arg(&scenario).args([
+            "--vary=seed=1,2",
+            "--threads",
+            THREADS,
+            "--out",
+        ]);
         let began = Instant::now();
         assert!(command.arg(out.path()).output().unwrap().status.success());
         began.elapsed().as_secs_f64()

@@ -48,8 +48,8 @@ def test_processes_take_inputs_from_memory(links, trips):
 @pytest.mark.parametrize("network", ["networks/city_net.tntp", "gmns"])
 def test_workers_need_none_of_the_senders_files(network, scenarios, command):
     home = scenarios.parent
-    command("convert", home / "networks/braess.toml", "--to=gmns", "--out", home / "gmns")
-    keys, vary = {"network": home / network, "days": 3}, {"seed": [1, 2]}
+    command("convert", home / "networks/city_net.tntp", "--to=gmns", "--out", home / "gmns")
+    keys, vary = {"network": home / network, "days": 3, "demand": {"scale": 0.1}}, {"seed": [1, 2]}
     local = wardrop.sweep(keys, vary)
 
     class Elsewhere(ThreadPoolExecutor):

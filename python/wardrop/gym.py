@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ._inputs import Scenario
 from ._stepping import Observed, Stepper
 
-Observation: TypeAlias = dict[str, NDArray[np.float64]]
+Observation: TypeAlias = dict[str, Any]
 _LARGEST = float(np.finfo(np.float32).max)
 
 
@@ -32,7 +32,7 @@ class RoutingEnv(gymnasium.Env[Observation, NDArray[np.float32]]):
         self.stepper = Stepper(scenario, settings, threads=threads)
         links = self.stepper.observe().link_flows.shape
         self.action_space = Box(0, 1, (len(self.stepper.routes),), np.float32)
-        self.observation_space = Dict(
+        self.observation_space: gymnasium.Space[Any] = Dict(
             link_flows=Box(0, _LARGEST, links, np.float64),
             link_costs=Box(0, _LARGEST, links, np.float64),
             day=Box(1, self.stepper.days + 1, (1,), np.float64),

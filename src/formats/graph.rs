@@ -35,7 +35,7 @@ pub fn read(text: &str, classes: &Classes) -> Result<Roads> {
         .map_err(|cause| error!("this is not a graph in node-link JSON: {cause}"))?;
     let mut network = Network::default();
     each("node", &document.nodes, |node| {
-        let id = network.add_node(&node.name(&["id", "node_id"])?)?;
+        let id = network.add_node(&node.name(&["id", "node_id", "osmid"])?)?;
         if node.0.get("passable") == Some(&Value::Bool(false)) {
             network.forbid_passing(id);
         }

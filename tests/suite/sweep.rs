@@ -102,7 +102,8 @@ fn merged_shards_equal_the_whole_sweep() {
     // With five shards, one has nothing to do.
     for count in [1, 3, 5] {
         let numbers = (1..=count).rev();
-        let shards = numbers.map(|number| shard(&format!("{number}/{count}"), NOISY, &small_grid()));
+        let shards =
+            numbers.map(|number| shard(&format!("{number}/{count}"), NOISY, &small_grid()));
         let shards: Vec<_> = shards.collect();
         let folders = shards.iter().map(|shard| shard.out.to_str().unwrap());
         let merged = desk.succeed(&["merge"].into_iter().chain(folders).collect::<Vec<_>>());
