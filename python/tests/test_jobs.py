@@ -24,7 +24,7 @@ needs_data = pytest.mark.skipif("WARDROP_DATA" not in os.environ, reason="needs 
         "learning/closure.toml",
         "vehicles/bottleneck.toml",
         "players/crowds.toml",
-        pytest.param("public/sioux_falls.toml", marks=needs_data),
+        pytest.param("public/sioux_falls_learning.toml", marks=needs_data),
     ],
 )
 def test_a_run_equals_the_commands(name, scenarios, command, assert_written):
@@ -39,8 +39,12 @@ def test_a_run_equals_the_commands(name, scenarios, command, assert_written):
 
 @needs_data
 def test_an_optimum_equals_the_commands(command, assert_written):
-    command("equilibrium", "anaheim", "--objective=system", "--demand-scale=1.1", "--out=theirs")
-    assert_written(wardrop.equilibrium("anaheim", objective="system", demand_scale=1.1), "theirs")
+    command(
+        "equilibrium", "sioux-falls", "--objective=system", "--demand-scale=1.1", "--out=theirs"
+    )
+    assert_written(
+        wardrop.equilibrium("sioux-falls", objective="system", demand_scale=1.1), "theirs"
+    )
 
 
 def test_a_dict_equals_its_file(scenarios):
@@ -97,7 +101,7 @@ def test_a_notebook_is_shown_the_report(scenarios):
 
 @pytest.mark.parametrize("job", [wardrop.run, lambda keys: wardrop.sweep(keys, {"seed": [1, 2]})])
 def test_ctrl_c_stops_a_long_job(job, scenarios):
-    keys = {"network": scenarios / "../networks/city_net.tntp", "days": 50_000}
+    keys = {"network": scenarios / "../networks/braess.toml", "days": 100_000, "replications": 100}
     # The timer's thread can only run if the job has released the GIL.
     threading.Timer(1, signal.raise_signal, [signal.SIGINT]).start()
     began = time.perf_counter()
