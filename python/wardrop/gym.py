@@ -1,6 +1,5 @@
 """A Gymnasium environment, `wardrop/Routing-v0`. It needs the extra `wardrop[gym]`."""
 
-from collections.abc import Mapping
 from typing import Any, TypeAlias
 
 import gymnasium
@@ -23,13 +22,9 @@ class RoutingEnv(gymnasium.Env[Observation, NDArray[np.float32]]):
     cost, as a part of the equilibrium's.
     """
 
-    def __init__(
-        self,
-        scenario: Scenario,
-        settings: Mapping[str, Any] | None = None,
-        threads: int | None = None,
-    ) -> None:
-        self.stepper = Stepper(scenario, settings, threads=threads)
+    def __init__(self, scenario: Scenario, **options: Any) -> None:
+        """The options are those of `Stepper`: `settings` and `threads`."""
+        self.stepper = Stepper(scenario, **options)
         links = self.stepper.observe().link_flows.shape
         self.action_space = Box(0, 1, (len(self.stepper.routes),), np.float32)
         self.observation_space: gymnasium.Space[Any] = Dict(

@@ -137,6 +137,6 @@ fn a_merge_names_missing_and_foreign_shards() {
 fn the_bundled_examples_can_be_swept() {
     let desk = Desk::new();
     let examples = desk.succeed(&["examples"]);
-    let scenario = examples.path("scenarios/learning/closure.toml");
+    let scenario = examples.path("scenarios/learning/oscillation.toml");
     assert_eq!(desk.succeed(&["sweep", &scenario, "--vary=seed=1,2"]).figure("sweep.runs"), 2.0);
 }
