@@ -31,7 +31,8 @@ impl<'a> Counter<'a> {
 
     pub fn count(&self) {
         let done = 1 + self.done.fetch_add(1, Ordering::Relaxed);
-        if done.is_multiple_of(self.total.div_ceil(500)) || done == self.total {
+        // A listener can only stop the work at a report, so those are never far apart.
+        if done.is_multiple_of(self.total.div_ceil(500).min(64)) || done == self.total {
             self.progress.update(self.stage, done as f64 / self.total as f64);
         }
     }

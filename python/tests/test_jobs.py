@@ -21,7 +21,7 @@ needs_data = pytest.mark.skipif("WARDROP_DATA" not in os.environ, reason="needs 
     "name",
     [
         "braess.toml",
-        "learning/closure.toml",
+        "learning/oscillation.toml",
         "vehicles/bottleneck.toml",
         "players/crowds.toml",
         pytest.param("public/sioux_falls_learning.toml", marks=needs_data),
