@@ -29,8 +29,8 @@ fn seconds_per_step(path: &Path) -> f64 {
     let scenario = Scenario::read(path, &["control.share=0.1".into()]).unwrap();
     let mut stepper = Stepper::new(&scenario).unwrap();
     let optimum = stepper.optimum();
-    let routes = optimum.blocks.iter().flat_map(|block| &block.routes);
-    let flows = stepper.split(&routes.map(|route| route.flow).collect::<Vec<_>>()).unwrap();
+    let routes = (0..stepper.controlled_demand().len()).flat_map(|pair| optimum.of_pair(pair));
+    let flows = stepper.split(&routes.map(|(_, flow)| flow).collect::<Vec<_>>()).unwrap();
     let episode = |_| {
         stepper.reset(None).unwrap();
         let began = Instant::now();
