@@ -91,7 +91,8 @@ impl City {
     fn network(&mut self) -> Result<String, std::fmt::Error> {
         let roads = self.roads();
         let mut text = format!(
-            "<NUMBER OF ZONES> {}\n<NUMBER OF NODES> {}\n<FIRST THRU NODE> 1\n<NUMBER OF LINKS> {}\n<END OF METADATA>\n\n\
+            "<NUMBER OF ZONES> {}\n<NUMBER OF NODES> {}\n<FIRST THRU NODE> 1\n<NUMBER OF LINKS> {}\n\
+             <TIME UNIT> minute\n<LENGTH UNIT> km\n<END OF METADATA>\n\n\
              ~ init_node term_node capacity length free_flow_time b power speed toll link_type ;\n",
             self.zones.len(),
             self.ids.len(),
@@ -120,7 +121,8 @@ impl City {
                 self.between(0.5, 1.5) * (1.0 + 2.0 * (-self.distance(zone, centre) / radius).exp())
             })
             .collect();
-        let mut text = format!("<NUMBER OF ZONES> {}\n<END OF METADATA>\n", zones.len());
+        let mut text =
+            format!("<NUMBER OF ZONES> {}\n<SYNTHETIC DEMAND> 1\n<END OF METADATA>\n", zones.len());
         for &origin in &zones {
             let homes = TRIPS_PER_ZONE * self.between(0.5, 1.5);
             let appeal = |(&zone, jobs): (&usize, &f64)| {

@@ -5,7 +5,6 @@ use rand_chacha::rand_core::SeedableRng;
 
 /// What a stream is used for. The numbers are part of every seeded result.
 #[derive(Debug, Clone, Copy)]
-#[allow(dead_code)]
 pub(crate) enum Purpose {
     LinkNoise = 1,
     Fingerprints = 2,

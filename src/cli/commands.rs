@@ -26,29 +26,32 @@ pub fn execute(arguments: &Arguments, progress: &dyn Progress) -> Result<Outcome
     let out = |input: &Path, suffix: &str| {
         arguments.out.clone().unwrap_or_else(|| Path::new("results").join(stem(input) + suffix))
     };
-    let open = |input: &Path, suffix: &str, files: &[&str]| {
-        let is_wanted = |&file: &&str| file != files::REPORT || !arguments.no_report;
-        let files: Vec<_> = files.iter().copied().filter(is_wanted).collect();
-        let folder = Folder::open(&out(input, suffix), &files)?;
-        Ok(if arguments.no_report { folder.without_report() } else { folder })
+    let open = |input: &Path, suffix: &str, files: &[&str], wants_report: bool| {
+        let wants_report = wants_report && !arguments.no_report;
+        let files = [files, if wants_report { &[files::REPORT] } else { &[] }].concat();
+        Folder::open(&out(input, suffix), &files)
+    };
+    let deliver = |folder: Folder, mut record: Record| {
+        record.wants_report &= !arguments.no_report;
+        save(&folder, record)
     };
     match &arguments.command {
         Command::Run(file) => {
             let mut scenario = Scenario::read(&file.path, &file.set)?;
             scenario.output.report &= !arguments.no_report;
-            record_in(open(&file.path, "", files::RUN)?, |_| study::run(&scenario, progress))
+            let folder = open(&file.path, "", files::RUN, scenario.output.report)?;
+            deliver(folder, study::run(&scenario, progress)?)
         }
         Command::Sweep { scenario, vary, shard } => {
             let sweep = Sweep::read(&scenario.path, &scenario.set, vary)?;
             if let Some(shard) = *shard {
                 return sweep_shard(&sweep, shard, &out(&scenario.path, "-sweep"), progress);
             }
-            record_in(open(&scenario.path, "-sweep", files::SWEEP)?, |journal| {
-                sweep.run(journal, progress)
-            })
+            let folder = open(&scenario.path, "-sweep", files::SWEEP, sweep.wants_report())?;
+            deliver(folder.clone(), sweep.run(&folder, progress)?)
         }
         Command::Merge { shards } => {
-            record_in(open(&shards[0], "-merged", files::SWEEP)?, |_| study::merge(shards))
+            deliver(open(&shards[0], "-merged", files::SWEEP, false)?, study::merge(shards)?)
         }
         Command::Equilibrium { input, accuracy, objective } => {
             let (objective, suffix) = match objective {
@@ -56,15 +59,9 @@ pub fn execute(arguments: &Arguments, progress: &dyn Progress) -> Result<Outcome
                 Whose::System => (Objective::System, "-optimum"),
             };
             let (network, demand) = input.sources();
-            let folder = open(&network.path, suffix, files::EQUILIBRIUM)?;
-            record_in(folder, |_| {
-                study::equilibrium(
-                    || formats::load(&network, &demand),
-                    objective,
-                    accuracy.target(),
-                    progress,
-                )
-            })
+            let folder = open(&network.path, suffix, files::EQUILIBRIUM, true)?;
+            let load = || formats::load(&network, &demand);
+            deliver(folder, study::equilibrium(load, objective, accuracy.target(), progress)?)
         }
         Command::MinShare { input, accuracy } => {
             let mut scenario = Scenario::default();
@@ -74,23 +71,24 @@ pub fn execute(arguments: &Arguments, progress: &dyn Progress) -> Result<Outcome
                 policy: Some(Policy::MinShare),
                 ..ControlSection::default()
             });
-            let folder = open(&scenario.network.path, "-min-share", files::RUN)?;
-            record_in(folder, |_| study::run(&scenario.complete(Path::new(""))?, progress))
+            let folder = open(&scenario.network.path, "-min-share", files::RUN, true)?;
+            deliver(folder, study::run(&scenario.complete(Path::new(""))?, progress)?)
         }
         Command::Simulate(options) => {
-            record_in(open(&options.roads.network, "-day", files::SIMULATE)?, |_| options.run())
+            deliver(open(&options.roads.network, "-day", files::SIMULATE, true)?, options.run()?)
         }
         Command::Fit { observations } => {
-            record_in(open(observations, "-fit", files::FIT)?, |_| study::fit(observations))
+            deliver(open(observations, "-fit", files::FIT, true)?, study::fit(observations)?)
         }
         Command::Play(hosting) => {
-            match super::hosting::host(hosting, &open(&hosting.scenario.path, "-play", &[])?)? {}
+            let folder = open(&hosting.scenario.path, "-play", &[], false)?;
+            match super::hosting::host(hosting, &folder)? {}
         }
         Command::Inspect { input, json } => inspect(input, *json),
         Command::Convert { input, to } => convert(
             input,
             *to,
-            &open(&input.roads.network, &format!("-{to:?}").to_lowercase(), &[])?,
+            &open(&input.roads.network, &format!("-{to:?}").to_lowercase(), &[], false)?,
         ),
         Command::Examples => {
             let root = arguments.out.as_deref().unwrap_or(Path::new("wardrop-examples"));
@@ -113,9 +111,8 @@ pub fn execute(arguments: &Arguments, progress: &dyn Progress) -> Result<Outcome
     }
 }
 
-fn record_in(folder: Folder, job: impl FnOnce(&Folder) -> Result<Record>) -> Result<Outcome> {
-    let record = job(&folder)?;
-    report::save(&record, &folder)?;
+fn save(folder: &Folder, record: Record) -> Result<Outcome> {
+    report::save(&record, folder)?;
     Ok(Outcome {
         text: format!(
             "{}\nresults are in {}\n",

@@ -72,6 +72,9 @@ pub fn read_trip_rows(path: &Path) -> Result<Vec<TripRow>> {
     })
 }
 
+/// An origin and a destination.
+type Ends = (NodeId, NodeId);
+
 impl TripRow {
     /// The nodes that it names.
     pub fn nodes(&self) -> impl Iterator<Item = &str> {
@@ -82,7 +85,7 @@ impl TripRow {
     }
 
     /// Its origin and destination, and its links unless it leaves those open.
-    pub fn route(&self, network: &Network) -> Result<((NodeId, NodeId), Option<Vec<LinkId>>)> {
+    pub fn route(&self, network: &Network) -> Result<(Ends, Option<Vec<LinkId>>)> {
         let words = self.names[0].split_whitespace();
         let links = match self.given {
             Given::Ends => {

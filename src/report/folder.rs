@@ -34,23 +34,17 @@ pub fn abandon_writes(exit: impl FnOnce()) {
 #[derive(Debug, Clone)]
 pub struct Folder {
     path: PathBuf,
-    pub(super) takes_report: bool,
 }
 
 impl Folder {
     /// Checks, before any work is done, that these files could be written. It changes nothing.
     pub fn open(path: &Path, files: &[&str]) -> Result<Self> {
-        let folder = Self { path: path.into(), takes_report: true };
+        let folder = Self { path: path.into() };
         let existing =
             path.ancestors().find(|ancestor| ancestor.exists()).unwrap_or(Path::new("."));
         tempfile::tempfile_in(existing).map_err(|cause| folder.failure(cause))?;
         folder.own_files(files.iter().copied())?;
         Ok(folder)
-    }
-
-    /// The same folder, to which no report is written.
-    pub fn without_report(self) -> Self {
-        Self { takes_report: false, ..self }
     }
 
     /// Where it is.
@@ -155,15 +149,18 @@ impl Staging<'_> {
     }
 
     /// Moves the earlier results out and the new ones in. The last file written arrives last, and
-    /// its earlier version leaves first.
-    pub fn commit(self) -> Result<()> {
-        let mut earlier: Vec<_> = self
-            .folder
-            .own_files(self.files.iter().map(|file| file.0.as_str()))?
-            .into_iter()
-            .collect();
-        earlier.sort_by_key(|file| self.files.last().is_none_or(|last| last.0 != file.0));
+    /// its earlier version leaves first. Earlier files that are among the job's `sources` stay,
+    /// unless they have a new version.
+    pub fn commit(self, sources: &[PathBuf]) -> Result<()> {
         let home = &self.folder.path;
+        let sources: BTreeSet<_> = sources.iter().flat_map(fs::canonicalize).collect();
+        let stays = |(name, _): &(String, String)| {
+            self.files.iter().all(|file| file.0 != *name)
+                && home.join(name).canonicalize().is_ok_and(|path| sources.contains(&path))
+        };
+        let own = self.folder.own_files(self.files.iter().map(|file| file.0.as_str()))?;
+        let (staying, mut earlier): (Vec<_>, Vec<_>) = own.into_iter().partition(stays);
+        earlier.sort_by_key(|file| self.files.last().is_none_or(|last| last.0 != file.0));
         let leaving =
             earlier.iter().map(|(name, _)| (home.join(name), self.path.join("earlier").join(name)));
         let moves: Vec<_> = leaving
@@ -172,14 +169,14 @@ impl Staging<'_> {
 
         let _swapping = staging_folders();
         // Both sets are listed first, so that no file is ever in the folder without being listed.
-        self.list(earlier.iter().chain(&self.files))?;
+        self.list(earlier.iter().chain(&staying).chain(&self.files))?;
         for (done, (from, to)) in moves.iter().enumerate() {
             if let Err(cause) = fs::rename(from, to) {
                 moves[..done].iter().rev().for_each(|(from, to)| _ = fs::rename(to, from));
                 return Err(self.folder.failure(cause));
             }
         }
-        self.list(self.files.iter())
+        self.list(staying.iter().chain(&self.files))
     }
 
     fn list<'a>(&self, files: impl Iterator<Item = &'a (String, String)>) -> Result<()> {

@@ -23,8 +23,7 @@ pub mod files {
     /// The report, which every job writes unless it is switched off.
     pub const REPORT: &str = "report.html";
     /// Those of `equilibrium`.
-    pub const EQUILIBRIUM: &[&str] =
-        &["summary.json", "links.csv", "pairs.csv", "routes.csv", REPORT];
+    pub const EQUILIBRIUM: &[&str] = &["summary.json", "links.csv", "pairs.csv", "routes.csv"];
     /// Those of `run` and `min-share`.
     pub const RUN: &[&str] = &[
         "summary.json",
@@ -33,15 +32,13 @@ pub mod files {
         "pairs.csv",
         "days.csv",
         "replications.csv",
-        REPORT,
     ];
     /// Those of `simulate`.
-    pub const SIMULATE: &[&str] =
-        &["summary.json", "links.csv", "link_periods.csv", "periods.csv", REPORT];
+    pub const SIMULATE: &[&str] = &["summary.json", "links.csv", "link_periods.csv", "periods.csv"];
     /// Those of `sweep`.
-    pub const SWEEP: &[&str] = &["summary.json", "sweep.csv", "days.csv", REPORT];
+    pub const SWEEP: &[&str] = &["summary.json", "sweep.csv", "days.csv"];
     /// Those of `fit`.
-    pub const FIT: &[&str] = &["summary.json", "players.csv", "rates.csv", REPORT];
+    pub const FIT: &[&str] = &["summary.json", "players.csv", "rates.csv"];
 }
 
 /// Replaces the folder's results with a record's, whole or not at all.
@@ -77,7 +74,7 @@ pub fn save(record: &Record, folder: &Folder) -> Result<()> {
     if let Some((game, plan)) = record.game.as_ref().zip(record.plan.as_ref()) {
         staging.write("plan.json", |out| write_plan(out, game, plan))?;
     }
-    if record.wants_report && folder.takes_report {
+    if record.wants_report {
         let name =
             folder.path().file_name().map_or("results".into(), |name| name.to_string_lossy());
         staging
@@ -90,14 +87,14 @@ pub fn save(record: &Record, folder: &Folder) -> Result<()> {
         serde_json::to_writer_pretty(&mut *out, &summary)?;
         writeln!(out)
     })?;
-    staging.commit()
+    staging.commit(&summary.sources)
 }
 
 /// Replaces the folder's results with a shard's, whole or not at all.
 pub fn save_shard(results: &ShardResults, folder: &Folder) -> Result<()> {
     let mut staging = folder.stage()?;
     staging.write(ShardResults::FILE, |out| Ok(serde_json::to_writer(out, results)?))?;
-    staging.commit()
+    staging.commit(&[])
 }
 
 /// Writes the bundled scenarios and networks under `root`, unless that would replace a file that
@@ -113,7 +110,7 @@ pub fn save_examples(root: &Path) -> Result<()> {
         for (name, bytes) in &example.files {
             staging.write(name, |out| out.write_all(bytes))?;
         }
-        staging.commit()?;
+        staging.commit(&[])?;
     }
     Ok(())
 }
@@ -132,5 +129,5 @@ pub fn save_export(export: &Export, model: &Model, folder: &Folder) -> Result<()
         .files
         .iter()
         .try_for_each(|(name, bytes)| staging.write(name, |out| out.write_all(bytes)))?;
-    staging.commit()
+    staging.commit(&model.provenance.files)
 }

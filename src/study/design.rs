@@ -58,6 +58,7 @@ impl Design {
         summary.network =
             network.clone().filter(|_| runs.iter().all(|run| run.summary.network == *network));
         summary.converged = runs.iter().all(|run| run.summary.converged);
+        summary.sources = runs.iter().flat_map(|run| run.summary.sources.clone()).collect();
         let warnings = runs.iter().zip(1..).flat_map(|(run, number)| {
             run.summary.warnings.iter().map(move |warning| (number, warning))
         });

@@ -13,7 +13,7 @@ use crate::table::Table;
 
 /// Fits each player's learning rates to a file of observed choices.
 pub fn fit(observations: &Path) -> Result<Record> {
-    let mut summary = Summary::new();
+    let mut summary = Summary { sources: vec![observations.into()], ..Summary::new() };
     let players = summary.timed("read", || read_observations(observations))?;
     let fits: Vec<_> = summary.timed("fit", || {
         players.into_par_iter().map(|(name, choices)| (name, estimation::fit(&choices))).collect()

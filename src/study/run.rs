@@ -1,6 +1,7 @@
 //! The main job: learning, and a policy against it.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -67,6 +68,8 @@ impl Study {
         let (mut scenario, game, mut summary) =
             (scenario.clone(), inputs.game.clone(), inputs.summary.clone());
         scenario.record_inputs(&inputs.provenance);
+        let named = scenario.paths().into_iter().map(|(_, path)| path.clone());
+        summary.sources.extend(named.filter(|path| path.is_file()));
         let populations = scenario.populations(&game)?;
         let observed = scenario.output.observations.min(game.demand().pairs().len());
         if observed * scenario.days * populations.len() > OBSERVATION_LIMIT {
@@ -83,6 +86,11 @@ impl Study {
             (scenario.events(&game)?, scenario.traffic(&game, &populations)?);
         events.extend(traffic.as_ref().map(|traffic| traffic.as_steady_flow(&game)));
         Ok(Self { scenario, game, populations, events, controlled, traffic, summary })
+    }
+
+    /// Every file that its results depend on, besides the scenario's own.
+    pub fn sources(&self) -> &[PathBuf] {
+        &self.summary.sources
     }
 
     /// Studies with the same inputs and this same key have the same equilibria.
@@ -137,6 +145,9 @@ impl Study {
             .map(|controlled| summary.timed("control", || decide(&world, controlled, progress)));
         let planned = planned.transpose().map_err(|error| scenario.at("control", error))?;
         let control = planned.as_ref().map(|(control, plan)| (control, plan));
+        if traffic.is_none() {
+            describe_benchmarks(&mut summary, &world, &scenario);
+        }
         if scenario.players.is_some() {
             return super::players::run(scenario, &world, control, summary, progress);
         }
@@ -174,7 +185,6 @@ fn run_static(
     mut summary: Summary,
     progress: &dyn Progress,
 ) -> Result<Record> {
-    describe_benchmarks(&mut summary, world, scenario);
     let diagnostics = (scenario.output.diagnostics == Some(true)).then(|| Diagnostics::new(world));
     let brief = Brief {
         world,

@@ -28,6 +28,7 @@ pub fn simulate(
     let (loaded, fleet) = read?;
     let (mut summary, game) = (Summary::of(&loaded), loaded.game);
     summary.seconds.insert("read".into(), read_seconds);
+    summary.sources.push(trips.into());
     let roadways =
         Roadways::new(game.network(), settings).map_err(|error| error.in_file(&network.path))?;
     let incidents =

@@ -3,6 +3,7 @@
 #![allow(missing_docs)]
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
@@ -50,6 +51,9 @@ pub struct Summary {
     pub sweep: Option<SweepSize>,
     pub seconds: BTreeMap<String, f64>,
     pub warnings: Vec<String>,
+    /// No key, but the files that the job read, which saving its results must not remove.
+    #[serde(skip)]
+    pub(crate) sources: Vec<PathBuf>,
 }
 
 impl Summary {
@@ -74,6 +78,7 @@ impl Summary {
             )),
             trips: Some(demand.counts()),
             warnings: provenance.warnings.clone(),
+            sources: provenance.files.clone(),
             ..Self::new()
         }
     }

@@ -117,6 +117,11 @@ impl Sweep {
         Ok(Self { design, scenarios })
     }
 
+    /// Whether its results come with a report.
+    pub fn wants_report(&self) -> bool {
+        self.design.wants_report
+    }
+
     /// Does the runs that the journal lacks, in parallel. Runs with the same inputs read them once,
     /// and those with the same equilibrium solve it once.
     pub fn run(&self, journal: &dyn Journal, progress: &dyn Progress) -> Result<Record> {
@@ -187,13 +192,14 @@ impl Sweep {
             let (mut finished, mut waiting, mut checksums) =
                 (Vec::new(), Vec::new(), Checksums::default());
             for index in indices {
-                let mut study = Study::new(&self.scenarios[index], &inputs)?;
+                let study = Study::new(&self.scenarios[index], &inputs)?;
                 let text = study.scenario.to_toml()?;
-                let named = study.scenario.paths().into_iter().map(|(_, path)| &*path);
-                let files = named.filter(|path| path.is_file()).chain(&inputs.provenance.files);
-                let identity = checksums.identity(&text, files)?;
+                let identity = checksums.identity(&text, study.sources().iter())?;
                 match journal.find(&identity) {
-                    Some(run) => finished.push((index, run)),
+                    Some(mut run) => {
+                        run.summary.sources = study.sources().into();
+                        finished.push((index, run));
+                    }
                     None => waiting.push((index, identity, study)),
                 }
             }

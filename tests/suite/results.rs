@@ -137,3 +137,36 @@ fn a_failed_or_killed_run_leaves_earlier_results() {
     assert_eq!((earlier.tables(), earlier.text("summary.json")), (tables, summary));
     assert_eq!(desk.attempt_in("out", &["run", &scenario]).code, Some(0));
 }
+
+#[test]
+fn a_job_keeps_the_earlier_results_that_it_reads() {
+    let (desk, scenario) = grid_desk("days = 5\noutput.observations = 2");
+    let in_place = |arguments: &[&str]| {
+        let outcome = desk.attempt_in("shared", arguments);
+        assert_eq!(outcome.code, Some(0), "{arguments:?}: {}", outcome.stderr);
+    };
+    let exists = |name: &str| Path::new(&desk.path(&format!("shared/{name}"))).exists();
+    in_place(&["run", &scenario]);
+    in_place(&["fit", "shared/observations.csv"]);
+    assert!(exists("observations.csv") && !exists("days.csv"));
+
+    in_place(&["convert", &shipped("networks/city_net.tntp"), "--to", "gmns"]);
+    assert!(!exists("observations.csv"));
+    let converted = desk.scenario("shared", "days = 2");
+    let sweep = ["sweep", &converted, "--vary", "seed=1,2"];
+    // The second sweep reuses its runs.
+    for job in [&["equilibrium", "shared"][..], &["run", &converted], &sweep, &sweep] {
+        in_place(job);
+        assert!(["link.csv", "node.csv", "demand.csv", "config.csv"].into_iter().all(exists));
+    }
+}
+
+#[test]
+fn a_report_that_is_switched_off_leaves_someone_elses_alone() {
+    let (desk, scenario) = grid_desk("days = 2\noutput.report = false");
+    let theirs = desk.write("out/report.html", "mine");
+    for job in [&["run", &scenario][..], &["sweep", &scenario, "--vary", "seed=1,2"]] {
+        assert_eq!(desk.attempt_in("out", job).code, Some(0));
+        assert_eq!(fs::read_to_string(&theirs).unwrap(), "mine");
+    }
+}

@@ -80,14 +80,8 @@ fn smooth_plans_run_on_vehicles_and_a_worse_one_is_called_worse() {
 
 #[test]
 fn totals_are_kept_and_small_pairs_do_not_vanish() {
-    let settings = [
-        "loading.model=events",
-        "network.time_unit=minute",
-        "network.length_unit=km",
-        "demand.scale=0.02",
-        "days=1",
-        "vehicles.profile=[1,3]",
-    ];
+    let settings =
+        ["loading.model=events", "demand.scale=0.02", "days=1", "vehicles.profile=[1,3]"];
     let outcome = run_on(&shipped("networks/city_net.tntp"), &settings);
     assert_near(outcome.figure("events.vehicles"), outcome.figure("trips.assigned"), 1.0);
     let pairs: Vec<_> = outcome

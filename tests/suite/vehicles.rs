@@ -174,7 +174,7 @@ fn trips_may_give_only_their_ends_and_fractions_add_up() {
         desk.refuse(&["simulate", &roads, "--trips", &trips], &["trips.csv, line 3:", cause]);
     }
     let (city, trips) = (
-        crate::common::shipped("networks/city_net.tntp"),
+        desk.write("bare_net.tntp", "<END OF METADATA>\n1 2 1000 1 1 0.15 4 0 0 1 ;\n"),
         desk.write("trips.csv", "depart_s,origin,destination\n0,1,2\n"),
     );
     desk.refuse(&["simulate", &city, "--trips", &trips], &["--time-unit"]);
