@@ -4,8 +4,9 @@
 //! The second argument is the number of junctions along a side. Times are in minutes, lengths in
 //! kilometres, and flows in cars an hour.
 
+use std::error::Error;
 use std::fmt::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::SeedableRng;
@@ -35,9 +36,9 @@ struct City {
 }
 
 impl City {
-    fn new(side: usize) -> Self {
+    fn new(side: usize, zone_spacing: usize) -> Self {
         let is_zone = |junction: &usize| {
-            [junction % side, junction / side].map(|at| at % ZONE_SPACING) == [1, 1]
+            [junction % side, junction / side].map(|at| at % zone_spacing) == [1, 1]
         };
         let (zones, others): (Vec<_>, Vec<_>) = (0..side * side).partition(is_zone);
         let mut ids = vec![0; side * side];
@@ -152,7 +153,7 @@ impl City {
     }
 }
 
-fn main() -> Result<(), Box<dyn std::error::Error>> {
+fn main() -> Result<(), Box<dyn Error>> {
     let mut arguments = std::env::args().skip(1);
     let usage = "give a folder, and a number of junctions per side from 8 up";
     let folder = PathBuf::from(arguments.next().ok_or(usage)?);
@@ -161,8 +162,13 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         .and_then(|side| side.parse().ok())
         .filter(|&side| side >= 8)
         .ok_or(usage)?;
-    let mut city = City::new(side);
-    std::fs::create_dir_all(&folder)?;
+    write(&folder, side, ZONE_SPACING)
+}
+
+/// Writes a city whose zones are `zone_spacing` junctions apart.
+pub fn write(folder: &Path, side: usize, zone_spacing: usize) -> Result<(), Box<dyn Error>> {
+    let mut city = City::new(side, zone_spacing);
+    std::fs::create_dir_all(folder)?;
     for (part, text) in [("net", city.network()?), ("trips", city.trips()?), ("node", city.nodes())]
     {
         std::fs::write(folder.join(format!("city_{part}.tntp")), text)?;

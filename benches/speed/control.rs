@@ -9,12 +9,13 @@ use wardrop::random::Draws;
 use wardrop::scenario::Scenario;
 
 use crate::equilibrium::tap_b;
-use crate::process::{CHICAGO, Case, Outcome, THREADS};
+use crate::process::{CHICAGO, Case, Outcome, PHILADELPHIA, in_pool};
 
-pub fn studies() {
-    let solve = tap_b(CHICAGO, 1e-10);
-    solve.inspect(|solve| println!("one TAP-B solve of ChicagoSketch: {solve}"));
-    let show = |name: &str, outcome: Outcome| {
+/// Times TAP-B once, and returns what prints a study beside that.
+fn beside_tap_b(case: Case, gap: f64) -> impl Fn(&str, Outcome) {
+    let solve = tap_b(case, gap);
+    solve.inspect(|solve| println!("one TAP-B solve of {} to {gap:e}: {solve}", case.name));
+    move |name, outcome| {
         let solves = solve.map_or(String::new(), |solve| {
             format!(", {:.1} TAP-B solves", outcome.usage.seconds / solve.seconds)
         });
@@ -23,7 +24,17 @@ pub fn studies() {
             outcome.usage,
             100.0 * outcome.figure("/control/gap_closed")
         );
-    };
+    }
+}
+
+pub fn metropolis() {
+    let study = PHILADELPHIA.run(&["population.noise=0.1", "control.share=0.1"]);
+    println!("seconds by stage: {}", study.summary["seconds"]);
+    beside_tap_b(PHILADELPHIA, 1e-4)("optimal at 10%, 100 noisy days", study);
+}
+
+pub fn studies() {
+    let show = beside_tap_b(CHICAGO, 1e-10);
     for days in [100, 200, 400] {
         show(
             &format!("optimal at 30%, {days} days"),
@@ -35,8 +46,6 @@ pub fn studies() {
 }
 
 pub fn adjoint() {
-    let pool =
-        rayon::ThreadPoolBuilder::new().num_threads(THREADS.parse().unwrap()).build().unwrap();
     for (case, days) in [
         (Case::plain("SiouxFalls"), 100),
         (Case::plain("Anaheim"), 100),
@@ -57,8 +66,8 @@ pub fn adjoint() {
             &mut plan,
             Model::TAPE_BUDGET,
         );
-        let forward = pool.install(|| best_seconds(|| _ = model.cost(&plan)));
-        let gradient = pool.install(|| best_seconds(|| _ = model.sensitivity(&plan, false)));
+        let forward = in_pool(|| best_seconds(|| _ = model.cost(&plan)));
+        let gradient = in_pool(|| best_seconds(|| _ = model.sensitivity(&plan, false)));
         println!(
             "{}, {days} days: forward {forward:.4} s, gradient {gradient:.4} s, {:.2} forward runs",
             case.name,

@@ -2,14 +2,13 @@
 
 use std::process::Command;
 
-use crate::process::{CHICAGO, Case, THREADS, Usage, from_environment, measure};
+use crate::process::{CHICAGO, Case, PHILADELPHIA, THREADS, Usage, from_environment, measure};
 
 pub fn beside_tap_b() {
     let cases =
         [Case::plain("Barcelona"), Case::plain("Winnipeg"), CHICAGO, Case::plain("berlin-center")];
-    let philadelphia = Case { toll_factor: 0.055, ..Case::plain("Philadelphia") };
     let mut ratios = Vec::new();
-    for (case, gap) in cases.map(|case| (case, 1e-10)).into_iter().chain([(philadelphia, 1e-4)]) {
+    for (case, gap) in cases.map(|case| (case, 1e-10)).into_iter().chain([(PHILADELPHIA, 1e-4)]) {
         let ours = case.solve("equilibrium", &[format!("--gap={gap}")]).usage;
         print!("{} to {gap:e}: {ours}", case.name);
         if let Some(theirs) = tap_b(case, gap) {
@@ -28,7 +27,7 @@ pub fn beside_tap_b() {
             ratios.iter().product::<f64>().powf(1.0 / ratios.len() as f64)
         );
     }
-    println!("Philadelphia to 1e-10: {}", philadelphia.solve("equilibrium", &[]).usage);
+    println!("Philadelphia to 1e-10: {}", PHILADELPHIA.solve("equilibrium", &[]).usage);
 }
 
 pub fn tap_b(case: Case, gap: f64) -> Option<Usage> {

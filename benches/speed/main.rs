@@ -3,20 +3,26 @@
 //! `WARDROP_DATA` names the folder of public data. Peers are found through `WARDROP_TAPB` (TAP-B's
 //! executable), `WARDROP_TOOLS` (the folder of the reference scripts) and `WARDROP_PYTHON`. A
 //! comparison is left out if its peer is not given. That Python needs numpy, scipy, uxsim,
-//! eclipse-sumo, osmnx and osmium.
+//! eclipse-sumo, osmnx, osmium and wardrop itself.
 
 mod control;
 mod equilibrium;
+mod features;
 mod formats;
+mod inputs;
 mod learning;
 mod players;
 mod process;
 mod python;
+mod scaling;
 mod vehicles;
 
 fn main() {
-    let wanted: Vec<_> =
-        std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    let mut wanted: Vec<_> = std::env::args().skip(1).collect();
+    if wanted.first().is_some_and(|first| first == features::AS_LIBRARY_USER) {
+        return features::use_library(&wanted[1..]);
+    }
+    wanted.retain(|argument| !argument.starts_with('-'));
     // A child's peak memory counts this process's too, so parts that work in-process come last.
     let parts: [(&str, fn()); _] = [
         ("equilibrium", equilibrium::beside_tap_b),
@@ -25,6 +31,10 @@ fn main() {
         ("vehicles", vehicles::days),
         ("control", control::studies),
         ("players", players::revisions),
+        ("metropolis", control::metropolis),
+        ("threads", scaling::second_thread),
+        ("scaling", scaling::tenfold),
+        ("features", features::every_interface),
         ("python", python::calls),
         ("adjoint", control::adjoint),
     ];

@@ -25,8 +25,27 @@ impl std::fmt::Display for Usage {
 }
 
 pub fn measure(command: &mut Command) -> Usage {
+    measure_after(|| {}, command)
+}
+
+/// Measures a command that finds nothing of its earlier results, which a sweep would reuse.
+pub fn afresh(name: &str, input: &Path, options: &[&str]) -> Usage {
+    let (mut wardrop, folder) =
+        (Command::new(env!("CARGO_BIN_EXE_wardrop")), TempDir::new().unwrap());
+    let out = folder.path().join("out");
+    wardrop.arg(name).arg(input).args(options).args(["--threads", THREADS, "--out"]).arg(&out);
+    measure_after(|| _ = std::fs::remove_dir_all(&out), &mut wardrop)
+}
+
+pub fn in_pool<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(THREADS.parse().unwrap()).build();
+    pool.unwrap().install(work)
+}
+
+fn measure_after(prepare: impl Fn(), command: &mut Command) -> Usage {
     let (mut best, began) = (Usage { seconds: f64::INFINITY, megabytes: 0.0 }, Instant::now());
     for _ in (0..5).take_while(|_| began.elapsed().as_secs_f64() < PATIENCE) {
+        prepare();
         let started = Instant::now();
         let used =
             command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap().wait4().unwrap();
@@ -43,10 +62,13 @@ pub fn from_environment(name: &str) -> Option<PathBuf> {
     std::env::var_os(name).map(|path| std::path::absolute(path).unwrap())
 }
 
+pub fn interpreter() -> Command {
+    Command::new(from_environment("WARDROP_PYTHON").unwrap_or("python3".into()))
+}
+
 /// The JSON values that Python prints when run among the reference scripts, if those are given.
 pub fn python(arguments: &[String]) -> Option<Vec<Value>> {
-    let mut python = Command::new(from_environment("WARDROP_PYTHON").unwrap_or("python3".into()));
-    let output = python
+    let output = interpreter()
         .current_dir(from_environment("WARDROP_TOOLS")?)
         .arg("-B")
         .args(arguments)
@@ -75,6 +97,8 @@ pub struct Case {
 }
 
 pub const CHICAGO: Case = Case { name: "ChicagoSketch", toll_factor: 0.02, distance_factor: 0.04 };
+
+pub const PHILADELPHIA: Case = Case { toll_factor: 0.055, ..Case::plain("Philadelphia") };
 
 impl Case {
     pub const fn plain(name: &'static str) -> Self {
@@ -108,10 +132,7 @@ impl Case {
     }
 
     pub fn run(&self, settings: &[&str]) -> Outcome {
-        let settings = settings.iter().flat_map(|setting| ["--set", setting]);
-        Outcome::of(|wardrop, folder| {
-            _ = wardrop.arg("run").arg(self.scenario_in(folder)).args(settings)
-        })
+        Outcome::of_scenario(&self.scenario_in(TempDir::new().unwrap().path()), settings)
     }
 }
 
@@ -125,6 +146,11 @@ impl Outcome {
     /// `prepare` is given the command, and a folder for its inputs and results.
     pub fn of(prepare: impl FnOnce(&mut Command, &Path)) -> Self {
         Self::on_threads(THREADS, prepare)
+    }
+
+    pub fn of_scenario(scenario: &Path, settings: &[&str]) -> Self {
+        let settings = settings.iter().flat_map(|setting| ["--set", setting]);
+        Self::of(|wardrop, _| _ = wardrop.arg("run").arg(scenario).args(settings))
     }
 
     pub fn on_threads(threads: &str, prepare: impl FnOnce(&mut Command, &Path)) -> Self {

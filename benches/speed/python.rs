@@ -8,18 +8,20 @@ use tempfile::TempDir;
 use wardrop::scenario::Scenario;
 use wardrop::study::Stepper;
 
-use crate::process::{CHICAGO, Case, Outcome, THREADS};
+use crate::process::{CHICAGO, Case, Outcome, THREADS, afresh, in_pool, interpreter};
 
 const DAYS: usize = 2000;
 
-fn python() -> Command {
-    Command::new(std::env::var_os("WARDROP_PYTHON").unwrap_or("python3".into()))
+/// Python, if it has wardrop installed.
+pub fn with_wardrop() -> Option<Command> {
+    let tried = interpreter().args(["-c", "import wardrop"]).output();
+    tried.is_ok_and(|tried| tried.status.success()).then(interpreter)
 }
 
 fn seconds_in_python(job: &str, input: &Path) -> f64 {
     let script = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/speed/python.py");
     let output =
-        python().args([script, job]).arg(input).args([THREADS, &DAYS.to_string()]).output();
+        interpreter().args([script, job]).arg(input).args([THREADS, &DAYS.to_string()]).output();
     let output = output.unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8_lossy(&output.stdout).trim().parse().unwrap()
@@ -41,30 +43,16 @@ fn seconds_per_step(path: &Path) -> f64 {
 }
 
 pub fn calls() {
-    if !python().args(["-c", "import wardrop"]).output().is_ok_and(|tried| tried.status.success()) {
+    if with_wardrop().is_none() {
         return println!("left out: WARDROP_PYTHON has no wardrop installed");
     }
     let folder = TempDir::new().unwrap();
     let scenario = CHICAGO.scenario_in(folder.path());
-    // Without its journal, the command cannot reuse the runs of the last timing.
-    let sweep = (0..3).map(|_| {
-        let out = TempDir::new().unwrap();
-        let mut command = Command::new(env!("CARGO_BIN_EXE_wardrop"));
-        command.arg("sweep").arg(&scenario).args([
-            "--vary=seed=1,2",
-            "--threads",
-            THREADS,
-            "--out",
-        ]);
-        let began = Instant::now();
-        assert!(command.arg(out.path()).output().unwrap().status.success());
-        began.elapsed().as_secs_f64()
-    });
     let seconds = |outcome: Outcome| outcome.usage.seconds;
     let jobs = [
         ("equilibrium", &CHICAGO.file("net"), seconds(CHICAGO.solve("equilibrium", &[]))),
         ("run", &scenario, seconds(CHICAGO.run(&[]))),
-        ("sweep", &scenario, sweep.fold(f64::INFINITY, f64::min)),
+        ("sweep", &scenario, afresh("sweep", &scenario, &["--vary=seed=1,2"]).seconds),
     ];
     for (job, input, command) in jobs {
         let own = seconds_in_python(job, input);
@@ -72,8 +60,7 @@ pub fn calls() {
     }
 
     let scenario = Case::plain("SiouxFalls").scenario_in(folder.path());
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(THREADS.parse().unwrap()).build();
-    let rust = pool.unwrap().install(|| seconds_per_step(&scenario));
+    let rust = in_pool(|| seconds_per_step(&scenario));
     let own = seconds_in_python("step", &scenario);
     println!("a step on Sioux Falls: {:.0} µs, {:.2}x Rust's", 1e6 * own, own / rust);
 }
