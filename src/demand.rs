@@ -101,6 +101,14 @@ impl Demand {
         Self { is_synthetic, ..self }
     }
 
+    /// Only the pairs whose weight is above zero, with their trips multiplied by it.
+    pub(crate) fn reweighted(&self, weights: &[f64]) -> Self {
+        let kept = self.pairs.iter().zip(weights).filter(|(_, weight)| **weight > 0.0);
+        let pairs =
+            kept.map(|(pair, weight)| Pair { trips: weight * pair.trips, ..*pair }).collect();
+        Self { pairs, intrazonal: Vec::new(), unreachable: Vec::new(), ..*self }
+    }
+
     /// Sets aside the pairs whose distance is infinite.
     pub(crate) fn set_aside_unreachable(&mut self, distances: &[f64]) {
         let mut distances = distances.iter();

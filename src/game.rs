@@ -1,5 +1,7 @@
 //! The routing game: a network, its costs and its demand, checked against each other.
 
+use std::sync::Arc;
+
 use crate::cost::{CostFactors, LinkCosts, Objective};
 use crate::demand::{Demand, Pair};
 use crate::error::{Result, error};
@@ -23,11 +25,11 @@ pub enum Unreachable {
 /// Everything that equilibria, learning and control are computed on.
 #[derive(Debug)]
 pub struct Game {
-    network: Network,
+    network: Arc<Network>,
     demand: Demand,
     factors: CostFactors,
     costs: LinkCosts,
-    router: Router,
+    router: Arc<Router>,
 }
 
 impl Game {
@@ -48,7 +50,18 @@ impl Game {
         if demand.pairs().is_empty() {
             return Err(error!("there are no trips that travel from one node to another"));
         }
-        Ok(Self { network, demand, factors, costs, router })
+        Ok(Self { network: network.into(), demand, factors, costs, router: router.into() })
+    }
+
+    /// The same roads, with each pair's trips multiplied by its weight. A weight of zero drops it.
+    pub(crate) fn reweighted(&self, weights: &[f64]) -> Self {
+        Self {
+            network: self.network.clone(),
+            demand: self.demand.reweighted(weights),
+            factors: self.factors,
+            costs: self.costs.clone(),
+            router: self.router.clone(),
+        }
     }
 
     /// The roads.

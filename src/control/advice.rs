@@ -15,7 +15,7 @@ use crate::cost::{CLOSED, LinkCosts, is_closed};
 use crate::error::{Result, error};
 use crate::game::{Game, name_pairs};
 use crate::lanes::Lanes;
-use crate::learning::World;
+use crate::learning::{Sample, World};
 use crate::routing::{Choices, Route, Routes, Sums, Volumes};
 use crate::simplex::softmax;
 use crate::vector::{add_scaled, sum_of};
@@ -72,6 +72,12 @@ impl Advice {
         let mut advice = Self::constant(world, routes.carrying(SPREAD, |_| 1.0));
         advice.bar_detours(world, max_detour);
         advice
+    }
+
+    /// The part that concerns a sample's pairs.
+    pub(super) fn within(&self, sample: &Sample) -> Self {
+        let (routes, scales) = (sample.routes(&self.routes), sample.pick(&self.scales));
+        Self { routes, guides: self.guides.clone(), scales }
     }
 
     /// The routes with their shares on one day.

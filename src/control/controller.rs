@@ -6,7 +6,6 @@ use crate::cost::Objective;
 use crate::equilibrium::{Problem, Solution, Target, limit_detours, solve_from};
 use crate::learning::{Conditions, Simulation, Traffic};
 use crate::routing::Routes;
-use crate::vector::sum_of;
 
 /// `greedy` solves each day to this gap, which is far below a hundredth of a point of its score.
 const GREEDY_GAP: f64 = 1e-7;
@@ -17,6 +16,7 @@ pub struct Controller {
     control: Control,
     plan: Plan,
     steering: Option<Steering>,
+    pub(super) greedy_gap: f64,
     /// The latest day's controlled flows.
     routes: Option<Routes>,
 }
@@ -29,7 +29,13 @@ impl Controller {
             Policy::Tolls => simulation.charge_tolls(),
             _ => simulation.recruit(&plan.shares),
         }
-        Self { control: control.clone(), plan, steering: None, routes: None }
+        Self {
+            control: control.clone(),
+            plan,
+            steering: None,
+            greedy_gap: GREEDY_GAP,
+            routes: None,
+        }
     }
 
     /// The plan as it now stands.
@@ -62,7 +68,7 @@ impl Controller {
             return simulation.uncontrolled_traffic();
         }
         let selfish = simulation.selfish_flows(self.active_on(day));
-        let background = sum_of(&selfish);
+        let background = simulation.total_flows(&selfish, None);
         let mut routes = self.route(simulation, &background);
         if let Some(limit) = self.control.max_detour {
             let problem =
@@ -98,7 +104,7 @@ impl Controller {
                 let problem = Problem::new(&conditions.costs, Objective::System).beside(background);
                 let problem = Problem { discover: world.discover, ..problem };
                 let start = vec![start.carrying(0.0, volume).into()];
-                solve_from(&world.game, problem, start, Target::gap(GREEDY_GAP), |_| {})
+                solve_from(&world.game, problem, start, Target::gap(self.greedy_gap), |_| {})
                     .classes
                     .swap_remove(0)
                     .routes

@@ -10,17 +10,21 @@ use super::levers::{Budget, Levers, Pricing};
 use super::mirror::Descent;
 use super::model::{Forecast, Model, Sensitivity};
 use super::{Advice, Control, Controller, Plan, Policy};
-use crate::learning::{Simulation, Start, World};
+use crate::learning::{Conditions, Sample, Simulation, Start, World};
 use crate::progress::Progress;
 use crate::random::Draws;
 use crate::vector::{add_scaled, dot};
 
 /// When routes are being discovered, the part of the usual gradients that each pass gets.
 const PASS_EFFORTS: [f64; 4] = [0.3, 0.4, 0.6, 1.0];
-/// Then the first advice is what `greedy` does on so many days, which finds most of the routes that
+/// A sample's advice gains no routes, so it needs fewer passes.
+const SAMPLE_EFFORTS: [f64; 2] = [0.6, 0.8];
+/// The first advice is then what `greedy` does on so many days, which finds most of the routes that
 /// a plan needs, and this much of the optimum's.
 const GREEDY_DAYS: usize = 4;
 const OPTIMUM_WEIGHT: f64 = 0.05;
+/// The gap to which those days are solved.
+const ROUGH_GAP: f64 = 1e-4;
 /// Larger demands get fewer gradients, down to a fifth: the rest buy them a tenth of a point.
 const THOROUGH_PAIRS: f64 = 10_000.0;
 /// Passes stop when one gains less than this many times the tolerance of a descent.
@@ -47,14 +51,72 @@ struct Planner<'a> {
 
 /// Optimises everything that the control leaves open. The plan has no advice only if `greedy` is
 /// forecast to do better.
-pub fn optimise(world: &World, control: &Control, plan: Plan, progress: &dyn Progress) -> Plan {
-    let start = &Simulation::new(Arc::new(control.believed(world)), Draws::default());
+pub fn optimise(world: &World, control: &Control, mut plan: Plan, progress: &dyn Progress) -> Plan {
+    let advice = first_advice(world, control, &plan);
+    // A share that is chosen for one pair says nothing about another.
+    if plan.shares.len() <= control.sample * 2 || control.ceiling().is_some() {
+        return improve(world, control, Plan { advice: Some(advice), ..plan }, progress);
+    }
+    let importance = |(pair, scale): (usize, &f64)| {
+        let volumes = world.timeline.phases().iter().map(|phase| phase.conditions.volumes[pair]);
+        // The root of a pair's cost stands for that of the number of links that it loads.
+        (volumes.fold(0.0, f64::max) * scale.sqrt()).max(f64::MIN_POSITIVE)
+    };
+    let importance: Vec<_> = advice.scales.iter().enumerate().map(importance).collect();
+    let sample = Sample::draw(&world.game, &importance, control.sample);
+    let outset = |conditions: &Conditions| {
+        let steered = |pair: usize| control.compliance * plan.shares[pair];
+        let mut routes =
+            conditions.equilibrium.routes().into_owned().scaled(|pair| 1.0 - steered(pair));
+        let advised = advice.clone().splits(1, &conditions.costs);
+        routes.absorb(&advised.scaled(|pair| steered(pair) * conditions.volumes[pair]), 1.0);
+        routes
+    };
+    let part = Plan {
+        shares: sample.pick(&plan.shares),
+        activity: plan.activity.clone(),
+        advice: Some(advice.within(&sample)),
+    };
+    let part = improve(&sample.world(world, outset), control, part, progress);
+    plan.advice = part.advice.map(|Advice { guides, .. }| Advice { guides, ..advice });
+    Plan { activity: part.activity, ..plan }
+}
+
+fn first_morning(world: &World, control: &Control) -> Simulation {
+    Simulation::new(Arc::new(control.believed(world)), Draws::default())
+}
+
+fn first_advice(world: &World, control: &Control, plan: &Plan) -> Advice {
+    let mut advice = Advice::near_optimum(world, control.max_detour);
+    if world.discover {
+        let mut simulation = first_morning(world, control);
+        let greedy = Control { policy: Policy::Greedy, ..control.clone() };
+        let plan = Plan { activity: vec![1.0], advice: None, ..plan.clone() };
+        let mut controller = Controller::new(&mut simulation, &greedy, plan);
+        controller.greedy_gap = ROUGH_GAP;
+        for _ in 0..GREEDY_DAYS {
+            let traffic = controller.travel(&mut simulation);
+            simulation.learn(&traffic.link_flows, &traffic.link_costs);
+            let splits = controller.routes().map(|routes| routes.clone().carrying(0.0, |_| 1.0));
+            splits.inspect(|splits| {
+                advice.routes.absorb(splits, 1.0 / OPTIMUM_WEIGHT / GREEDY_DAYS as f64)
+            });
+        }
+        advice.routes = advice.routes.carrying(0.0, |_| 1.0);
+        advice.bar_detours(world, control.max_detour);
+    }
+    advice
+}
+
+/// The best plan found from one that has advice.
+fn improve(world: &World, control: &Control, plan: Plan, progress: &dyn Progress) -> Plan {
+    let start = &first_morning(world, control);
     let (days, ceiling, bar) = (1..world.days + 1, control.ceiling(), control.max_detour);
     let planner = Planner { start, world, control, days, ceiling, bar };
     let mut candidates = vec![planner.search(plan, progress)];
     // The model does not know the detour limit, which is enforced on the day. Barring long routes
     // picks recruits who can do good within it, but it may pay to let the day trim their routes.
-    if bar.is_some() {
+    if bar.is_some() && !world.is_sample() {
         let unbarred = Planner { ceiling: None, bar: None, ..planner.clone() };
         candidates.push(unbarred.search(candidates[0].1.clone(), progress));
     }
@@ -83,8 +145,11 @@ pub fn revise(start: &Simulation, control: &Control, mut plan: Plan) -> Plan {
 impl Planner<'_> {
     /// The best plan of all passes, with its cost as forecast.
     fn search(&self, mut plan: Plan, progress: &dyn Progress) -> (f64, Plan) {
-        plan.advice = Some(self.first_advice(&plan));
-        let efforts = if self.world.discover { &PASS_EFFORTS[..] } else { &[1.0] };
+        let efforts = match (self.world.discover, self.world.is_sample()) {
+            (true, false) => &PASS_EFFORTS[..],
+            (true, true) => &SAMPLE_EFFORTS,
+            (false, _) => &[1.0],
+        };
         let first_priced = self.control.price.map(|_| efforts.len() / 2);
         let mut best = (f64::INFINITY, plan.clone());
         for pass in 0..=efforts.len() {
@@ -107,37 +172,12 @@ impl Planner<'_> {
                 |done: f64| progress.update("plan", (pass as f64 + done) / efforts.len() as f64);
             let is_priced = first_priced.is_some_and(|first| pass >= first);
             let sensitivity = self.descend(&mut model, &mut plan, efforts[pass], is_priced, report);
-            if pass + 1 < efforts.len() {
+            if pass + 1 < efforts.len() && !self.world.is_sample() {
                 self.explore(&mut plan, &sensitivity.by_flow);
             }
         }
         progress.update("plan", 1.0);
         best
-    }
-
-    fn first_advice(&self, plan: &Plan) -> Advice {
-        let mut advice = Advice::near_optimum(self.world, self.bar);
-        if self.world.discover {
-            let mut simulation = self.start.clone();
-            let greedy = Control { policy: Policy::Greedy, ..self.control.clone() };
-            let mut controller = Controller::new(
-                &mut simulation,
-                &greedy,
-                Plan { activity: vec![1.0], advice: None, ..plan.clone() },
-            );
-            for _ in 0..GREEDY_DAYS {
-                let traffic = controller.travel(&mut simulation);
-                simulation.learn(&traffic.link_flows, &traffic.link_costs);
-                let splits =
-                    controller.routes().map(|routes| routes.clone().carrying(0.0, |_| 1.0));
-                splits.inspect(|splits| {
-                    advice.routes.absorb(splits, 1.0 / OPTIMUM_WEIGHT / GREEDY_DAYS as f64)
-                });
-            }
-            advice.routes = advice.routes.carrying(0.0, |_| 1.0);
-            advice.bar_detours(self.world, self.bar);
-        }
-        advice
     }
 
     fn forecast(&self, plan: &Plan) -> Forecast {

@@ -92,7 +92,10 @@ impl Model {
         let (replay, routes) = Replay::new(start, forecast.simulation, &advice_of(plan).routes);
         if let Some(advice) = &mut plan.advice {
             advice.routes = routes;
-            advice.welcome_newcomers();
+            // Advice for a sample must keep to the routes that the whole demand's has.
+            if !world.is_sample() {
+                advice.welcome_newcomers();
+            }
             advice.bar_detours(&world, control.max_detour);
         }
         let mut first = Snapshot::default();

@@ -70,6 +70,8 @@ pub struct Control {
     pub assumed_rate: Option<Rate>,
     /// The most gradients in one optimisation.
     pub iterations: usize,
+    /// A demand of more than twice so many pairs is planned on a sample of this size.
+    pub sample: usize,
     /// The days between the plans of `mpc`.
     pub replan_every: usize,
     /// How many days `mpc` plans for; by default all that remain.
@@ -88,6 +90,7 @@ impl Default for Control {
             compliance: 1.0,
             assumed_rate: None,
             iterations: 80,
+            sample: 20_000,
             replan_every: 1,
             look_ahead: None,
         }

@@ -3,14 +3,16 @@
 use std::io::Write;
 use std::path::Path;
 
-use serde::{Deserialize, Serialize, Serializer};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::text::parse_file;
 use crate::control::{Advice, Plan, Policy};
+use crate::demand::Pair;
 use crate::error::{Error, Result, error, fraction, non_negative};
-use crate::game::Game;
-use crate::network::{LinkId, Network, NodeId};
-use crate::routing::Routes;
+use crate::game::{Game, name_pairs};
+use crate::network::{LinkId, Network};
+use crate::routing::{Packed, Routes};
 
 const FORMAT: u64 = 1;
 /// No guide, and no inverse of a scale, may be larger, so that their products stay finite.
@@ -26,14 +28,16 @@ pub struct SavedPlan {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Document<Pairs, Guides> {
+struct Document {
     format: u64,
     policy: Policy,
     /// Each link's tail and head.
     links: Vec<[String; 2]>,
+    /// Each is two links or earlier pieces, end to end.
+    pieces: Vec<[usize; 2]>,
     activity: Vec<f64>,
-    pairs: Pairs,
-    guides: Guides,
+    pairs: Vec<PairEntry>,
+    guides: Vec<Vec<f64>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -47,35 +51,9 @@ struct PairEntry {
 
 #[derive(Serialize, Deserialize)]
 struct RouteEntry {
-    /// By their position in the plan's own list, from 1.
-    links: Vec<usize>,
+    /// Links and pieces, numbered from 1 through both of the plan's lists.
+    path: Vec<usize>,
     weight: f64,
-}
-
-/// Lists the pairs as they are written, since all their routes at once may not fit in memory.
-struct Pairs<'a>(&'a Game, &'a Plan, &'a Advice);
-
-impl Serialize for Pairs<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
-        let Self(game, plan, advice) = *self;
-        let network = game.network();
-        let recruited =
-            game.demand().pairs().iter().enumerate().filter(|&(index, _)| plan.shares[index] > 0.0);
-        serializer.collect_seq(recruited.map(|(index, pair)| {
-            let numbers =
-                |links: Vec<LinkId>| links.into_iter().map(|link| link.index() + 1).collect();
-            let routes = advice.routes.of_pair(index).into_iter();
-            PairEntry {
-                origin: network.name(pair.origin).into(),
-                destination: network.name(pair.destination).into(),
-                share: plan.shares[index],
-                scale: advice.scales[index],
-                routes: routes
-                    .map(|(links, weight)| RouteEntry { links: numbers(links), weight })
-                    .collect(),
-            }
-        }))
-    }
 }
 
 fn link_ends(network: &Network) -> impl Iterator<Item = [String; 2]> {
@@ -90,13 +68,28 @@ fn link_ends(network: &Network) -> impl Iterator<Item = [String; 2]> {
 pub fn write_plan(out: impl Write, game: &Game, saved: &SavedPlan) -> std::io::Result<()> {
     let SavedPlan { policy, plan } = saved;
     let advice = plan.advice.as_ref().ok_or(std::io::ErrorKind::InvalidInput)?;
+    let (network, is_recruited) = (game.network(), |pair: usize| plan.shares[pair] > 0.0);
+    let Packed { pieces, routes } = advice.routes.pack(is_recruited);
+    let entry = |(index, routes): (usize, Vec<_>)| PairEntry {
+        origin: network.name(game.demand().pairs()[index].origin).into(),
+        destination: network.name(game.demand().pairs()[index].destination).into(),
+        share: plan.shares[index],
+        scale: advice.scales[index],
+        routes: routes.into_iter().map(|(path, weight)| RouteEntry { path, weight }).collect(),
+    };
     let document = Document {
         format: FORMAT,
         policy: *policy,
-        links: link_ends(game.network()).collect(),
+        links: link_ends(network).collect(),
+        pieces,
         activity: plan.activity.clone(),
-        pairs: Pairs(game, plan, advice),
-        guides: &advice.guides,
+        pairs: routes
+            .into_iter()
+            .enumerate()
+            .filter(|pair| is_recruited(pair.0))
+            .map(entry)
+            .collect(),
+        guides: advice.guides.clone(),
     };
     Ok(serde_json::to_writer(out, &document)?)
 }
@@ -104,7 +97,7 @@ pub fn write_plan(out: impl Write, game: &Game, saved: &SavedPlan) -> std::io::R
 /// Reads a plan for a network with the same links. Pairs that it does not list are not recruited.
 pub fn read_plan(path: &Path, game: &Game) -> Result<SavedPlan> {
     parse_file(path, |text| {
-        let document: Document<Vec<PairEntry>, Vec<Vec<f64>>> = serde_json::from_str(text)
+        let document: Document = serde_json::from_str(text)
             .map_err(|cause| error!("this is not a whole plan: {cause}").on_line(cause.line()))?;
         if document.format != FORMAT {
             return Err(error!(
@@ -116,8 +109,8 @@ pub fn read_plan(path: &Path, game: &Game) -> Result<SavedPlan> {
     })
 }
 
-fn fit(document: Document<Vec<PairEntry>, Vec<Vec<f64>>>, game: &Game) -> Result<SavedPlan> {
-    let Document { policy, links, activity, pairs, guides, .. } = document;
+fn fit(document: Document, game: &Game) -> Result<SavedPlan> {
+    let Document { policy, links, pieces, activity, pairs, guides, .. } = document;
     let network = game.network();
     if links.len() != network.link_count() {
         return Err(error!(
@@ -144,7 +137,8 @@ fn fit(document: Document<Vec<PairEntry>, Vec<Vec<f64>>>, game: &Game) -> Result
     let positions = game.demand().positions();
     let (mut shares, mut scales) = (vec![0.0; positions.len()], vec![1.0; positions.len()]);
     let mut listed = vec![Vec::new(); positions.len()];
-    for entry in &pairs {
+    let has_pairs = !pairs.is_empty();
+    for entry in pairs {
         let in_pair =
             |error: Error| error!("for {} -> {}, {error}", entry.origin, entry.destination);
         let ends = (network.node(&entry.origin)?, network.node(&entry.destination)?);
@@ -154,41 +148,33 @@ fn fit(document: Document<Vec<PairEntry>, Vec<Vec<f64>>>, game: &Game) -> Result
         }
         (shares[pair], scales[pair]) =
             (fraction("the share", entry.share).map_err(in_pair)?, entry.scale);
-        listed[pair] = entry
-            .routes
-            .iter()
-            .map(|route| route.on(network, ends))
-            .collect::<Result<_>>()
-            .map_err(in_pair)?;
+        let route = |RouteEntry { path, weight }| {
+            Ok((path, non_negative("a route's weight", weight).map_err(in_pair)?))
+        };
+        listed[pair] = entry.routes.into_iter().map(route).collect::<Result<_>>()?;
     }
-    if !pairs.is_empty() && listed.iter().all(Vec::is_empty) {
+    if has_pairs && listed.iter().all(Vec::is_empty) {
         return Err(error!("none of its pairs has trips"));
     }
     let shortest = game.all_or_nothing(&game.costs().free_flow());
-    let of_pair = |pair: usize| {
-        if listed[pair].is_empty() { shortest.of_pair(pair) } else { listed[pair].clone() }
-    };
-    let advice =
-        Advice { routes: Routes::listed(game.demand(), links.len(), of_pair), guides, scales };
+    for (pair, routes) in listed.iter_mut().enumerate().filter(|(_, routes)| routes.is_empty()) {
+        let links = shortest.of_pair(pair).swap_remove(0).0;
+        routes.push((links.iter().map(|link| link.index() + 1).collect(), 1.0));
+    }
+    let routes = Packed { pieces, routes: listed }.unpack(game.demand(), links.len())?;
+    check_paths(game, &routes)?;
+    let advice = Advice { routes, guides, scales };
     Ok(SavedPlan { policy, plan: Plan { shares, activity, advice: Some(advice) } })
 }
 
-impl RouteEntry {
-    fn on(
-        &self,
-        network: &Network,
-        (origin, destination): (NodeId, NodeId),
-    ) -> Result<(Vec<LinkId>, f64)> {
-        let link = |&row: &usize| {
-            (1..=network.link_count())
-                .contains(&row)
-                .then(|| LinkId::new(row - 1))
-                .ok_or_else(|| error!("there is no link {row}"))
-        };
-        let links = self.links.iter().map(link).collect::<Result<Vec<_>>>()?;
-        if network.follow(&links)? != (origin, destination) {
-            return Err(error!("a route has other ends"));
-        }
-        Ok((links, non_negative("a route's weight", self.weight)?))
-    }
+fn check_paths(game: &Game, routes: &Routes) -> Result<()> {
+    let (network, pairs) = (game.network(), game.demand().pairs());
+    let fault = |(index, pair): (usize, &Pair)| {
+        let checked = routes.of_pair(index).iter().try_for_each(|(links, _)| {
+            let has_its_ends = network.follow(links)? == (pair.origin, pair.destination);
+            if has_its_ends { Ok(()) } else { Err(error!("a route has other ends")) }
+        });
+        checked.err().map(|error| error!("for {}, {error}", name_pairs(network, &[*pair])))
+    };
+    pairs.par_iter().enumerate().find_map_first(fault).map_or(Ok(()), Err)
 }

@@ -142,8 +142,16 @@ impl Simulation {
 
     /// Today's traffic, with controlled link flows if there are any.
     pub fn traffic(&self, selfish: Vec<Vec<f64>>, controlled: Option<&[f64]>) -> Traffic {
-        let link_flows = sum_of(selfish.iter().map(Vec::as_slice).chain(controlled));
+        let link_flows = self.total_flows(&selfish, controlled);
         Traffic { link_costs: self.conditions().costs.at(&link_flows), link_flows, selfish }
+    }
+
+    pub(crate) fn total_flows(&self, selfish: &[Vec<f64>], controlled: Option<&[f64]>) -> Vec<f64> {
+        let mut flows = sum_of(selfish.iter().map(Vec::as_slice).chain(controlled));
+        for (flow, rest) in flows.iter_mut().zip(self.conditions().unsampled.iter().flatten()) {
+            *flow = (*flow + rest).max(0.0);
+        }
+        flows
     }
 
     /// Today's traffic if nobody is controlled.

@@ -21,6 +21,8 @@ pub struct Conditions {
     pub trips: Vec<f64>,
     /// Each pair's trips, counted in cars.
     pub volumes: Vec<f64>,
+    /// If the pairs are a sample, the link flows that stand for the rest. They can be negative.
+    pub(crate) unsampled: Option<Vec<f64>>,
     /// The user equilibrium, with a class per value of time.
     pub equilibrium: Solution,
     /// The system optimum.
@@ -148,6 +150,13 @@ impl Timeline {
         Self { phases: vec![Phase { first_day: 1, rates_start: 1, ..self.on(day).clone() }] }
     }
 
+    /// The same phases under other conditions.
+    pub(super) fn map(&self, change: impl Fn(&Conditions) -> Conditions) -> Self {
+        let changed =
+            |phase: &Phase| Phase { conditions: Arc::new(change(&phase.conditions)), ..*phase };
+        Self { phases: self.phases.iter().map(changed).collect() }
+    }
+
     /// All the phases.
     pub fn phases(&self) -> &[Phase] {
         &self.phases
@@ -217,6 +226,7 @@ fn solve(
         costs,
         trips,
         volumes,
+        unsampled: None,
         equilibrium,
         optimum,
         equilibrium_cost,

@@ -69,6 +69,11 @@ impl World {
         }
     }
 
+    /// Whether its pairs stand in for a larger demand.
+    pub(crate) fn is_sample(&self) -> bool {
+        self.on(1).unsampled.is_some()
+    }
+
     /// The share that a new route has on its first day.
     pub(crate) fn entry_share(&self, day: usize) -> f64 {
         (1.0 / day as f64).min(if self.start == Start::FreeFlow { 1.0 } else { ENTRY_CAP })

@@ -1,6 +1,11 @@
 //! The hierarchy under one set of link costs: what each step costs, and what it stands for.
 
-use super::hierarchy::{Hierarchy, Step};
+use petgraph::Directed;
+use petgraph::algo::kosaraju_scc;
+use petgraph::graphmap::GraphMap;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+
+use super::hierarchy::{Hierarchy, Rank, Step};
 use crate::cost::is_closed;
 use crate::network::LinkId;
 
@@ -19,8 +24,8 @@ pub struct Metric<'a> {
     pub costs: Vec<f64>,
     /// Per step.
     pub ways: Vec<Way>,
-    /// Links that cost no more than this can form a cycle that hides in a path's rounding error.
-    pub negligible_cost: f64,
+    /// The steps along links that lie on a cycle so cheap that it hides in a path's rounding error.
+    pub on_free_cycles: FxHashSet<usize>,
 }
 
 impl<'a> Metric<'a> {
@@ -60,7 +65,25 @@ impl<'a> Metric<'a> {
             }
         }
 
-        let longest_path: f64 = link_costs.iter().filter(|&&cost| !is_closed(cost)).sum();
-        Self { hierarchy, costs, ways, negligible_cost: 1e-13 * longest_path }
+        Self { hierarchy, costs, ways, on_free_cycles: on_free_cycles(hierarchy, link_costs) }
     }
+}
+
+fn on_free_cycles(hierarchy: &Hierarchy, link_costs: &[f64]) -> FxHashSet<usize> {
+    let longest_path: f64 = link_costs.iter().filter(|&&cost| !is_closed(cost)).sum();
+    let mut free = GraphMap::<Rank, Step, Directed, FxBuildHasher>::default();
+    for &(link, step) in &hierarchy.link_steps {
+        if link_costs[link.index()] <= 1e-13 * longest_path
+            && hierarchy.passable[hierarchy.lower[step.edge()] as usize]
+        {
+            let ends = [hierarchy.lower[step.edge()], hierarchy.upper[step.edge()]];
+            let down = usize::from(step.is_down());
+            free.add_edge(ends[down], ends[1 - down], step);
+        }
+    }
+    let parts = kosaraju_scc(&free).into_iter().enumerate();
+    let part_of: FxHashMap<_, _> =
+        parts.flat_map(|(part, ranks)| ranks.into_iter().map(move |rank| (rank, part))).collect();
+    let cycling = free.all_edges().filter(|(tail, head, _)| part_of[tail] == part_of[head]);
+    cycling.map(|(.., step)| step.index()).collect()
 }

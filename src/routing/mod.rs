@@ -9,6 +9,7 @@ mod choices;
 mod graph;
 mod hierarchy;
 mod metric;
+mod packing;
 mod router;
 mod routes;
 mod segments;
@@ -17,6 +18,7 @@ mod ties;
 mod trace;
 
 pub(crate) use choices::{Choices, Seat, Volumes};
+pub(crate) use packing::Packed;
 pub(crate) use router::Router;
 pub use routes::Routes;
 pub(crate) use routes::{Route, RouteBlock, Sums};

@@ -50,6 +50,17 @@ pub struct RouteBlock {
 }
 
 impl RouteBlock {
+    pub(super) fn empty(pairs: Range<usize>, segments: Segments) -> Self {
+        let first_route = vec![0; pairs.len() + 1];
+        Self {
+            first_pair: pairs.start,
+            segments,
+            first_route,
+            routes: Vec::new(),
+            compacted_size: 0,
+        }
+    }
+
     /// The block's pairs, as the demand counts them.
     pub fn pairs(&self) -> Range<usize> {
         self.first_pair..self.first_pair + self.first_route.len() - 1
@@ -193,13 +204,7 @@ pub struct Routes {
 
 impl Routes {
     pub(crate) fn empty(demand: &Demand, link_count: usize) -> Self {
-        let block = |pairs: Range<usize>| RouteBlock {
-            first_pair: pairs.start,
-            segments: Segments::new(link_count),
-            first_route: vec![0; pairs.len() + 1],
-            routes: Vec::new(),
-            compacted_size: 0,
-        };
+        let block = |pairs| RouteBlock::empty(pairs, Segments::new(link_count));
         Self { blocks: demand.blocks().into_iter().map(block).collect() }
     }
 
@@ -223,6 +228,31 @@ impl Routes {
         routes
     }
 
+    /// The routes of some pairs, in rising order, which are all those of `demand`.
+    pub(crate) fn of_pairs(&self, pairs: &[usize], demand: &Demand) -> Self {
+        let mut picked = Self::empty(demand, self.link_count());
+        picked.blocks.par_iter_mut().for_each(|block| {
+            let places = pairs[block.pairs()].iter().map(|&pair| self.locate(pair));
+            let places: Vec<_> = places.enumerate().collect();
+            let mut newcomers = Vec::new();
+            for run in places.chunk_by(|(_, a), (_, b)| a.0 == b.0) {
+                let source = &self.blocks[run[0].1.0];
+                let routes = run.iter().flat_map(|&(local, (_, old_local))| {
+                    source.of(old_local).iter().map(move |route| (local, *route))
+                });
+                let (needed, kept_ids) =
+                    source.segments.needed_by(routes.clone().flat_map(|(_, route)| route.halves));
+                let new_ids = block.segments.import(&needed);
+                newcomers.extend(routes.map(|(local, route)| {
+                    let halves = route.halves.map(|half| new_ids[kept_ids[half.index()].index()]);
+                    (local, Route { halves, ..route })
+                }));
+            }
+            block.append(&newcomers);
+        });
+        picked
+    }
+
     pub(crate) fn link_count(&self) -> usize {
         self.blocks[0].segments.link_count()
     }
@@ -243,10 +273,11 @@ impl Routes {
         let (block, local) = self.locate(pair);
         let block = &self.blocks[block];
         let mut walker = block.walker();
+        let mut links = Vec::new();
         let listed = |route: &Route| {
-            let mut links = Vec::new();
+            links.clear();
             walker.for_each_link(route, |link| links.push(link));
-            (links, route.flow)
+            (links.clone(), route.flow)
         };
         block.of(local).iter().map(listed).collect()
     }

@@ -49,6 +49,10 @@ impl Segments {
         self.link_count + 1 + self.joins.len()
     }
 
+    pub fn joins(&self) -> &[[Segment; 2]] {
+        &self.joins
+    }
+
     fn ids_of_joins(&self) -> std::ops::Range<usize> {
         self.link_count + 1..self.len()
     }

@@ -87,11 +87,9 @@ impl<'a> Tracer<'a> {
         if let Some(piece) = self.of_step[step.index()] {
             return piece;
         }
-        let Metric { hierarchy, costs, ways, negligible_cost } = self.metric;
-        let piece = match ways[step.index()] {
+        let piece = match self.metric.ways[step.index()] {
             Way::Link(link) => {
-                let is_free = costs[step.index()] <= *negligible_cost
-                    && hierarchy.passable[hierarchy.lower[step.edge()] as usize];
+                let is_free = self.metric.on_free_cycles.contains(&step.index());
                 Piece { segment: Segment::link(link), free_links: is_free.into() }
             }
             Way::Via(first, second) => {

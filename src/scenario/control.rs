@@ -32,13 +32,14 @@ pub struct ControlSection {
     pub assumed_rate: Option<RateSection>,
     pub plan: Option<PathBuf>,
     pub iterations: usize,
+    pub sample: usize,
     pub replan_every: usize,
     pub look_ahead: Option<usize>,
 }
 
 impl Default for ControlSection {
     fn default() -> Self {
-        let Control { compliance, iterations, replan_every, .. } = Control::default();
+        let Control { compliance, iterations, sample, replan_every, .. } = Control::default();
         Self {
             share: None,
             policy: None,
@@ -51,6 +52,7 @@ impl Default for ControlSection {
             assumed_rate: None,
             plan: None,
             iterations,
+            sample,
             replan_every,
             look_ahead: None,
         }
@@ -106,6 +108,7 @@ impl ControlSection {
             ));
         }
         count_up_to("iterations", self.iterations, 1_000_000).at("iterations")?;
+        count_up_to("sample", self.sample, crate::demand::PAIR_LIMIT).at("sample")?;
         count_up_to("replan_every", self.replan_every, super::DAY_LIMIT).at("replan_every")?;
         count_up_to("look_ahead", self.look_ahead.unwrap_or(1), super::DAY_LIMIT)
             .at("look_ahead")?;
@@ -149,8 +152,16 @@ impl ControlSection {
         populations: &[Population],
         days: usize,
     ) -> Keyed<Controlled> {
-        let Self { max_detour, price, compliance, iterations, replan_every, look_ahead, .. } =
-            *self;
+        let Self {
+            max_detour,
+            price,
+            compliance,
+            iterations,
+            sample,
+            replan_every,
+            look_ahead,
+            ..
+        } = *self;
         let assumed_rate = self.assumed_rate.map(|rate| rate.or(populations[0].rate));
         assumed_rate.map(|rate| rate.check()).transpose().at("assumed_rate")?;
         let saved =
@@ -209,6 +220,7 @@ impl ControlSection {
             compliance,
             assumed_rate,
             iterations,
+            sample,
             replan_every,
             look_ahead,
         };

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 use super::diagnostics::{Diagnostics, Swings};
 use super::exhibits::Samples;
 use super::fairness::detours;
@@ -115,11 +117,11 @@ impl Course {
                 if !first_sees_own_costs && (is_last || controlled.is_some()) {
                     least[0] = world.game.shortest_costs(&traffic.link_costs);
                 }
-                let detours = controlled.map(|routes| {
+                row.worst_detour = controlled.and_then(|routes| {
                     detours(routes, &traffic.link_costs, &least[0], &world.on(day).volumes)
+                        .map(|detour| detour.0)
+                        .reduce_with(f64::max)
                 });
-                row.worst_detour =
-                    detours.into_iter().flatten().map(|detour| detour.0).reduce(f64::max);
                 if is_last && brief.keeps_last_day {
                     let selfish = simulation
                         .selfish_routes(&(0..world.populations.len()).collect::<Vec<_>>());

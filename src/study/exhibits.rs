@@ -3,6 +3,8 @@
 
 use std::collections::BTreeSet;
 
+use rayon::prelude::*;
+
 use super::course::{Course, LastDay};
 use super::fairness::{UNCHANGED, detours};
 use super::tables;
@@ -142,7 +144,9 @@ impl Exhibits {
         if let Some(routes) = &last.controlled {
             let (costs, mut trips) = (&last.traffic.link_costs, [0.0; DETOUR_EDGES.len() + 1]);
             let volumes = &world.on(world.days).volumes;
-            for (ratio, flow) in detours(routes, costs, &last.least_costs, volumes) {
+            for (ratio, flow) in
+                detours(routes, costs, &last.least_costs, volumes).collect::<Vec<_>>()
+            {
                 trips[class_of(ratio, &DETOUR_EDGES)] += flow;
             }
             exhibits.tables.push(("detours", classes(&DETOUR_EDGES).numbers("controlled", trips)));

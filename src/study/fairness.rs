@@ -1,5 +1,7 @@
 //! Who pays for a policy: detours, and gains and losses against no control.
 
+use rayon::prelude::*;
+
 use super::summary::{ClassOutcome, Detours};
 use crate::routing::Routes;
 
@@ -14,10 +16,9 @@ pub fn detours(
     link_costs: &[f64],
     least_costs: &[f64],
     volumes: &[f64],
-) -> Vec<(f64, f64)> {
-    let mut detours = Vec::new();
-    for block in &routes.blocks {
-        let costs = block.sums(link_costs);
+) -> impl ParallelIterator<Item = (f64, f64)> {
+    routes.blocks.par_iter().flat_map_iter(move |block| {
+        let (costs, mut detours) = (block.sums(link_costs), Vec::new());
         // A pair whose shortest route is free has no ratio.
         for (pair, routes) in
             block.pairs().zip(block.by_pair()).filter(|&(pair, _)| least_costs[pair] > 0.0)
@@ -27,12 +28,12 @@ pub fn detours(
                 used.map(|route| ((costs.along(route) / least_costs[pair]).max(1.0), route.flow)),
             );
         }
-    }
-    detours
+        detours
+    })
 }
 
 pub fn summarise(mut detours: Vec<(f64, f64)>, worst_on_any_day: f64) -> Option<Detours> {
-    detours.sort_by(|a, b| a.0.total_cmp(&b.0));
+    detours.par_sort_by(|a, b| a.0.total_cmp(&b.0));
     let total: f64 = detours.iter().map(|detour| detour.1).sum();
     let mut reached = detours.iter().scan(0.0, |flow, detour| {
         *flow += detour.1;

@@ -1,5 +1,7 @@
 //! How much of the price of anarchy a policy recovers.
 
+use rayon::prelude::*;
+
 use super::course::{Course, LastDay};
 use super::fairness;
 use super::statistics::paired;
@@ -84,6 +86,7 @@ impl Trial<'_> {
         let costs = &last.traffic.link_costs;
         let detours = last.controlled.as_ref().map(|routes| {
             fairness::detours(routes, costs, &last.least_costs, &world.on(world.days).volumes)
+                .collect()
         });
         let worst = courses
             .iter()

@@ -285,3 +285,37 @@ fn a_saved_plan_replays_and_a_wrong_planner_makes_the_same_one() {
     desk.write("grid.toml", crate::common::small_grid().replacen("to = 1,", "to = 4,", 1));
     desk.refuse(&["run", &scenario, "--set", &plan], &["0 -> 1 in place of link 1 (0 -> 4)"]);
 }
+
+#[test]
+fn a_plan_from_a_sample_of_the_pairs_does_as_well_and_replays() {
+    let desk = Desk::new();
+    let scenario = desk.scenario(
+        &shipped("networks/city_net.tntp"),
+        "days = 20\ncontrol = { share = 0.2, iterations = 30 }\n\
+         [[event]]\nfrom_day = 12\ndemand = 0.9\norigins = [1, 2, 3]",
+    );
+    let (whole, sampled) =
+        (desk.run(&scenario, &[]), desk.run(&scenario, &["control.sample=1500"]));
+    assert_ne!(sampled.closed()[0], whole.closed()[0]);
+    assert_near(sampled.figure("control.gap_closed"), whole.figure("control.gap_closed"), 0.01);
+    let replayed = desk.run(&scenario, &[&format!("control.plan={}", sampled.path("plan.json"))]);
+    assert_all_near(&replayed.closed(), &sampled.closed(), 1e-6);
+}
+
+#[test]
+fn a_plan_whose_routes_are_no_paths_is_refused() {
+    let (desk, stored) = (Desk::new(), |name| shipped(&format!("tests/stored/format_1/{name}")));
+    let sound = std::fs::read_to_string(stored("plan.json")).unwrap();
+    let doubling: String = (6..70).map(|piece| format!(",[{piece},{piece}]")).collect();
+    for (old, new, cause) in [
+        ("[[1,5]]", "[[1,6]]", "no link or earlier piece 6"),
+        ("[[1,5]]", &format!("[[1,5]{doubling}]")[..], "again and again"),
+        ("[6,4]", "[0]", "no link or earlier piece 0"),
+        ("[6,4]", "[6]", "for home -> work, a route has other ends"),
+        ("[6,4]", "[6,2]", "a route cannot go from"),
+        ("[6,4]", "[]", "a route has no links"),
+    ] {
+        let plan = format!("control.plan={}", desk.write("plan.json", sound.replace(old, new)));
+        desk.refuse(&["run", &stored("scenario.toml"), "--set", &plan], &["plan.json", cause]);
+    }
+}
