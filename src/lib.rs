@@ -13,7 +13,7 @@
 //! # Ok::<(), wardrop::Error>(())
 //! ```
 
-pub mod agenda;
+mod agenda;
 mod checksum;
 pub mod cli;
 pub mod control;

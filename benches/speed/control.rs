@@ -1,7 +1,6 @@
 //! Control studies, counted in TAP-B solves, and the cost of a gradient.
 
 use std::sync::Arc;
-use std::time::Instant;
 
 use wardrop::control::{Advice, Control, Model, Plan};
 use wardrop::learning::{Population, Simulation, World};
@@ -9,7 +8,7 @@ use wardrop::random::Draws;
 use wardrop::scenario::Scenario;
 
 use crate::equilibrium::tap_b;
-use crate::process::{CHICAGO, Case, Outcome, PHILADELPHIA, in_pool};
+use crate::process::{CHICAGO, Case, Outcome, PHILADELPHIA, best_seconds, in_pool};
 
 /// Times TAP-B once, and returns what prints a study beside that.
 fn beside_tap_b(case: Case, gap: f64) -> impl Fn(&str, Outcome) {
@@ -74,13 +73,4 @@ pub fn adjoint() {
             gradient / forward
         );
     }
-}
-
-fn best_seconds(mut work: impl FnMut()) -> f64 {
-    let time = |_| {
-        let began = Instant::now();
-        work();
-        began.elapsed().as_secs_f64()
-    };
-    (0..5).map(time).fold(f64::INFINITY, f64::min)
 }

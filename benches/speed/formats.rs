@@ -1,9 +1,10 @@
 //! Reading files, beside OSMnx and the reference script.
 
 use std::path::Path;
-use std::process::Command;
 
-use crate::process::{Case, THREADS, Usage, measure, public, python};
+use wardrop::formats::{self, DemandSource, NetworkSource};
+
+use crate::process::{PHILADELPHIA, afresh, best_seconds, in_pool, public, python};
 
 /// Times OSMnx building a simplified graph, from XML that holds only the roads. It cannot read the
 /// binary format, and converting and filtering for it are not counted.
@@ -26,15 +27,7 @@ check_flows.read_trips(pathlib.Path(sys.argv[1]))
 print(time.perf_counter() - began)
 ";
 
-fn inspect(network: &Path) -> Usage {
-    measure(
-        Command::new(env!("CARGO_BIN_EXE_wardrop"))
-            .args(["inspect", "--threads", THREADS])
-            .arg(network),
-    )
-}
-
-fn compare(name: &str, file: &Path, ours: Usage, peer: &str, script: &str) {
+fn compare(name: &str, file: &Path, ours: f64, peer: &str, script: &str) {
     let folder = tempfile::tempdir().unwrap();
     let printed = python(&[
         "-c".into(),
@@ -44,28 +37,29 @@ fn compare(name: &str, file: &Path, ours: Usage, peer: &str, script: &str) {
     ]);
     let theirs = printed.and_then(|printed| printed[0].as_f64());
     println!(
-        "{name}: {ours}{}",
+        "{name}{}",
         theirs.map_or(String::new(), |theirs| format!(
-            "; {peer} {theirs:.2} s; {:.0}x as fast",
-            theirs / ours.seconds
+            "; {peer} {theirs:.2} s; {:.1}x as fast",
+            theirs / ours
         ))
     );
 }
 
-pub fn readers() {
+pub fn osm() {
     for name in
         ["campo-grande.osm.pbf", "liechtenstein-latest.osm.pbf", "baltimore.osm.pbf", "monaco.osm"]
     {
         let file = public(&format!("osm/{name}"));
-        compare(name, &file, inspect(&file), "OSMnx", OSMNX);
+        let ours = afresh("inspect", &file, &[]);
+        compare(&format!("{name}: {ours}"), &file, ours.seconds, "OSMnx", OSMNX);
     }
-    let philadelphia = Case::plain("Philadelphia");
-    let ours = inspect(&philadelphia.file("net"));
-    compare(
-        "Philadelphia's network, trips and routability",
-        &philadelphia.file("trips"),
-        ours,
-        "check_flows.py, on the trips alone,",
-        READ_TRIPS,
-    );
+}
+
+/// Our time includes reading the network, which the trips refer to.
+pub fn trips() {
+    let network = NetworkSource { path: PHILADELPHIA.file("net"), ..NetworkSource::default() };
+    let read = || _ = formats::read(&network, &DemandSource::default()).unwrap();
+    let ours = in_pool(|| best_seconds(read));
+    let name = format!("Philadelphia's trips: {ours:.3} s");
+    compare(&name, &PHILADELPHIA.file("trips"), ours, "check_flows.py", READ_TRIPS);
 }

@@ -27,7 +27,7 @@ fn main() {
     let parts: [(&str, fn()); _] = [
         ("equilibrium", equilibrium::beside_tap_b),
         ("learning", learning::rules),
-        ("formats", formats::readers),
+        ("osm", formats::osm),
         ("vehicles", vehicles::days),
         ("control", control::studies),
         ("players", players::revisions),
@@ -36,6 +36,7 @@ fn main() {
         ("scaling", scaling::tenfold),
         ("features", features::every_interface),
         ("python", python::calls),
+        ("trips", formats::trips),
         ("adjoint", control::adjoint),
     ];
     for (name, part) in parts {

@@ -25,7 +25,7 @@ impl std::fmt::Display for Usage {
 }
 
 pub fn measure(command: &mut Command) -> Usage {
-    measure_after(|| {}, command)
+    measure_with(|_| {}, command)
 }
 
 /// Measures a command that finds nothing of its earlier results, which a sweep would reuse.
@@ -34,7 +34,17 @@ pub fn afresh(name: &str, input: &Path, options: &[&str]) -> Usage {
         (Command::new(env!("CARGO_BIN_EXE_wardrop")), TempDir::new().unwrap());
     let out = folder.path().join("out");
     wardrop.arg(name).arg(input).args(options).args(["--threads", THREADS, "--out"]).arg(&out);
-    measure_after(|| _ = std::fs::remove_dir_all(&out), &mut wardrop)
+    measure_with(|_| _ = std::fs::remove_dir_all(&out), &mut wardrop)
+}
+
+/// The least of five timings.
+pub fn best_seconds(mut work: impl FnMut()) -> f64 {
+    let time = |_| {
+        let began = Instant::now();
+        work();
+        began.elapsed().as_secs_f64()
+    };
+    (0..5).map(time).fold(f64::INFINITY, f64::min)
 }
 
 pub fn in_pool<T: Send>(work: impl FnOnce() -> T + Send) -> T {
@@ -42,16 +52,18 @@ pub fn in_pool<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     pool.unwrap().install(work)
 }
 
-fn measure_after(prepare: impl Fn(), command: &mut Command) -> Usage {
+/// After each run, `follow_up` is told whether that was the quickest so far.
+fn measure_with(mut follow_up: impl FnMut(bool), command: &mut Command) -> Usage {
     let (mut best, began) = (Usage { seconds: f64::INFINITY, megabytes: 0.0 }, Instant::now());
     for _ in (0..5).take_while(|_| began.elapsed().as_secs_f64() < PATIENCE) {
-        prepare();
         let started = Instant::now();
         let used =
             command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap().wait4().unwrap();
         assert!(used.status.success(), "{command:?} failed");
+        let seconds = started.elapsed().as_secs_f64();
+        follow_up(seconds < best.seconds);
         best = Usage {
-            seconds: best.seconds.min(started.elapsed().as_secs_f64()),
+            seconds: best.seconds.min(seconds),
             megabytes: used.rusage.maxrss as f64 / 1e6,
         };
     }
@@ -157,10 +169,16 @@ impl Outcome {
         let (mut wardrop, folder) =
             (Command::new(env!("CARGO_BIN_EXE_wardrop")), TempDir::new().unwrap());
         prepare(&mut wardrop, folder.path());
-        let usage = measure(wardrop.args(["--threads", threads, "--out"]).arg(folder.path()));
-        let summary =
-            serde_json::from_slice(&std::fs::read(folder.path().join("summary.json")).unwrap())
-                .unwrap();
+        let (path, mut summary) = (folder.path().join("summary.json"), Value::Null);
+        let keep_summary = |is_quickest| {
+            if is_quickest {
+                summary = serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
+            }
+        };
+        let usage = measure_with(
+            keep_summary,
+            wardrop.args(["--threads", threads, "--out"]).arg(folder.path()),
+        );
         Self { usage, summary, folder }
     }
 

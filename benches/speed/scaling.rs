@@ -12,8 +12,8 @@ pub fn tenfold() {
     let study = |[side, spacing]: [usize; 2], settings: &[&str]| {
         let network = inputs::city(side, spacing, folder.path());
         let scenario = folder.path().join("input.toml");
-        // Trips in proportion to the roads keep the congestion alike.
-        let scale = (spacing as f64 / 3.0).powi(2) / 2.0;
+        // Each zone makes equally many trips, so this keeps their total the same.
+        let scale = 0.5 * (81.0 / (side / spacing).pow(2) as f64);
         let keys = "days = 30\npopulation = [{ noise = 0.1 }]\ncontrol.share = 0.1";
         let text = format!("network.path = {network:?}\ndemand.scale = {scale:?}\n{keys}");
         std::fs::write(&scenario, text).unwrap();

@@ -8,14 +8,15 @@
 use std::collections::VecDeque;
 
 use super::fleet::{END, Fleet};
-use super::log::Log;
+use super::log::{Entry, Log};
 use super::roadways::{Incident, LinkModel, Roadway, Roadways};
-use crate::agenda::Agenda;
+use crate::agenda::Calendar;
 use crate::delay::DelayFunction;
 use crate::error::Result;
 
 /// Times this close are the same but for rounding.
 const INSTANT: f64 = 1e-7;
+const NOBODY: u32 = u32::MAX;
 
 /// What became of a day's vehicles.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -34,8 +35,8 @@ pub struct Day {
 
 #[derive(Debug, Clone, Copy)]
 enum Happening {
-    /// The first vehicle in a place can leave.
-    Ready(u32),
+    /// The first vehicle in a place can leave. Naming its target here spares a wait for memory.
+    Ready { place: u32, target: u32 },
     /// A link's gate may be able to serve a waiter.
     Gate(u32),
     /// A ring of full links through this one has been locked for long enough.
@@ -46,10 +47,14 @@ enum Happening {
 
 #[derive(Debug, Clone, Copy)]
 struct Passage {
-    vehicle: u32,
-    /// Where the rest of its route begins among the fleet's steps.
+    /// The next in its queue.
+    behind: u32,
+    /// The next link of its route that takes time, or the end mark.
+    target: u32,
+    /// Where the rest of its route begins among the fleet's steps; the end mark once it has arrived.
     rest: u32,
-    entered: f64,
+    entry: Entry,
+    /// When it could leave its place, or when it arrived.
     ready: f64,
 }
 
@@ -63,13 +68,14 @@ struct Inflow {
 /// A link, or after the links, the vehicles that wait at their origin to start on one.
 #[derive(Debug, Clone)]
 struct Place {
-    queue: VecDeque<Passage>,
-    /// When the spaces on their way reach the tail.
+    /// The ends of its queue, among the passages.
+    first: u32,
+    last: u32,
+    /// When the spaces on their way reach the tail. They are counted in only now and then.
     spaces_due: VecDeque<f64>,
     road: Roadway,
     /// Spaces at the tail; below zero after a forced move.
     spaces: i32,
-    is_instant: bool,
     is_gate_scheduled: bool,
     /// What incidents multiply its capacity by.
     factor: f64,
@@ -90,11 +96,11 @@ struct Place {
 impl Place {
     fn new(road: Roadway) -> Self {
         Self {
-            queue: VecDeque::new(),
+            first: NOBODY,
+            last: NOBODY,
             spaces_due: VecDeque::new(),
             road,
             spaces: road.storage,
-            is_instant: road.free_time == 0.0,
             is_gate_scheduled: false,
             factor: 1.0,
             last_entry: f64::MIN,
@@ -116,7 +122,7 @@ impl Place {
             1.. => Some(&f64::MIN),
             spaces => self.spaces_due.get(spaces.unsigned_abs() as usize),
         };
-        space.map_or(f64::INFINITY, |space| space.max(self.last_entry + self.road.headway))
+        space.map_or(f64::INFINITY, |space| later(*space, self.last_entry + self.road.headway))
     }
 
     fn is_full(&self) -> bool {
@@ -124,12 +130,22 @@ impl Place {
     }
 }
 
+/// Quicker than `max`, which has to allow for NaN.
+#[inline(always)]
+fn later(first: f64, second: f64) -> f64 {
+    if first > second { first } else { second }
+}
+
 struct Engine<'a> {
     roadways: &'a Roadways,
     incidents: &'a [Incident],
     steps: &'a [u32],
     places: Vec<Place>,
-    agenda: Agenda<Happening>,
+    /// Per link, whether it is passed without a stop.
+    is_instant: Vec<bool>,
+    /// One per vehicle that has left, in that order, so those on the road lie close together.
+    passages: Vec<Passage>,
+    agenda: Calendar<Happening>,
     day: Day,
 }
 
@@ -150,7 +166,9 @@ pub fn drive(roadways: &Roadways, incidents: &[Incident], fleet: &Fleet) -> Resu
         incidents,
         steps: &fleet.steps,
         places: roadways.links.iter().copied().chain(origins).map(Place::new).collect(),
-        agenda: Agenda::new(),
+        is_instant: roadways.links.iter().map(|road| road.free_time == 0.0).collect(),
+        passages: Vec::with_capacity(order.len()),
+        agenda: Calendar::new(),
         day: Day {
             arrivals: vec![f64::INFINITY; order.len()],
             end_s,
@@ -159,26 +177,28 @@ pub fn drive(roadways: &Roadways, incidents: &[Incident], fleet: &Fleet) -> Resu
         },
     };
     for incident in incidents {
-        engine.places[incident.link.index()].is_instant = false;
+        engine.is_instant[incident.link.index()] = false;
         [incident.from_s, incident.to_s].into_iter().for_each(|time| {
             engine.agenda.schedule(time, Happening::Change(incident.link.index() as u32))
         });
     }
-    for (time, vehicle, route) in order
-        .into_iter()
-        .map(|(bits, id, route)| (f64::from_bits(bits), id, route))
-        .take_while(|next| next.0 <= end_s)
-    {
+    let departures = order.iter().map(|&(bits, _, route)| (f64::from_bits(bits), route));
+    for (time, route) in departures.take_while(|next| next.0 <= end_s) {
         engine.run_until(time);
-        engine.depart(Passage { vehicle, rest: route, entered: time, ready: time });
+        engine.depart(route, time);
     }
     engine.run_until(end_s);
     for (index, place) in engine.places.iter().enumerate() {
-        place.queue.iter().for_each(|passage| {
-            engine.day.log.add_passage(index, passage.entered, passage.ready, end_s)
-        });
-        if place.last_entry > place.busy_since {
-            engine.day.log.add_busy_spell(index, place.busy_since, place.last_entry);
+        let mut next = place.first;
+        while let Some(passage) = engine.passages.get(next as usize) {
+            engine.day.log.leave(index, passage.entry, passage.ready.min(end_s), end_s);
+            next = passage.behind;
+        }
+        engine.day.log.add_busy_spell(index, place.busy_since, place.last_entry);
+    }
+    for (passage, &(_, vehicle, _)) in engine.passages.iter().zip(&order) {
+        if passage.rest == END {
+            engine.day.arrivals[vehicle as usize] = passage.ready;
         }
     }
     Ok(engine.day)
@@ -188,7 +208,7 @@ impl Engine<'_> {
     fn run_until(&mut self, time: f64) {
         while let Some((now, happening)) = self.agenda.pop_until(time) {
             match happening {
-                Happening::Ready(place) => self.offer_first(place as usize, now),
+                Happening::Ready { place, target } => self.offer_first(place as usize, target, now),
                 Happening::Gate(link) => self.serve(link as usize, now),
                 Happening::Unlock(link) => self.unlock(link as usize, now),
                 Happening::Change(link) => self.change(link as usize, now),
@@ -200,32 +220,52 @@ impl Engine<'_> {
         self.roadways.settings.link_model == LinkModel::Bpr
     }
 
-    /// The step of a route, from `rest` on, that is its end or a link that takes time.
+    /// The first step of a route, from `rest` on, that is its end mark or a link that takes time.
     #[inline(always)]
-    fn next_stop(&self, rest: u32) -> usize {
+    fn next_stop(&self, rest: u32) -> u32 {
         let mut step = rest as usize;
-        while self.steps[step] != END && self.places[self.steps[step] as usize].is_instant {
+        while self.is_instant.get(self.steps[step] as usize) == Some(&true) {
             step += 1;
         }
-        step
+        self.steps[step]
     }
 
-    fn depart(&mut self, passage: Passage) {
-        let first = self.steps[self.next_stop(passage.rest)];
-        if first == END {
-            return self.proceed(passage, passage.entered);
+    fn depart(&mut self, rest: u32, now: f64) {
+        let (target, passage) = (self.next_stop(rest), self.passages.len() as u32);
+        self.passages.push(Passage {
+            behind: NOBODY,
+            target,
+            rest,
+            entry: Entry::default(),
+            ready: now,
+        });
+        if target == END {
+            return self.proceed(passage, now);
         }
-        let origin = self.roadways.links.len() + first as usize;
-        self.places[origin].queue.push_back(passage);
-        if self.places[origin].queue.len() == 1 {
-            self.offer_first(origin, passage.entered);
+        let origin = self.roadways.links.len() + target as usize;
+        self.passages[passage as usize].entry = self.day.log.enter(origin, now);
+        if self.join_queue(origin, passage) {
+            self.offer_first(origin, target, now);
         }
+    }
+
+    /// Returns whether it is the first there.
+    #[inline(always)]
+    fn join_queue(&mut self, place: usize, passage: u32) -> bool {
+        let place = &mut self.places[place];
+        let is_first = place.first == NOBODY;
+        if is_first {
+            place.first = passage;
+        } else {
+            self.passages[place.last as usize].behind = passage;
+        }
+        place.last = passage;
+        is_first
     }
 
     /// The first vehicle in a place goes on, or starts to wait.
     #[inline(always)]
-    fn offer_first(&mut self, from: usize, now: f64) {
-        let target = self.steps[self.next_stop(self.places[from].queue[0].rest)];
+    fn offer_first(&mut self, from: usize, target: u32, now: f64) {
         let is_free = |gate: &Place| gate.waiters.is_empty() && gate.opens_at() <= now + INSTANT;
         if target == END || is_free(&self.places[target as usize]) {
             return self.release_first(from, now);
@@ -274,8 +314,11 @@ impl Engine<'_> {
         let own_headway = Some(source.road.headway).filter(|&headway| headway > 0.0);
         let gate = &mut self.places[link];
         gate.turn = turn;
-        gate.next_turns.retain(|next| next.0 != from);
-        gate.next_turns.push((from, turn + own_headway.unwrap_or(gate.road.headway)));
+        let next_turn = (from, turn + own_headway.unwrap_or(gate.road.headway));
+        match gate.next_turns.iter_mut().find(|next| next.0 == from) {
+            Some(next) => *next = next_turn,
+            None => gate.next_turns.push(next_turn),
+        }
         self.release_first(from as usize, now);
         self.watch_gate(link, now);
     }
@@ -331,46 +374,55 @@ impl Engine<'_> {
     fn release_first(&mut self, from: usize, now: f64) {
         let (is_link, is_bpr) = (from < self.roadways.links.len(), self.is_bpr());
         let place = &mut self.places[from];
-        let Some(passage) = place.queue.pop_front() else { return };
-        place.last_exit = now;
-        if let Some(next) = place.queue.front() {
+        let (leaving, passage) = (place.first, self.passages[place.first as usize]);
+        (place.first, place.last_exit) = (passage.behind, now);
+        if let Some(next) = self.passages.get(passage.behind as usize) {
             let earliest = now + if is_link { place.road.headway } else { 0.0 };
-            self.agenda.schedule(next.ready.max(earliest), Happening::Ready(from as u32));
+            self.agenda.schedule(
+                later(next.ready, earliest),
+                Happening::Ready { place: from as u32, target: next.target },
+            );
         }
-        self.day.log.add_passage(from, passage.entered, passage.ready, now);
+        self.day.log.leave(from, passage.entry, passage.ready, now);
         self.day.link_traversals += u64::from(is_link);
         if is_link && !is_bpr {
             place.spaces_due.push_back(now + place.road.wave_time);
-            self.watch_gate(from, now);
+            if !place.waiters.is_empty() {
+                self.watch_gate(from, now);
+            }
         }
-        self.proceed(passage, now);
+        self.proceed(leaving, now);
     }
 
     /// A vehicle that is in no place passes any instant links, and enters the next or arrives.
     #[inline(always)]
-    fn proceed(&mut self, Passage { vehicle, rest, .. }: Passage, now: f64) {
-        let stop = self.next_stop(rest);
-        for &link in &self.steps[rest as usize..stop] {
-            self.day.log.add_passage(link as usize, now, now, now);
+    fn proceed(&mut self, passage: u32, now: f64) {
+        let Passage { mut rest, target, .. } = self.passages[passage as usize];
+        while self.steps[rest as usize] != target {
+            self.day.log.enter(self.steps[rest as usize] as usize, now);
             self.day.link_traversals += 1;
+            rest += 1;
         }
-        if self.steps[stop] == END {
-            self.day.arrivals[vehicle as usize] = now;
+        if target == END {
+            let arrived = &mut self.passages[passage as usize];
+            (arrived.rest, arrived.ready) = (END, now);
             return;
         }
-        let link = self.steps[stop] as usize;
+        let link = target as usize;
+        let entry = self.day.log.enter(link, now);
         let ready = now
             + if self.is_bpr() {
                 self.delay_at_inflow(link, now)
             } else {
                 self.take_space(link, now)
             };
-        let place = &mut self.places[link];
-        place.queue.push_back(Passage { vehicle, rest: stop as u32 + 1, entered: now, ready });
-        if place.queue.len() == 1 {
+        let (rest, target) = (rest + 1, self.next_stop(rest + 1));
+        self.passages[passage as usize] = Passage { behind: NOBODY, target, rest, entry, ready };
+        if self.join_queue(link, passage) {
+            let place = &self.places[link];
             self.agenda.schedule(
-                ready.max(place.last_exit + place.road.headway),
-                Happening::Ready(link as u32),
+                later(ready, place.last_exit + place.road.headway),
+                Happening::Ready { place: link as u32, target },
             );
         }
     }
@@ -379,14 +431,14 @@ impl Engine<'_> {
     #[inline(always)]
     fn take_space(&mut self, link: usize, now: f64) -> f64 {
         let place = &mut self.places[link];
-        while place.spaces_due.pop_front_if(|due| *due <= now + INSTANT).is_some() {
-            place.spaces += 1;
+        if place.spaces <= 0 || place.spaces_due.len() == place.spaces_due.capacity() {
+            while place.spaces_due.pop_front_if(|due| *due <= now + INSTANT).is_some() {
+                place.spaces += 1;
+            }
         }
         place.spaces -= 1;
         if now > place.last_entry + place.road.headway + INSTANT {
-            if place.last_entry > place.busy_since {
-                self.day.log.add_busy_spell(link, place.busy_since, place.last_entry);
-            }
+            self.day.log.add_busy_spell(link, place.busy_since, place.last_entry);
             place.busy_since = now;
         }
         place.last_entry = now;

@@ -23,11 +23,23 @@ pub struct Log {
     link_count: usize,
     /// Period after period.
     cells: Vec<Measured>,
+    /// The period of the latest entry, in which nearly everything is measured: its start and its
+    /// end, and where its cells begin.
+    latest: [f64; 2],
+    latest_row: usize,
+}
+
+/// When a vehicle entered a place, and where that was counted.
+#[derive(Debug, Clone, Copy, Default)]
+#[repr(Rust, packed(4))]
+pub(super) struct Entry {
+    cell: u32,
+    time: f64,
 }
 
 impl Log {
     pub(super) fn new(link_count: usize, period_s: f64) -> Self {
-        Self { period_s, link_count, cells: Vec::new() }
+        Self { period_s, link_count, ..Self::default() }
     }
 
     /// How many periods had traffic, or came before one that had.
@@ -49,41 +61,68 @@ impl Log {
         self.get(self.link_count + link.index(), period)
     }
 
-    #[inline(always)]
-    fn cell(&mut self, place: usize, period: usize) -> &mut Measured {
+    /// Where a period's cells begin.
+    fn row(&mut self, period: usize) -> usize {
         let width = 2 * self.link_count;
-        if period * width >= self.cells.len() {
-            self.cells.resize((period + 1) * width, Measured::default());
-        }
-        &mut self.cells[period * width + place]
+        self.cells.resize(self.cells.len().max((period + 1) * width), Measured::default());
+        period * width
+    }
+
+    #[cold]
+    fn turn_to(&mut self, now: f64) {
+        let period = (now / self.period_s) as usize;
+        self.latest_row = self.row(period);
+        self.latest = [period, period + 1].map(|count| count as f64 * self.period_s);
     }
 
     /// Calls `add` with each period that some time overlaps, and the ends of the overlap.
     #[inline(always)]
     fn over(&mut self, place: usize, [from, to]: [f64; 2], add: impl Fn(&mut Measured, f64, f64)) {
-        let length = self.period_s;
-        for period in (from / length) as usize..=(to / length) as usize {
-            let start = period as f64 * length;
-            add(self.cell(place, period), from.max(start), to.min(start + length));
+        if self.latest[0] <= from && to < self.latest[1] {
+            add(&mut self.cells[self.latest_row + place], from, to);
+        } else if from < to {
+            self.over_any(place, [from, to], add);
         }
     }
 
-    /// A vehicle that could have left at `ready`.
-    #[inline(always)]
-    pub(super) fn add_passage(&mut self, place: usize, entered: f64, ready: f64, left: f64) {
-        let cell = self.cell(place, (entered / self.period_s) as usize);
-        cell.entered += 1.0;
-        cell.seconds += left - entered;
-        if left > ready {
-            self.over(place, [ready, left], |cell, from, to| cell.queued_seconds += to - from);
+    #[cold]
+    fn over_any(
+        &mut self,
+        place: usize,
+        [from, to]: [f64; 2],
+        add: impl Fn(&mut Measured, f64, f64),
+    ) {
+        let length = self.period_s;
+        for period in (from / length) as usize..=(to / length) as usize {
+            let (start, row) = (period as f64 * length, self.row(period));
+            add(&mut self.cells[row + place], from.max(start), to.min(start + length));
         }
+    }
+
+    /// Counts a vehicle in. Entries must come in order of time.
+    #[inline(always)]
+    pub(super) fn enter(&mut self, place: usize, now: f64) -> Entry {
+        if now >= self.latest[1] {
+            self.turn_to(now);
+        }
+        let cell = self.latest_row + place;
+        self.cells[cell].entered += 1.0;
+        Entry { cell: cell as u32, time: now }
+    }
+
+    /// Counts out a vehicle that could have left at `ready`.
+    #[inline(always)]
+    pub(super) fn leave(&mut self, place: usize, entry: Entry, ready: f64, now: f64) {
+        self.cells[entry.cell as usize].seconds += now - entry.time;
+        self.over(place, [ready, now], |cell, from, to| cell.queued_seconds += to - from);
     }
 
     /// A time during which a link was entered at capacity. One more vehicle delays each later one
     /// by a headway, which adds up to the time that is left.
+    #[inline(always)]
     pub(super) fn add_busy_spell(&mut self, place: usize, start: f64, end: f64) {
         self.over(place, [start, end], |cell, from, to| {
-            cell.harm += (to - from) * (end - from.midpoint(to))
+            cell.harm += (to - from) * (end - 0.5 * (from + to))
         });
     }
 }

@@ -1,7 +1,11 @@
 //! Things that are to happen, in the order of their times and then of their scheduling.
 
+mod calendar;
+
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
+
+pub use calendar::Calendar;
 
 /// A queue of future happenings. Ties in time are broken by who came first, so that a simulation
 /// never depends on chance or on the queue's inner workings.
@@ -11,7 +15,8 @@ pub struct Agenda<T> {
     scheduled: u64,
 }
 
-#[derive(Debug, Clone)]
+/// The greatest is the next to happen.
+#[derive(Debug, Clone, Copy)]
 struct Entry<T> {
     /// The bits of a time of zero or more, which sort as it does, and then the sequence number.
     key: u128,
@@ -27,12 +32,15 @@ impl<T> Agenda<T> {
     /// Adds something at a time of zero or more.
     #[inline]
     pub fn schedule(&mut self, time: f64, item: T) {
+        let entry = self.entry(time, item);
+        self.entries.push(entry);
+    }
+
+    #[inline(always)]
+    fn entry(&mut self, time: f64, item: T) -> Entry<T> {
         debug_assert!(time >= 0.0);
         self.scheduled += 1;
-        self.entries.push(Entry {
-            key: u128::from(time.abs().to_bits()) << 64 | u128::from(self.scheduled),
-            item,
-        });
+        Entry { key: u128::from(time.abs().to_bits()) << 64 | u128::from(self.scheduled), item }
     }
 
     /// When the next thing happens.
