@@ -16,6 +16,7 @@ use crate::python;
 /// With this first argument, the benchmark is a program that runs a scenario through the library.
 pub const AS_LIBRARY_USER: &str = "--library-user";
 
+const DAYS: &str = "days=20";
 const IN_PYTHON: &str = "
 import sys, tomllib, wardrop
 threads, out, scenario, *settings = sys.argv[1:]
@@ -67,12 +68,13 @@ pub fn every_interface() {
     ];
     for (index, (name, network, keys)) in inputs.iter().enumerate() {
         let scenario = place("input.toml");
-        let text = format!("days = 20\nnetwork.path = {network:?}\n{keys}");
+        let text = format!("network.path = {network:?}\n{keys}");
         std::fs::write(&scenario, text).unwrap();
         println!("{name}, 20 days\n\n| Job | Command | Library | Python |\n|---|---|---|---|");
         other_commands(network, &scenario);
         for (job, settings, _) in STUDIES.iter().filter(|study| index < 2 || !study.2) {
-            let [command, library, python] = through_each(&scenario, settings)
+            let days = if *job == "players" { &[][..] } else { &[DAYS] };
+            let [command, library, python] = through_each(&scenario, &[days, settings].concat())
                 .map(|usage| usage.map_or(String::new(), |usage| usage.to_string()));
             println!("| {job} | {command} | {library} | {python} |");
         }
@@ -93,14 +95,14 @@ fn through_each(scenario: &Path, settings: &[&str]) -> [Option<Usage>; 3] {
 }
 
 fn other_commands(network: &Path, scenario: &Path) {
-    let observed = Outcome::of_scenario(scenario, &["output.observations=500"]);
+    let observed = Outcome::of_scenario(scenario, &[DAYS, "output.observations=500"]);
     let observations = observed.folder.path().join("observations.csv");
     let commands: [(&str, &Path, &[&str]); _] = [
         ("inspect", network, &[]),
         ("convert", network, &["--to=gmns"]),
         ("equilibrium", network, &[]),
         ("fit", &observations, &[]),
-        ("sweep", scenario, &["--vary=seed=1,2,3,4", "--set=population.noise=0.1"]),
+        ("sweep", scenario, &["--vary=seed=1,2,3,4", "--set=population.noise=0.1", "--set", DAYS]),
     ];
     for (name, input, options) in commands {
         println!("| `{name}` | {} | | |", afresh(name, input, options));

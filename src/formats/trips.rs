@@ -102,11 +102,14 @@ impl TripRow {
                 })
                 .collect::<Result<Vec<_>>>()?,
             Given::Nodes => {
-                let nodes = words.map(|word| network.node(word)).collect::<Result<Vec<_>>>()?;
-                nodes
-                    .windows(2)
-                    .map(|ends| fastest_link(network, ends[0], ends[1]))
-                    .collect::<Result<_>>()?
+                let (mut links, mut last) = (Vec::with_capacity(self.names[0].len() / 2), None);
+                for word in words {
+                    let node = network.node(word)?;
+                    if let Some(before) = last.replace(node) {
+                        links.push(fastest_link(network, before, node)?);
+                    }
+                }
+                links
             }
         };
         Ok((network.follow(&links)?, Some(links)))

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 use super::census::Census;
 use super::state::{PotentialGame, try_each};
 use crate::cost::{LinkCosts, Objective};
@@ -71,20 +73,21 @@ impl Congestion {
         background: Vec<f64>,
         weight: Weight,
     ) -> Self {
-        let (mut common, mut distinct, mut has_loop) = (Vec::new(), Vec::new(), Vec::new());
-        for pair in 0..pairs {
+        let of_pair = |pair| {
             let listed = routes.of_pair(pair).into_iter();
             let mut own: Vec<Vec<_>> =
                 listed.map(|route| route.0.iter().map(|id| id.index() as u32).collect()).collect();
             let repeats =
                 |links: &Vec<u32>| (1..links.len()).any(|at| links[..at].contains(&links[at]));
-            has_loop.push(own.len() > 1 && own.iter().any(repeats));
-            let mut shared = if has_loop[pair] { Vec::new() } else { own[0].clone() };
+            let has_loop = own.len() > 1 && own.iter().any(repeats);
+            let mut shared = if has_loop { Vec::new() } else { own[0].clone() };
             shared.retain(|link| own.iter().all(|links| links.contains(link)));
             own.iter_mut().for_each(|links| links.retain(|link| !shared.contains(link)));
-            common.push(shared);
-            distinct.append(&mut own);
-        }
+            (shared, (own, has_loop))
+        };
+        let (common, (distinct, has_loop)): (_, (Vec<_>, _)) =
+            (0..pairs).into_par_iter().map(of_pair).unzip();
+        let distinct = distinct.into_iter().flatten().collect();
         let roads =
             Arc::new(Roads { costs: costs.clone(), background, common, distinct, has_loop });
         Self { roads, weight, tallies: Tallies::default() }

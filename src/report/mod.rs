@@ -17,6 +17,7 @@ use crate::error::Result;
 use crate::formats::{Export, Model, examples, geojson, write_plan};
 use crate::network::Network;
 use crate::study::{Record, ShardResults};
+use folder::Staging;
 
 /// The files that a job will write whatever it finds, for [`Folder::open`].
 pub mod files {
@@ -45,6 +46,26 @@ pub mod files {
 pub fn save(record: &Record, folder: &Folder) -> Result<()> {
     let began = Instant::now();
     let mut staging = folder.stage()?;
+    let name = folder.path().file_name().map_or("results".into(), |name| name.to_string_lossy());
+    let (written, page) = rayon::join(
+        || write_data(record, &mut staging),
+        || record.wants_report.then(|| html::render(record, &name)),
+    );
+    written?;
+    if let Some(page) = page {
+        staging.write(files::REPORT, |out| out.write_all(page?.as_bytes()))?;
+    }
+    let mut summary = record.summary.clone();
+    summary.seconds.insert("write".into(), began.elapsed().as_secs_f64());
+    // It goes last, so that where it stands, the rest does.
+    staging.write("summary.json", |out| {
+        serde_json::to_writer_pretty(&mut *out, &summary)?;
+        writeln!(out)
+    })?;
+    staging.commit(&summary.sources)
+}
+
+fn write_data(record: &Record, staging: &mut Staging) -> Result<()> {
     let network = record.game.as_ref().map(|game| game.network());
     let is_synthetic = record.summary.synthetic_demand;
     for (name, table) in &record.tables {
@@ -74,20 +95,7 @@ pub fn save(record: &Record, folder: &Folder) -> Result<()> {
     if let Some((game, plan)) = record.game.as_ref().zip(record.plan.as_ref()) {
         staging.write("plan.json", |out| write_plan(out, game, plan))?;
     }
-    if record.wants_report {
-        let name =
-            folder.path().file_name().map_or("results".into(), |name| name.to_string_lossy());
-        staging
-            .write(files::REPORT, |out| out.write_all(html::render(record, &name)?.as_bytes()))?;
-    }
-    let mut summary = record.summary.clone();
-    summary.seconds.insert("write".into(), began.elapsed().as_secs_f64());
-    // It goes last, so that where it stands, the rest does.
-    staging.write("summary.json", |out| {
-        serde_json::to_writer_pretty(&mut *out, &summary)?;
-        writeln!(out)
-    })?;
-    staging.commit(&summary.sources)
+    Ok(())
 }
 
 /// Replaces the folder's results with a shard's, whole or not at all.

@@ -131,6 +131,11 @@ impl Hierarchy {
         if step.is_down() { self.upper[step.edge()] } else { self.lower[step.edge()] }
     }
 
+    /// Where a step begins and where it ends.
+    pub fn ends(&self, step: Step) -> [Rank; 2] {
+        [step, Step(step.0 ^ 1)].map(|step| self.source(step))
+    }
+
     pub fn start_of(&self, origin: NodeId) -> Rank {
         self.start[origin.index()]
     }

@@ -76,9 +76,8 @@ fn on_free_cycles(hierarchy: &Hierarchy, link_costs: &[f64]) -> FxHashSet<usize>
         if link_costs[link.index()] <= 1e-13 * longest_path
             && hierarchy.passable[hierarchy.lower[step.edge()] as usize]
         {
-            let ends = [hierarchy.lower[step.edge()], hierarchy.upper[step.edge()]];
-            let down = usize::from(step.is_down());
-            free.add_edge(ends[down], ends[1 - down], step);
+            let [tail, head] = hierarchy.ends(step);
+            free.add_edge(tail, head, step);
         }
     }
     let parts = kosaraju_scc(&free).into_iter().enumerate();

@@ -10,25 +10,41 @@ use crate::network::LinkId;
 #[derive(Clone, Copy)]
 struct Piece {
     segment: Segment,
-    /// How many of its links could be part of a cycle that costs nothing.
-    free_links: u32,
+    /// For its links that lie on cycles of no cost, a bit that stands for each tail and each head.
+    tails: u64,
+    heads: u64,
+    /// Whether such a link may lead back to where an earlier one began.
+    may_cycle: bool,
 }
 
 impl Piece {
     fn empty(segments: &Segments) -> Self {
-        Self { segment: segments.empty(), free_links: 0 }
+        Self::plain(segments.empty())
+    }
+
+    fn plain(segment: Segment) -> Self {
+        Self { segment, tails: 0, heads: 0, may_cycle: false }
+    }
+
+    fn may_cycle_with(self, next: Self) -> bool {
+        self.may_cycle || next.may_cycle || self.tails & next.heads != 0
     }
 
     fn then(self, next: Self, segments: &mut Segments) -> Self {
-        let segment = segments.join(self.segment, next.segment);
-        Self { segment, free_links: self.free_links + next.free_links }
+        Self {
+            segment: segments.join(self.segment, next.segment),
+            tails: self.tails | next.tails,
+            heads: self.heads | next.heads,
+            may_cycle: self.may_cycle_with(next),
+        }
     }
 }
 
 pub struct Tracer<'a> {
     metric: &'a Metric<'a>,
-    /// The piece of each step that has been stored.
-    of_step: Vec<Option<Piece>>,
+    /// Per step, its place in `pieces`, from 1, if it has been stored, and otherwise zero.
+    of_step: Vec<u32>,
+    pieces: Vec<Piece>,
     /// Per vertex, the last root that a path to it was stored for, and that path.
     from_root: Vec<Option<(Rank, Piece)>>,
     /// Working space for cutting cycles: a path's links with their tails, and per vertex where
@@ -42,7 +58,8 @@ impl<'a> Tracer<'a> {
         let vertices = metric.hierarchy.ranks().len();
         Self {
             metric,
-            of_step: vec![None; metric.ways.len()],
+            of_step: vec![0; metric.ways.len()],
+            pieces: Vec::new(),
             from_root: vec![None; vertices],
             walk: Vec::new(),
             last_exit: vec![0; vertices],
@@ -59,7 +76,7 @@ impl<'a> Tracer<'a> {
             summit = self.metric.hierarchy.source(step);
         }
         let climb = self.store_climb(tree, summit, segments);
-        if climb.free_links + descent.free_links >= 2
+        if climb.may_cycle_with(descent)
             && let Some(links) = self.without_cycles(tree, end)
         {
             return [segments.chain(links), segments.empty()];
@@ -84,20 +101,23 @@ impl<'a> Tracer<'a> {
     }
 
     fn store_step(&mut self, step: Step, segments: &mut Segments) -> Piece {
-        if let Some(piece) = self.of_step[step.index()] {
-            return piece;
+        if let Some(stored) = self.of_step[step.index()].checked_sub(1) {
+            return self.pieces[stored as usize];
         }
         let piece = match self.metric.ways[step.index()] {
             Way::Link(link) => {
-                let is_free = self.metric.on_free_cycles.contains(&step.index());
-                Piece { segment: Segment::link(link), free_links: is_free.into() }
+                let is_free = u64::from(self.metric.on_free_cycles.contains(&step.index()));
+                let [tails, heads] =
+                    self.metric.hierarchy.ends(step).map(|end| is_free << (end % 64));
+                Piece { tails, heads, ..Piece::plain(Segment::link(link)) }
             }
             Way::Via(first, second) => {
                 self.store_step(first, segments).then(self.store_step(second, segments), segments)
             }
             Way::Closed => unreachable!("a path of finite cost has no closed step"),
         };
-        self.of_step[step.index()] = Some(piece);
+        self.pieces.push(piece);
+        self.of_step[step.index()] = self.pieces.len() as u32;
         piece
     }
 

@@ -1,7 +1,7 @@
 //! The `simulate` job: one day, from a table of vehicles.
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -46,7 +46,8 @@ pub fn simulate(
 
 fn read(network: &NetworkSource, trips: &Path) -> Result<(Loaded, Fleet)> {
     let rows = formats::read_trip_rows(trips)?;
-    let named: FxHashSet<_> = rows.iter().flat_map(TripRow::nodes).collect();
+    // Only the reader of maps asks which nodes are named.
+    let named = LazyLock::new(|| rows.iter().flat_map(TripRow::nodes).collect::<FxHashSet<_>>());
     let mut model = formats::read_network(network, |name| named.contains(name))?;
     let at = |row: &TripRow, error: Error| error.on_line(row.line).in_file(trips);
     let (mut demand, mut fleet, mut routes) =

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::roadways::Roadways;
-use super::search::{Tree, Valuation};
+use super::search::{Tree, Trip, Valuation};
 use super::timetable::Timetable;
 use crate::cost::relative_gap;
 use crate::learning::{Outlook, Population, SLOTS, Slots, World, link_normals};
@@ -48,6 +48,30 @@ struct District {
     /// Per cell, the route in each slot that is filled.
     routes: Vec<Vec<Arc<[LinkId]>>>,
     slots: Slots,
+}
+
+impl District {
+    /// Per cell and slot, the cost of its route as `see` makes it; infinite for an empty slot.
+    fn costs(
+        &self,
+        cells: &Cells,
+        valuation: Valuation,
+        see: impl Fn(LinkId, f64, f64) -> f64,
+    ) -> Vec<f64> {
+        let (mut costs, mut trips) = (Vec::with_capacity(self.routes.len() * SLOTS), Vec::new());
+        for by_period in self.routes.chunks(self.routes.len() / self.pairs.len()) {
+            for (period, routes) in by_period.iter().enumerate() {
+                trips.extend(routes.iter().map(|route| Trip::new(route, cells.middle(period))));
+            }
+            valuation.travel(&mut trips, &see);
+            let mut costed = trips.drain(..).map(|trip| trip.cost);
+            for routes in by_period {
+                costs.extend(costed.by_ref().take(routes.len()));
+                costs.resize(costs.len() + SLOTS - routes.len(), f64::INFINITY);
+            }
+        }
+        costs
+    }
 }
 
 /// Populations that share the routes they know.
@@ -144,26 +168,14 @@ impl Learners {
         let (world, pairs) = (&cells.world, cells.world.game.demand().pairs());
         let (mut totals, mut newcomers) = ([0.0; 2], Vec::new());
         for Outlook { value_of_time, members } in Outlook::of(&self.populations) {
-            let (seconds, fixed) = (cells.roadways.seconds, world.game.costs().fixed());
             let valuation = Valuation {
                 timetable,
-                seconds,
-                fixed,
-                value_of_time,
+                second: 1.0 / cells.roadways.seconds,
+                fixed: world.game.costs().fixed(),
+                fixed_weight: 1.0 / value_of_time,
                 counts_harm: self.counts_harm,
             };
-            let costs_as_seen = |see: &dyn Fn(LinkId, f64, f64) -> f64| {
-                let mut costs = vec![f64::INFINITY; district.routes.len() * SLOTS];
-                for (cell, routes) in district.routes.iter().enumerate() {
-                    let depart_s = cells.middle(cell % self.periods);
-                    costs[cell * SLOTS..]
-                        .iter_mut()
-                        .zip(routes)
-                        .for_each(|(cost, route)| *cost = valuation.cost(route, depart_s, see));
-                }
-                costs
-            };
-            let costs = costs_as_seen(&|_, cost, _| cost);
+            let costs = district.costs(cells, valuation, |_, cost, _| cost);
             let grow = |period| {
                 Tree::grow(
                     &cells.ties,
@@ -197,7 +209,7 @@ impl Learners {
             for member in members {
                 let population = &self.populations[member];
                 let observed = (population.noise > 0.0).then(|| {
-                    costs_as_seen(&|link, cost, delay| {
+                    district.costs(cells, valuation, |link, cost, delay| {
                         population.observe(cost, delay, normals[link.index()])
                     })
                 });

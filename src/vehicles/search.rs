@@ -12,36 +12,48 @@ use crate::routing::Ties;
 #[derive(Clone, Copy)]
 pub struct Valuation<'a> {
     pub timetable: &'a Timetable,
-    pub seconds: f64,
-    /// Each link's toll and distance terms, and what they are divided by.
+    /// A second in that unit.
+    pub second: f64,
+    /// Each link's toll and distance terms, and what they are multiplied by.
     pub fixed: &'a [f64],
-    pub value_of_time: f64,
+    pub fixed_weight: f64,
     /// Whether the delay caused to others counts too.
     pub counts_harm: bool,
 }
 
 impl Valuation<'_> {
     /// The progress after a link, the link's cost, and the delay within that.
-    #[inline]
-    pub fn cross(&self, link: LinkId, before: Progress) -> (Progress, f64, f64) {
+    #[inline(always)]
+    fn cross(&self, link: LinkId, before: Progress) -> (Progress, f64, f64) {
         let after = self.timetable.cross(link, before);
-        let delay = (after.now - before.now) / self.seconds;
-        let harm = if self.counts_harm { (after.harm - before.harm) / self.seconds } else { 0.0 };
-        (after, delay + harm + self.fixed[link.index()] / self.value_of_time, delay)
+        let delay = (after.now - before.now) * self.second;
+        let harm = if self.counts_harm { (after.harm - before.harm) * self.second } else { 0.0 };
+        (after, delay + harm + self.fixed[link.index()] * self.fixed_weight, delay)
     }
 
-    /// A route's cost, with each link's as `see` makes it from its cost and its delay.
-    pub fn cost(
-        &self,
-        route: &[LinkId],
-        depart_s: f64,
-        see: impl Fn(LinkId, f64, f64) -> f64,
-    ) -> f64 {
-        let step = |(before, total): (Progress, f64), &link| {
-            let (after, cost, delay) = self.cross(link, before);
-            (after, total + see(link, cost, delay))
-        };
-        route.iter().fold((Progress::from(depart_s), 0.0), step).1
+    /// Takes trips to their ends, with each link's cost as `see` makes it from its cost and its
+    /// delay. They go a link at a time together, as each step of one must wait for its last.
+    pub fn travel(&self, trips: &mut [Trip], see: impl Fn(LinkId, f64, f64) -> f64) {
+        for step in 0..trips.iter().map(|trip| trip.route.len()).max().unwrap_or(0) {
+            for trip in &mut *trips {
+                let Some(&link) = trip.route.get(step) else { continue };
+                let (after, cost, delay) = self.cross(link, trip.progress);
+                (trip.progress, trip.cost) = (after, trip.cost + see(link, cost, delay));
+            }
+        }
+    }
+}
+
+/// A route that is being costed.
+pub struct Trip<'a> {
+    route: &'a [LinkId],
+    progress: Progress,
+    pub cost: f64,
+}
+
+impl<'a> Trip<'a> {
+    pub fn new(route: &'a [LinkId], depart_s: f64) -> Self {
+        Self { route, progress: Progress::from(depart_s), cost: 0.0 }
     }
 }
 
@@ -67,7 +79,13 @@ impl<'a> Tree<'a> {
         frontier.schedule(0.0, ties.start_of(origin));
         while let Some((cost, vertex)) = frontier.pop() {
             let label = labels[vertex.index()];
-            for arc in ties.graph.edges(vertex).filter(|_| cost == label.cost) {
+            if cost > label.cost {
+                continue;
+            }
+            for arc in ties.graph.edges(vertex) {
+                if labels[arc.target().index()].cost <= cost {
+                    continue;
+                }
                 let (progress, extra, _) = valuation.cross(*arc.weight(), label.progress);
                 if cost + extra < labels[arc.target().index()].cost {
                     labels[arc.target().index()] = Label {

@@ -7,7 +7,7 @@ use crate::network::LinkId;
 
 /// Values at the middle of each period, with straight lines between.
 pub struct Timetable {
-    period_s: f64,
+    periods_per_second: f64,
     periods: usize,
     link_count: usize,
     /// Per link, and then per origin queue, and per period: the time that it takes, and the delay
@@ -61,20 +61,29 @@ impl Timetable {
         let mut closures: Vec<_> =
             incidents.iter().copied().filter(|incident| incident.factor == 0.0).collect();
         closures.sort_by(|a, b| a.from_s.total_cmp(&b.from_s));
-        Self { period_s: log.period_s, periods, link_count, entries, is_instant, closures }
+        Self {
+            periods_per_second: 1.0 / log.period_s,
+            periods,
+            link_count,
+            entries,
+            is_instant,
+            closures,
+        }
     }
 
-    #[inline]
+    #[inline(always)]
     fn at(&self, place: usize, time: f64) -> [f64; 2] {
-        let position = (time / self.period_s - 0.5).clamp(0.0, (self.periods - 1) as f64);
-        let period = (position as usize).min(self.periods - 2);
-        let [before, after] =
-            [period, period + 1].map(|period| self.entries[place * self.periods + period]);
-        [0, 1].map(|part| before[part] + (position - period as f64) * (after[part] - before[part]))
+        let last = self.periods as i32 - 1;
+        let position = (time * self.periods_per_second - 0.5).max(0.0).min(f64::from(last));
+        let period = (position as i32).min(last - 1);
+        let (first, beyond) =
+            (place * self.periods + period as usize, position - f64::from(period));
+        let (before, after) = (self.entries[first], self.entries[first + 1]);
+        [0, 1].map(|part| before[part] + beyond * (after[part] - before[part]))
     }
 
     /// A trip's progress once it has crossed one more link.
-    #[inline]
+    #[inline(always)]
     pub fn cross(
         &self,
         link: LinkId,
