@@ -15,6 +15,7 @@
 
 mod agenda;
 mod checksum;
+#[doc(hidden)]
 pub mod cli;
 pub mod control;
 pub mod cost;
@@ -22,14 +23,14 @@ pub mod delay;
 pub mod demand;
 pub mod equilibrium;
 mod error;
-pub mod estimation;
+mod estimation;
 pub mod formats;
 pub mod game;
 mod gravity;
 pub mod lanes;
 pub mod learning;
 pub mod network;
-pub mod play;
+mod play;
 pub mod players;
 pub mod progress;
 #[cfg(feature = "python")]

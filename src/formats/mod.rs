@@ -25,15 +25,16 @@ mod tntp;
 pub(crate) mod toml_file;
 mod trips;
 
-pub use bundled::{ExampleFolder, examples};
+pub(crate) use bundled::examples;
 pub use classes::ClassSection;
-pub use export::{Export, ExportFormat, export};
+pub(crate) use export::{Export, ExportFormat, export};
 pub use load::{Loaded, Model, Provenance, load, read, read_network};
 pub use name::Name;
-pub use observations::read_observations;
-pub use plan::{SavedPlan, read_plan, write_plan};
+pub(crate) use observations::read_observations;
+pub use plan::SavedPlan;
+pub(crate) use plan::{read_plan, write_plan};
 pub use roads::{Dropped, Import};
-pub use shares::read_shares;
+pub(crate) use shares::read_shares;
 pub use source::{Clip, DemandSource, Format, NetworkSource};
 pub(crate) use trips::{TripRow, read_trip_rows};
 

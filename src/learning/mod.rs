@@ -33,7 +33,7 @@ pub use rule::{Differentiable, Gradient, Learner, Rule, Taken};
 pub(crate) use sample::Sample;
 pub use simulation::{Simulation, Traffic};
 pub(crate) use slots::{SLOTS, Slots};
-pub use tally::Tally;
+pub(crate) use tally::Tally;
 pub(crate) use timeline::Outlook;
 pub use timeline::{Conditions, Phase, Timeline};
 pub(crate) use views::link_normals;

@@ -10,8 +10,10 @@ use std::io::Write;
 use std::path::Path;
 use std::time::Instant;
 
-pub use folder::{Folder, abandon_writes};
-pub use text::{describe, overview};
+pub use folder::Folder;
+pub(crate) use folder::abandon_writes;
+pub(crate) use text::describe;
+pub use text::overview;
 
 use crate::error::Result;
 use crate::formats::{Export, Model, examples, geojson, write_plan};
@@ -20,7 +22,7 @@ use crate::study::{Record, ShardResults};
 use folder::Staging;
 
 /// The files that a job will write whatever it finds, for [`Folder::open`].
-pub mod files {
+pub(crate) mod files {
     /// The report, which every job writes unless it is switched off.
     pub const REPORT: &str = "report.html";
     /// Those of `equilibrium`.
@@ -99,7 +101,7 @@ fn write_data(record: &Record, staging: &mut Staging) -> Result<()> {
 }
 
 /// Replaces the folder's results with a shard's, whole or not at all.
-pub fn save_shard(results: &ShardResults, folder: &Folder) -> Result<()> {
+pub(crate) fn save_shard(results: &ShardResults, folder: &Folder) -> Result<()> {
     let mut staging = folder.stage()?;
     staging.write(ShardResults::FILE, |out| Ok(serde_json::to_writer(out, results)?))?;
     staging.commit(&[])
@@ -107,7 +109,7 @@ pub fn save_shard(results: &ShardResults, folder: &Folder) -> Result<()> {
 
 /// Writes the bundled scenarios and networks under `root`, unless that would replace a file that
 /// someone else wrote or changed.
-pub fn save_examples(root: &Path) -> Result<()> {
+pub(crate) fn save_examples(root: &Path) -> Result<()> {
     let examples = examples();
     let folders = examples.iter().map(|example| {
         let names: Vec<_> = example.files.iter().map(|file| file.0).collect();
@@ -124,7 +126,7 @@ pub fn save_examples(root: &Path) -> Result<()> {
 }
 
 /// Replaces the folder's results with a converted network, whole or not at all.
-pub fn save_export(export: &Export, model: &Model, folder: &Folder) -> Result<()> {
+pub(crate) fn save_export(export: &Export, model: &Model, folder: &Folder) -> Result<()> {
     let mut staging = folder.stage()?;
     let is_synthetic = model.demand.as_ref().is_some_and(|demand| demand.is_synthetic());
     for (name, table) in &export.tables {

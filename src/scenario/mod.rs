@@ -12,12 +12,14 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-pub use control::{ControlSection, Controlled};
+pub use control::ControlSection;
+pub(crate) use control::Controlled;
 pub use event::EventSection;
 pub(crate) use players::check_constant;
 pub use players::{Joining, PlayersSection};
 pub use population::{Feedback, PopulationSection, RateSection, RuleName};
-pub use vehicles::{IncidentSection, Traffic};
+pub use vehicles::IncidentSection;
+pub(crate) use vehicles::Traffic;
 
 use crate::equilibrium::Target;
 use crate::error::{AtKey, Error, Keyed, Result, error};

@@ -30,7 +30,7 @@ pub use exhibits::Exhibits;
 pub(crate) use exhibits::contested_pairs;
 pub use finished::Finished;
 pub use fitting::fit;
-pub use inspect::{Inspection, inspect};
+pub(crate) use inspect::{Inspection, inspect};
 pub use parcel::Parcel;
 pub use record::{Record, RouteFlows};
 pub use run::run;

@@ -5,10 +5,9 @@
 //! space reaches the tail a wave time after a vehicle leaves the head. Otherwise it waits, with
 //! all behind it, and the gate serves its waiters in proportion to their own capacities.
 
-use std::collections::VecDeque;
-
 use super::fleet::{END, Fleet};
 use super::log::{Entry, Log};
+use super::place::{Inflow, NOBODY, Place, later};
 use super::roadways::{Incident, LinkModel, Roadway, Roadways};
 use crate::agenda::Calendar;
 use crate::delay::DelayFunction;
@@ -16,7 +15,6 @@ use crate::error::Result;
 
 /// Times this close are the same but for rounding.
 const INSTANT: f64 = 1e-7;
-const NOBODY: u32 = u32::MAX;
 
 /// What became of a day's vehicles.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -56,84 +54,6 @@ struct Passage {
     entry: Entry,
     /// When it could leave its place, or when it arrived.
     ready: f64,
-}
-
-#[derive(Debug, Clone, Copy)]
-struct Inflow {
-    per_second: f64,
-    memory_s: f64,
-    at: f64,
-}
-
-/// A link, or after the links, the vehicles that wait at their origin to start on one.
-#[derive(Debug, Clone)]
-struct Place {
-    /// The ends of its queue, among the passages.
-    first: u32,
-    last: u32,
-    /// When the spaces on their way reach the tail. They are counted in only now and then.
-    spaces_due: VecDeque<f64>,
-    road: Roadway,
-    /// Spaces at the tail; below zero after a forced move.
-    spaces: i32,
-    is_gate_scheduled: bool,
-    /// What incidents multiply its capacity by.
-    factor: f64,
-    last_entry: f64,
-    last_exit: f64,
-    /// Since when it has been entered at capacity.
-    busy_since: f64,
-    /// The link that its first vehicle is waiting for.
-    waits_for: Option<u32>,
-    /// The places whose first vehicles wait at its gate, each with its turn.
-    waiters: Vec<(u32, f64)>,
-    /// Fair queueing: the turn last served, and each place's next one.
-    turn: f64,
-    next_turns: Vec<(u32, f64)>,
-    inflow: Inflow,
-}
-
-impl Place {
-    fn new(road: Roadway) -> Self {
-        Self {
-            first: NOBODY,
-            last: NOBODY,
-            spaces_due: VecDeque::new(),
-            road,
-            spaces: road.storage,
-            is_gate_scheduled: false,
-            factor: 1.0,
-            last_entry: f64::MIN,
-            last_exit: f64::MIN,
-            busy_since: f64::MIN,
-            waits_for: None,
-            waiters: Vec::new(),
-            turn: 0.0,
-            next_turns: Vec::new(),
-            inflow: Inflow { per_second: 0.0, memory_s: 1.0, at: 0.0 },
-        }
-    }
-
-    /// When it can next be entered; never, for now, if it is closed or no space is on its way.
-    #[inline(always)]
-    fn opens_at(&self) -> f64 {
-        let space = match self.spaces {
-            _ if self.factor == 0.0 => None,
-            1.. => Some(&f64::MIN),
-            spaces => self.spaces_due.get(spaces.unsigned_abs() as usize),
-        };
-        space.map_or(f64::INFINITY, |space| later(*space, self.last_entry + self.road.headway))
-    }
-
-    fn is_full(&self) -> bool {
-        self.factor > 0.0 && self.opens_at().is_infinite()
-    }
-}
-
-/// Quicker than `max`, which has to allow for NaN.
-#[inline(always)]
-fn later(first: f64, second: f64) -> f64 {
-    if first > second { first } else { second }
 }
 
 struct Engine<'a> {

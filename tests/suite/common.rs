@@ -9,6 +9,16 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use serde_json::Value;
 use tempfile::TempDir;
 
+pub const RULES: [&str; 7] = [
+    "hedge",
+    "euclidean",
+    "epsilon-entropy",
+    "replicator",
+    "replicator-ode",
+    "accelerated",
+    "best-response",
+];
+
 /// A file of the repository.
 pub fn shipped(path: &str) -> String {
     format!("{}/{path}", env!("CARGO_MANIFEST_DIR"))

@@ -1,6 +1,6 @@
 //! Changes between days.
 
-use crate::common::{assert_all_near, assert_near, grid_desk, run_on, shipped};
+use crate::common::{RULES, assert_all_near, assert_near, grid_desk, run_on, shipped};
 
 fn on_parallel(event: &str, more: &[&str]) -> crate::common::Outcome {
     run_on(
@@ -27,15 +27,7 @@ fn the_equilibrium_follows_each_kind_of_event() {
 
 #[test]
 fn a_closed_link_is_empty_at_once_and_is_taken_up_again() {
-    for rule in [
-        "hedge",
-        "euclidean",
-        "epsilon-entropy",
-        "replicator",
-        "replicator-ode",
-        "accelerated",
-        "best-response",
-    ] {
+    for rule in RULES {
         for discover in ["routes.discover=true", "routes.discover=false"] {
             let run = |days| {
                 on_parallel(

@@ -1,6 +1,8 @@
 //! Learning against hand-worked steps and the theory.
 
-use crate::common::{Desk, Outcome, assert_all_near, assert_near, grid_desk, run_on, shipped};
+use crate::common::{
+    Desk, Outcome, RULES, assert_all_near, assert_near, grid_desk, run_on, shipped,
+};
 
 fn shipped_run(name: &str, settings: &[&str]) -> Outcome {
     Desk::new().run(&shipped(&format!("scenarios/learning/{name}.toml")), settings)
@@ -37,16 +39,7 @@ fn every_rule_and_feedback_converges_in_any_time_unit() {
     let (desk, scenario) = grid_desk("days = 1000");
     let hours = crate::common::small_grid().replace(", capacity", "e-4, capacity");
     let hours = format!("network.path={}", desk.write("hours.toml", hours));
-    let rules = [
-        "hedge",
-        "euclidean",
-        "epsilon-entropy",
-        "replicator",
-        "replicator-ode",
-        "accelerated",
-        "best-response",
-    ];
-    for setting in rules.map(|rule| format!("population.rule={rule}")) {
+    for setting in RULES.map(|rule| format!("population.rule={rule}")) {
         for unit in ["seed=1", &hours] {
             let gap = desk.run(&scenario, &[&setting, unit]).figure("learning.final_relative_gap");
             assert!(gap < 5e-3, "{setting}: {gap}");

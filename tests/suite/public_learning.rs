@@ -1,6 +1,6 @@
 //! Learning on public networks, against reference figures and an independent implementation.
 
-use crate::common::{assert_near, reference, run_on, tntp};
+use crate::common::{RULES, assert_near, reference, run_on, tntp};
 
 #[test_with::env(WARDROP_DATA)]
 #[test]
@@ -33,15 +33,7 @@ fn gaps_are_at_most_twice_the_reference() {
 #[test]
 fn every_rule_gets_close_in_a_thousand_days() {
     for name in ["SiouxFalls", "Anaheim", "EMA"] {
-        for rule in [
-            "hedge",
-            "euclidean",
-            "epsilon-entropy",
-            "replicator",
-            "replicator-ode",
-            "accelerated",
-            "best-response",
-        ] {
+        for rule in RULES {
             let outcome = run_on(&tntp(name), &["days=1000", &format!("population.rule={rule}")]);
             assert!(outcome.figure("learning.final_relative_gap") < 5e-3, "{name} {rule}");
         }
