@@ -11,6 +11,7 @@ mod uniqueness;
 
 use std::borrow::Cow;
 
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::cost::{LinkCosts, Objective, relative_gap};
@@ -200,6 +201,8 @@ fn shift_flows(problem: Problem, link_flows: &[f64], swaps: Vec<Swaps>, classes:
     }
     let reduction = if variables.len() <= FEW_VARIABLES { 0.0 } else { ROUND_REDUCTION };
     let shifts = descent::balance(problem, link_flows, &variables, reduction);
+    // Freeing a million of them on one thread would be a noticeable part of a round.
+    variables.into_par_iter().with_min_len(10_000).for_each(drop);
     let mut rest = &shifts[..];
     for (swaps, class) in swaps.into_iter().zip(classes) {
         let own;
