@@ -1,5 +1,8 @@
 """A controller of one's own, and the Gymnasium environment."""
 
+import re
+from pathlib import Path
+
 import gymnasium
 import numpy as np
 import pytest
@@ -74,3 +77,14 @@ def test_the_environment_passes_gymnasiums_checker(loader, scenarios):
         return [step[1] for step in steps]
 
     assert episode(3) == episode(3) != episode(4)
+
+
+def test_the_manuals_examples_run(tmp_path, monkeypatch):
+    manual = (Path(__file__).parents[2] / "docs" / "python.md").read_text()
+    blocks = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
+    monkeypatch.chdir(tmp_path)
+    wardrop.examples("wardrop-examples")
+    names = {}
+    exec("\n".join(block for block in blocks if "wardrop-examples" in block), names)
+    assert (tmp_path / "results" / "braess" / "report.html").exists()
+    assert 1.5 <= names["seen"].total_cost <= 2

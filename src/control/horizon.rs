@@ -25,7 +25,8 @@ const GREEDY_DAYS: usize = 4;
 const OPTIMUM_WEIGHT: f64 = 0.05;
 /// The gap to which those days are solved.
 const ROUGH_GAP: f64 = 1e-4;
-/// Larger demands get fewer gradients, down to a fifth: the rest buy them a tenth of a point.
+/// Larger demands get fewer gradients, down to a fifth, as the rest buy them a tenth of a point.
+/// Choosing recruits gains whole points from more, so it keeps at least half.
 const THOROUGH_PAIRS: f64 = 10_000.0;
 /// Passes stop when one gains less than this many times the tolerance of a descent.
 const PASS_TOLERANCE: f64 = 3.0;
@@ -53,17 +54,21 @@ struct Planner<'a> {
 /// forecast to do better.
 pub fn optimise(world: &World, control: &Control, mut plan: Plan, progress: &dyn Progress) -> Plan {
     let advice = first_advice(world, control, &plan);
+    let size = control.sample.unwrap_or((plan.shares.len() / 50).max(5000));
     // A share that is chosen for one pair says nothing about another.
-    if plan.shares.len() <= control.sample * 2 || control.ceiling().is_some() {
+    if plan.shares.len() <= 2 * size || control.ceiling().is_some() {
         return improve(world, control, Plan { advice: Some(advice), ..plan }, progress);
     }
+    let mean_share = plan.share_of(&world.on(1).trips).max(1e-9);
     let importance = |(pair, scale): (usize, &f64)| {
         let volumes = world.timeline.phases().iter().map(|phase| phase.conditions.volumes[pair]);
-        // The root of a pair's cost stands for that of the number of links that it loads.
-        (volumes.fold(0.0, f64::max) * scale.sqrt()).max(f64::MIN_POSITIVE)
+        // The recruits count as much as everyone together, however few they are.
+        let amount = volumes.fold(0.0, f64::max) * (1.0 + plan.shares[pair] / mean_share);
+        // A pair's cost stands for the number of links that it loads.
+        (amount * scale.sqrt()).max(f64::MIN_POSITIVE)
     };
     let importance: Vec<_> = advice.scales.iter().enumerate().map(importance).collect();
-    let sample = Sample::draw(&world.game, &importance, control.sample);
+    let sample = Sample::draw(&world.game, &importance, size);
     let outset = |conditions: &Conditions| {
         let steered = |pair: usize| control.compliance * plan.shares[pair];
         let mut routes =
@@ -256,7 +261,8 @@ impl Planner<'_> {
             }),
             pricing: frees_activity.then_some(Pricing { most_activity: &control.activity, unit }),
         };
-        let thrift = (THOROUGH_PAIRS / world.game.demand().pairs().len() as f64).clamp(0.2, 1.0);
+        let least = if self.ceiling.is_some() { 0.5 } else { 0.2 };
+        let thrift = (THOROUGH_PAIRS / world.game.demand().pairs().len() as f64).clamp(least, 1.0);
         let max_gradients = (thrift * effort * control.iterations as f64).ceil().max(2.0) as usize;
         levers.descend(
             plan,

@@ -70,8 +70,9 @@ pub struct Control {
     pub assumed_rate: Option<Rate>,
     /// The most gradients in one optimisation.
     pub iterations: usize,
-    /// A demand of more than twice so many pairs is planned on a sample of this size.
-    pub sample: usize,
+    /// A demand of more than twice so many pairs is planned on a sample of this size. By default
+    /// it is a fiftieth of the pairs, and at least 5,000.
+    pub sample: Option<usize>,
     /// The days between the plans of `mpc`.
     pub replan_every: usize,
     /// How many days `mpc` plans for; by default all that remain.
@@ -90,7 +91,7 @@ impl Default for Control {
             compliance: 1.0,
             assumed_rate: None,
             iterations: 80,
-            sample: 20_000,
+            sample: None,
             replan_every: 1,
             look_ahead: None,
         }

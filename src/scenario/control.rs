@@ -32,7 +32,7 @@ pub struct ControlSection {
     pub assumed_rate: Option<RateSection>,
     pub plan: Option<PathBuf>,
     pub iterations: usize,
-    pub sample: usize,
+    pub sample: Option<usize>,
     pub replan_every: usize,
     pub look_ahead: Option<usize>,
 }
@@ -108,7 +108,7 @@ impl ControlSection {
             ));
         }
         count_up_to("iterations", self.iterations, 1_000_000).at("iterations")?;
-        count_up_to("sample", self.sample, crate::demand::PAIR_LIMIT).at("sample")?;
+        count_up_to("sample", self.sample.unwrap_or(1), crate::demand::PAIR_LIMIT).at("sample")?;
         count_up_to("replan_every", self.replan_every, super::DAY_LIMIT).at("replan_every")?;
         count_up_to("look_ahead", self.look_ahead.unwrap_or(1), super::DAY_LIMIT)
             .at("look_ahead")?;
