@@ -96,7 +96,12 @@ fn first_advice(world: &World, control: &Control, plan: &Plan) -> Advice {
     if world.discover {
         let mut simulation = first_morning(world, control);
         let greedy = Control { policy: Policy::Greedy, ..control.clone() };
-        let plan = Plan { activity: vec![1.0], advice: None, ..plan.clone() };
+        // A smaller share takes other routes, so these days span the levels of a roll-out.
+        let mut levels: Vec<_> = (1..=world.days).map(|day| plan.activity_on(day)).collect();
+        levels.retain(|&level| level > 0.0);
+        let level = |day| levels.get((2 * day + 1) * levels.len() / (2 * GREEDY_DAYS)).copied();
+        let activity = (0..GREEDY_DAYS).filter_map(level).collect();
+        let plan = Plan { activity, advice: None, ..plan.clone() };
         let mut controller = Controller::new(&mut simulation, &greedy, plan);
         controller.greedy_gap = ROUGH_GAP;
         for _ in 0..GREEDY_DAYS {
