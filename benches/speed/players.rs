@@ -1,9 +1,10 @@
 //! The cost of a revision: by the number of players, beside `f64::exp`, and on a city.
 
+use std::cell::Cell;
 use std::hint::black_box;
 use std::time::Instant;
 
-use crate::process::{Case, Outcome};
+use crate::process::{Case, Outcome, best_by_turns};
 
 const REVISIONS: f64 = 2e7;
 
@@ -23,8 +24,6 @@ fn nanoseconds_per_exp() -> f64 {
 }
 
 pub fn revisions() {
-    let exp = nanoseconds_per_exp();
-    println!("f64::exp: {exp:.2} ns");
     let scenario = concat!(env!("CARGO_MANIFEST_DIR"), "/scenarios/players/crowds.toml");
     for clock in ["standard", "modified"] {
         let costs = [1e3, 1e5, 1e7].map(|count| {
@@ -33,13 +32,18 @@ pub fn revisions() {
                 format!("--set=players.count={count}"),
                 format!("--set=players.duration={}", REVISIONS / count),
             ];
-            let outcome = Outcome::of(|wardrop, _| _ = wardrop.args(["run", scenario]).args(settings));
-            // The best of several whole processes, since start-up is a tiny part of each.
-            let cost = nanoseconds_each(outcome.usage.seconds, &outcome);
+            let megabytes = Cell::new(0.0);
+            let [cost, exp] = best_by_turns(|| {
+                let outcome =
+                    Outcome::of(|wardrop, _| _ = wardrop.args(["run", scenario]).args(&settings));
+                megabytes.set(outcome.usage.megabytes);
+                // Start-up is a tiny part of the whole process.
+                [nanoseconds_each(outcome.usage.seconds, &outcome), nanoseconds_per_exp()]
+            });
             println!(
-                "three links, {clock} clock, {count:e} players: {cost:.1} ns or {:.1} exps a revision; {}",
+                "three links, {clock} clock, {count:e} players: {cost:.1} ns or {:.1} exps a revision; {:.0} MB",
                 cost / exp,
-                outcome.usage
+                megabytes.get()
             );
             cost
         });

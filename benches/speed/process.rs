@@ -47,6 +47,12 @@ pub fn best_seconds(mut work: impl FnMut()) -> f64 {
     (0..5).map(time).fold(f64::INFINITY, f64::min)
 }
 
+/// The least of each of two timings. They take turns, as a shared machine's speed drifts.
+pub fn best_by_turns(both: impl Fn() -> [f64; 2]) -> [f64; 2] {
+    let least = |best: [f64; 2], next: [f64; 2]| [0, 1].map(|side| best[side].min(next[side]));
+    (0..3).map(|_| both()).fold([f64::INFINITY; 2], least)
+}
+
 pub fn in_pool<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(THREADS.parse().unwrap()).build();
     pool.unwrap().install(work)

@@ -8,7 +8,7 @@ use tempfile::TempDir;
 use wardrop::scenario::Scenario;
 use wardrop::study::Stepper;
 
-use crate::process::{CHICAGO, Case, Outcome, THREADS, afresh, in_pool, interpreter};
+use crate::process::{CHICAGO, Case, THREADS, Usage, afresh, best_by_turns, in_pool, interpreter};
 
 const DAYS: usize = 2000;
 
@@ -48,14 +48,13 @@ pub fn calls() {
     }
     let folder = TempDir::new().unwrap();
     let scenario = CHICAGO.scenario_in(folder.path());
-    let seconds = |outcome: Outcome| outcome.usage.seconds;
-    let jobs = [
-        ("equilibrium", &CHICAGO.file("net"), seconds(CHICAGO.solve("equilibrium", &[]))),
-        ("run", &scenario, seconds(CHICAGO.run(&[]))),
-        ("sweep", &scenario, afresh("sweep", &scenario, &["--vary=seed=1,2"]).seconds),
+    let jobs: [(&str, &Path, &dyn Fn() -> Usage); _] = [
+        ("equilibrium", &CHICAGO.file("net"), &|| CHICAGO.solve("equilibrium", &[]).usage),
+        ("run", &scenario, &|| CHICAGO.run(&[]).usage),
+        ("sweep", &scenario, &|| afresh("sweep", &scenario, &["--vary=seed=1,2"])),
     ];
     for (job, input, command) in jobs {
-        let own = seconds_in_python(job, input);
+        let [own, command] = best_by_turns(|| [seconds_in_python(job, input), command().seconds]);
         println!("{job} and save: {own:.3} s, {:.2}x the command's {command:.3} s", own / command);
     }
 
