@@ -1,4 +1,4 @@
-//! Balances swaps one at a time with Newton steps, until few are out of balance.
+//! Balances swaps one at a time with Newton steps, and all together where those stall.
 
 use super::Problem;
 use crate::routing::RouteBlock;
@@ -10,6 +10,8 @@ const MAX_SWEEPS: usize = 20;
 const WORTH_REVISITING: f64 = 0.3;
 const MAX_REVISITS: usize = 10;
 const MAX_CORRECTIONS: usize = 60;
+/// An extrapolation goes on by up to this multiple of the latest sweep's changes.
+const REACH: f64 = 2.0;
 
 /// A way to move flow from some links to others.
 pub struct Variable {
@@ -22,10 +24,21 @@ pub struct Variable {
 }
 
 impl Variable {
+    /// The links that lose flow, and those that gain it.
+    #[inline]
+    fn sides(&self) -> (&[u32], &[u32]) {
+        self.links.split_at(self.losing)
+    }
+
+    fn bounded(&self, shift: f64) -> f64 {
+        shift.clamp(self.least_shift, self.most_shift)
+    }
+
     /// Counts a surcharge per link in what a shift saves.
     pub fn charge(&mut self, surcharge: &[f64]) {
         let total = |links: &[u32]| links.iter().map(|&link| surcharge[link as usize]).sum::<f64>();
-        self.bonus += total(&self.links[..self.losing]) - total(&self.links[self.losing..]);
+        let (losing, gaining) = self.sides();
+        self.bonus += total(losing) - total(gaining);
     }
 }
 
@@ -109,7 +122,7 @@ impl Links<'_> {
             let states = links.iter().map(|&link| &self.states[link as usize]);
             states.fold((0.0, 0.0), |sum, state| (sum.0 + state.price, sum.1 + state.slope))
         };
-        let (losing, gaining) = variable.links.split_at(variable.losing);
+        let (losing, gaining) = variable.sides();
         let (losing, gaining) = (totals(losing), totals(gaining));
         (losing.0 - gaining.0 + variable.bonus, losing.1 + gaining.1)
     }
@@ -117,21 +130,57 @@ impl Links<'_> {
     /// Moves flow, and says whether any price had to leave its tangent.
     #[inline]
     fn shift(&mut self, variable: &Variable, amount: f64) -> bool {
-        let (losing, gaining) = variable.links.split_at(variable.losing);
+        let (losing, gaining) = variable.sides();
         let mut curved = false;
         for (links, change) in [(losing, -amount), (gaining, amount)] {
             for &link in links {
-                let state = &mut self.states[link as usize];
-                state.price += state.slope * change;
-                state.drift += change;
-                if state.drift.abs() > TANGENT_RANGE * state.anchor {
-                    let flow = state.anchor + state.drift;
-                    self.anchor(link as usize, flow);
-                    curved = true;
-                }
+                curved |= self.add_flow(link as usize, change);
             }
         }
         curved
+    }
+
+    #[inline(always)]
+    fn add_flow(&mut self, link: usize, change: f64) -> bool {
+        let state = &mut self.states[link];
+        state.price += state.slope * change;
+        state.drift += change;
+        let curved = state.drift.abs() > TANGENT_RANGE * state.anchor;
+        if curved {
+            let flow = state.anchor + state.drift;
+            self.anchor(link, flow);
+        }
+        curved
+    }
+
+    /// Goes on the way that the shifts have come since `earlier`, as far as that pays. Variables
+    /// that share a steep link undo each other's steps, and only get far by moving together.
+    fn extrapolate(&mut self, variables: &[Variable], shifts: &mut [f64], earlier: &mut [f64]) {
+        let (mut changes, mut saving, mut slope) = (vec![0.0; self.states.len()], 0.0, 0.0);
+        let mut steps = Vec::new();
+        for (index, (variable, &shift)) in variables.iter().zip(&*shifts).enumerate() {
+            let come = shift - std::mem::replace(&mut earlier[index], shift);
+            let step = variable.bounded(shift + REACH * come) - shift;
+            if step != 0.0 {
+                let (losing, gaining) = variable.sides();
+                losing.iter().for_each(|&link| changes[link as usize] -= step);
+                gaining.iter().for_each(|&link| changes[link as usize] += step);
+                saving += step * variable.bonus;
+                steps.push((index, step));
+            }
+        }
+        let changes = changes.iter().enumerate().filter(|(_, change)| **change != 0.0);
+        for (link, change) in changes.clone() {
+            saving -= self.states[link].price * change;
+            slope += self.states[link].slope * change * change;
+        }
+        let fraction = (saving / slope).clamp(0.0, 1.0);
+        if fraction > 0.0 {
+            changes.for_each(|(link, change)| _ = self.add_flow(link, fraction * change));
+            for (index, step) in steps {
+                shifts[index] = variables[index].bounded(shifts[index] + fraction * step);
+            }
+        }
     }
 
     /// Balances one variable, and returns the excess cost that it had.
@@ -170,36 +219,54 @@ impl Links<'_> {
     }
 }
 
-/// The shift of each variable that leaves only `reduction` of their excess cost.
-pub fn balance(
-    problem: Problem,
-    flows: &[f64],
-    variables: &[Variable],
-    reduction: f64,
-) -> Vec<f64> {
-    let mut links = Links { problem, states: vec![LinkState::default(); flows.len()] };
-    flows.iter().enumerate().for_each(|(link, &flow)| links.anchor(link, flow));
-    let mut shifts = vec![0.0; variables.len()];
-    let mut excesses = vec![0.0; variables.len()];
-    let mut goal = None;
-    for _ in 0..MAX_SWEEPS {
-        for ((variable, shift), excess) in variables.iter().zip(&mut shifts).zip(&mut excesses) {
-            *excess = links.balance(variable, shift);
-        }
-        let total: f64 = excesses.iter().sum();
-        let goal = *goal.get_or_insert(reduction * total);
-        if total <= goal {
-            break;
-        }
-        let threshold = WORTH_REVISITING * total / variables.len() as f64;
-        let worst: Vec<_> = (0..variables.len()).filter(|&v| excesses[v] > threshold).collect();
-        for _ in 0..MAX_REVISITS {
-            let left: f64 =
-                worst.iter().map(|&v| links.balance(&variables[v], &mut shifts[v])).sum();
-            if left < 0.5 * goal {
-                break;
+/// Balances the variables of one round after another.
+#[derive(Default)]
+pub struct Descent {
+    /// Whether a round has run out of sweeps. Until then, extrapolating costs more than it saves.
+    has_stalled: bool,
+}
+
+impl Descent {
+    /// The shift of each variable that leaves only `reduction` of their excess cost.
+    pub fn balance(
+        &mut self,
+        problem: Problem,
+        flows: &[f64],
+        variables: &[Variable],
+        reduction: f64,
+    ) -> Vec<f64> {
+        let mut links = Links { problem, states: vec![LinkState::default(); flows.len()] };
+        flows.iter().enumerate().for_each(|(link, &flow)| links.anchor(link, flow));
+        let mut shifts = vec![0.0; variables.len()];
+        let mut excesses = vec![0.0; variables.len()];
+        let mut goal = None;
+        let mut earlier = Vec::new();
+        for sweep in 0..MAX_SWEEPS {
+            if self.has_stalled && sweep > 1 {
+                links.extrapolate(variables, &mut shifts, &mut earlier);
+            } else if self.has_stalled {
+                earlier.clone_from(&shifts);
+            }
+            for ((variable, shift), excess) in variables.iter().zip(&mut shifts).zip(&mut excesses)
+            {
+                *excess = links.balance(variable, shift);
+            }
+            let total: f64 = excesses.iter().sum();
+            let goal = *goal.get_or_insert(reduction * total);
+            if total <= goal {
+                return shifts;
+            }
+            let threshold = WORTH_REVISITING * total / variables.len() as f64;
+            let worst: Vec<_> = (0..variables.len()).filter(|&v| excesses[v] > threshold).collect();
+            for _ in 0..MAX_REVISITS {
+                let left: f64 =
+                    worst.iter().map(|&v| links.balance(&variables[v], &mut shifts[v])).sum();
+                if left < 0.5 * goal {
+                    break;
+                }
             }
         }
+        self.has_stalled = true;
+        shifts
     }
-    shifts
 }

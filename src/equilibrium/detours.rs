@@ -1,6 +1,6 @@
 //! Moves just enough flow that no route in use costs more than a multiple of the shortest.
 
-use super::descent::{Comparer, balance};
+use super::descent::{Comparer, Descent};
 use super::{Problem, ROUND_REDUCTION};
 use crate::game::Game;
 use crate::routing::Routes;
@@ -13,6 +13,7 @@ const MAX_ROUNDS: usize = 1000;
 /// Moves flow from routes that cost more than `limit` times their pair's shortest onto that one.
 pub fn limit_detours(game: &Game, problem: Problem, routes: &mut Routes, limit: f64) {
     let mut comparer = Comparer::new(routes.link_count());
+    let mut descent = Descent::default();
     for _ in 0..MAX_ROUNDS {
         let link_flows = problem.link_flows([&*routes]);
         let prices = problem.costs.at(&link_flows);
@@ -37,7 +38,7 @@ pub fn limit_detours(game: &Game, problem: Problem, routes: &mut Routes, limit: 
         if is_within {
             return;
         }
-        let shifts = balance(problem, &link_flows, &variables, ROUND_REDUCTION);
+        let shifts = descent.balance(problem, &link_flows, &variables, ROUND_REDUCTION);
         for ((home, [from, to]), shift) in moves.into_iter().zip(shifts) {
             routes.blocks[home].routes[from].flow -= shift;
             routes.blocks[home].routes[to].flow += shift;

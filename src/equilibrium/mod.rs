@@ -19,6 +19,7 @@ use crate::error::{Result, positive};
 use crate::game::Game;
 use crate::routing::Routes;
 use crate::vector::{add_scaled, dot, sum_of};
+use descent::Descent;
 pub(crate) use detours::limit_detours;
 use swaps::Swaps;
 pub(crate) use uniqueness::has_unique_split;
@@ -158,6 +159,7 @@ pub(crate) fn solve_from(
 ) -> Solution {
     let link_prints = classes[0].routes.link_fingerprints();
     let (mut best_gap, mut best_round) = (f64::INFINITY, 0);
+    let mut descent = Descent::default();
     for rounds in 0.. {
         let link_flows = problem.link_flows(classes.iter().map(|class| &class.routes));
         let prices = problem.costs.prices(problem.objective, &link_flows);
@@ -177,7 +179,7 @@ pub(crate) fn solve_from(
         let is_done = gap <= target.gap || rounds >= target.max_rounds.min(best_round + PATIENCE);
         if !is_done {
             on_progress((best_gap.ln() / target.gap.ln()).clamp(0.0, 1.0));
-            shift_flows(problem, &link_flows, swaps, &mut classes);
+            shift_flows(&mut descent, problem, &link_flows, swaps, &mut classes);
         }
         if problem.discover {
             classes.iter_mut().for_each(|class| class.routes.drop_unused());
@@ -190,7 +192,13 @@ pub(crate) fn solve_from(
     unreachable!("the rounds are limited")
 }
 
-fn shift_flows(problem: Problem, link_flows: &[f64], swaps: Vec<Swaps>, classes: &mut [Class]) {
+fn shift_flows(
+    descent: &mut Descent,
+    problem: Problem,
+    link_flows: &[f64],
+    swaps: Vec<Swaps>,
+    classes: &mut [Class],
+) {
     let mut variables = Vec::new();
     for (swaps, class) in swaps.iter().zip(&*classes) {
         let mut own = swaps.variables(&class.routes);
@@ -200,7 +208,7 @@ fn shift_flows(problem: Problem, link_flows: &[f64], swaps: Vec<Swaps>, classes:
         variables.append(&mut own);
     }
     let reduction = if variables.len() <= FEW_VARIABLES { 0.0 } else { ROUND_REDUCTION };
-    let shifts = descent::balance(problem, link_flows, &variables, reduction);
+    let shifts = descent.balance(problem, link_flows, &variables, reduction);
     // Freeing a million of them on one thread would be a noticeable part of a round.
     variables.into_par_iter().with_min_len(10_000).for_each(drop);
     let mut rest = &shifts[..];

@@ -65,6 +65,27 @@ fn every_kind_of_delay_reaches_equal_costs() {
 }
 
 #[test]
+fn pairs_that_share_steep_links_trade_places_in_a_few_rounds() {
+    // Both pairs cross one of two bridges, and hardly mind which, as long as the bridges are level.
+    let links = [
+        (1, 3, "x/1000"),
+        (1, 4, "x/1000 + 0.0005"),
+        (2, 3, "x/1000"),
+        (2, 4, "x/1000 + 0.0001"),
+        (3, 5, "1000x"),
+        (4, 5, "1000x"),
+    ];
+    let links = links.map(|(a, b, delay)| format!("{{ from = {a}, to = {b}, delay = '{delay}' }}"));
+    let trips = "[{ from = 1, to = 5, flow = 1 }, { from = 2, to = 5, flow = 1 }]";
+    let desk = Desk::new();
+    let network =
+        desk.write("bridges.toml", format!("links = [{}]\ntrips = {trips}", links.join(",")));
+    let outcome = desk.succeed(&["equilibrium", &network, "--gap", "1e-13"]);
+    assert_all_near(&outcome.column("links", "flow"), &[0.6, 0.4, 0.4, 0.6, 1.0, 1.0], 1e-5);
+    assert!(outcome.figure("equilibrium.rounds") < 10.0);
+}
+
+#[test]
 fn tolls_and_lengths_enter_by_their_factors() {
     let desk = Desk::new();
     let links = r#"links = [{ from = 1, to = 2, delay = "x", toll = 10 }, { from = 1, to = 2, delay = "x", length = 3 }]"#;
