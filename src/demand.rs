@@ -116,6 +116,15 @@ impl Demand {
         self.unreachable.extend(self.pairs.extract_if(.., is_cut_off));
     }
 
+    /// The pairs with the most trips, in the demand's order.
+    pub(crate) fn busiest(&self, count: usize) -> Vec<usize> {
+        let mut order: Vec<_> = (0..if count == 0 { 0 } else { self.pairs.len() }).collect();
+        order.sort_by(|&a, &b| self.pairs[b].trips.total_cmp(&self.pairs[a].trips));
+        order.truncate(count);
+        order.sort_unstable();
+        order
+    }
+
     /// Splits the pairs into the units of parallel work, keeping each origin whole.
     ///
     /// The split depends on the demand alone, which is why the thread count never changes a sum.

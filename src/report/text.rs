@@ -1,6 +1,8 @@
 //! The short table that a command prints.
 
-use crate::study::summary::{Events, Interval, Learning, Players, Score, Solved, Summary};
+use crate::study::summary::{
+    Events, Fairness, Interval, Learning, Players, Score, Solved, Summary,
+};
 use crate::study::{Inspection, Record};
 use crate::table::{Column, Table};
 
@@ -16,7 +18,8 @@ pub fn overview(record: &Record) -> String {
     sections.extend(summary.learning.as_ref().and_then(recoveries));
     sections.extend(summary.events.as_ref().map(vehicles));
     sections.extend(summary.players.as_ref().map(players));
-    sections.extend(summary.control.iter().flat_map(|score| [scores(score), fairness(score)]));
+    sections.extend(summary.control.as_ref().map(scores));
+    sections.extend(summary.fairness().map(fairness));
     if let (Some(sweep), Some(table)) = (&summary.sweep, record.table("sweep")) {
         let figures = [
             "gap_closed",
@@ -234,15 +237,14 @@ fn scores(score: &Score) -> String {
     text
 }
 
-fn fairness(score: &Score) -> String {
-    if score.selfish.or(score.controlled).is_none() {
+fn fairness(Fairness { detour, selfish, controlled }: Fairness) -> String {
+    if selfish.or(controlled).is_none() {
         return String::new();
     }
     let mut rows = vec![
         ["on the last day", "cost before", "cost after", "gain", "lose"].map(String::from).to_vec(),
     ];
-    for (name, class) in [("selfish trips", score.selfish), ("controlled trips", score.controlled)]
-    {
+    for (name, class) in [("selfish trips", selfish), ("controlled trips", controlled)] {
         rows.extend(class.map(|class| {
             let shares =
                 [class.share_gaining, class.share_losing].map(|share| percent(Some(share)));
@@ -253,7 +255,7 @@ fn fairness(score: &Score) -> String {
             .concat()
         }));
     }
-    let detours = score.detour.map(|detour| {
+    let detours = detour.map(|detour| {
         let [mean, p95, worst] =
             [detour.mean, detour.p95, detour.worst].map(|ratio| percent(Some(ratio - 1.0)));
         format!("controlled detours: mean {mean}, 95th percentile {p95}, worst {worst}\n")

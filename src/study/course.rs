@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::diagnostics::{Diagnostics, Swings};
 use super::exhibits::Samples;
-use super::fairness::detours;
+use super::fairness::{Burdens, Fortunes, detours};
 use crate::control::{Control, Controller, Plan, Policy};
 use crate::equilibrium::Target;
 use crate::error::Result;
@@ -49,6 +49,19 @@ pub struct LastDay {
     pub controlled: Option<Routes>,
     /// Per pair, at the links' own costs.
     pub least_costs: Vec<f64>,
+}
+
+impl LastDay {
+    /// `before` is each pair's mean cost without control.
+    pub fn burdens(&self, volumes: &[f64], before: &[Option<f64>]) -> Burdens {
+        let (costs, controlled) = (&self.traffic.link_costs, self.controlled.as_ref());
+        let detours = controlled.map(|routes| detours(routes, costs, &self.least_costs, volumes));
+        let fortunes = |routes| Fortunes::of_routes(routes, costs, before);
+        Burdens::new(
+            detours.map(ParallelIterator::collect).unwrap_or_default(),
+            [fortunes(&self.selfish), controlled.map(fortunes).unwrap_or_default()],
+        )
+    }
 }
 
 #[derive(Debug, Default)]

@@ -89,9 +89,9 @@ impl Design {
             ("gap_closed", |run| run.control.as_ref()?.gap_closed),
             ("gap_closed_settled", |run| run.control.as_ref()?.gap_closed_settled),
             ("none_gap_closed", |run| run.control.as_ref()?.none.gap_closed),
-            ("mean_detour", |run| Some(run.control.as_ref()?.detour?.mean)),
-            ("p95_detour", |run| Some(run.control.as_ref()?.detour?.p95)),
-            ("worst_detour", |run| Some(run.control.as_ref()?.detour?.worst)),
+            ("mean_detour", |run| Some(run.fairness()?.detour?.mean)),
+            ("p95_detour", |run| Some(run.fairness()?.detour?.p95)),
+            ("worst_detour", |run| Some(run.fairness()?.detour?.worst)),
             ("mean_priced_cost", |run| run.control.as_ref()?.mean_priced_cost),
             ("mean_total_cost", |run| {
                 let of_players = run.players.map(|players| players.mean_total_cost);

@@ -3,14 +3,10 @@
 
 use std::collections::BTreeSet;
 
-use rayon::prelude::*;
-
-use super::course::{Course, LastDay};
-use super::fairness::{UNCHANGED, detours};
+use super::fairness::Burdens;
 use super::tables;
 use crate::delay::DelayFunction;
 use crate::learning::{Conditions, Observation, Simulation, Traffic, World};
-use crate::routing::Routes;
 use crate::table::Table;
 use crate::vector::sum_of;
 use crate::vehicles::Settings;
@@ -22,9 +18,6 @@ const FRAME_CELL_LIMIT: usize = 320_000;
 const FOLLOWED_PAIRS: usize = 4;
 const FOLLOWED_POPULATIONS: usize = 4;
 const FOLLOWED_DAYS: usize = 60;
-/// Where the classes of a relative change in cost meet.
-const DETOUR_EDGES: [f64; 7] = [UNCHANGED, 0.01, 0.02, 0.05, 0.1, 0.25, 0.5];
-const CHANGE_EDGES: [f64; 8] = [-0.1, -0.05, -0.01, -UNCHANGED, UNCHANGED, 0.01, 0.05, 0.1];
 
 /// Results that are drawn, but have no file of their own.
 #[derive(Debug, Clone, Default)]
@@ -48,38 +41,46 @@ pub struct Samples {
 }
 
 impl Samples {
-    /// Follows the first of the `observed` pairs, or else the most contested.
+    /// Follows the first of the `observed` pairs, or else the most contested, or the busiest.
     pub fn new(world: &World, observed: &[usize]) -> Self {
         let mut followed_pairs = match observed {
             [] => contested_pairs(world.on(1), FOLLOWED_PAIRS),
             _ => observed.iter().copied().take(FOLLOWED_PAIRS).collect(),
         };
+        if followed_pairs.is_empty() {
+            followed_pairs = world.game.demand().busiest(FOLLOWED_PAIRS);
+        }
         followed_pairs.sort_unstable();
+        let frames = (FRAME_CELL_LIMIT / world.game.network().link_count()).clamp(2, FRAME_LIMIT);
         Self {
-            frame_days: frame_days(world),
+            frame_days: spread(world.days, frames),
             followed_days: spread(world.days, FOLLOWED_DAYS),
             followed_pairs,
             ..Self::default()
         }
     }
 
+    /// Adds a day of the static model.
     pub fn add(&mut self, simulation: &mut Simulation, traffic: &Traffic) {
         let day = simulation.day();
-        if self.frame_days.contains(&day) {
-            self.frames.push((day, frame(simulation, traffic)));
-        }
+        self.add_frame(day, || frame(simulation, traffic));
+        self.add_choices(day, |pairs| simulation.observe(traffic, pairs));
+    }
+
+    /// Keeps a day's links, if it is one of the sampled days.
+    pub fn add_frame(&mut self, day: usize, links: impl FnOnce() -> Table) {
+        self.frames.extend(self.frame_days.contains(&day).then(|| (day, links())));
+    }
+
+    /// Likewise, what is observed of the followed pairs.
+    pub fn add_choices(&mut self, day: usize, observe: impl FnOnce(&[usize]) -> Vec<Observation>) {
         if self.followed_days.contains(&day) {
-            let seen = simulation.observe(traffic, &self.followed_pairs).into_iter();
+            let seen = observe(&self.followed_pairs).into_iter();
             self.choices.extend(
                 seen.filter(|seen| seen.population < FOLLOWED_POPULATIONS).map(|seen| (day, seen)),
             );
         }
     }
-}
-
-/// The days whose link flows are kept.
-pub fn frame_days(world: &World) -> BTreeSet<usize> {
-    spread(world.days, (FRAME_CELL_LIMIT / world.game.network().link_count()).clamp(2, FRAME_LIMIT))
 }
 
 /// At most `count` days from the first to the last, closer together early, when most changes.
@@ -120,41 +121,6 @@ fn frame(simulation: &Simulation, traffic: &Traffic) -> Table {
 }
 
 impl Exhibits {
-    /// `before` is each pair's cost without control, and `recruited` starts with its share.
-    pub(super) fn of_run(
-        world: &World,
-        [course, baseline]: [&Course; 2],
-        last: &LastDay,
-        before: &[Option<f64>],
-        recruited: Option<(&[f64], f64)>,
-    ) -> Self {
-        let Some(samples) = &course.samples else { return Self::default() };
-        let mut exhibits = Self {
-            frames: samples.frames.clone(),
-            tables: vec![("choices", tables::observations(&world.game, &samples.choices))],
-            period_part: None,
-        };
-        if let Some(none) = baseline.samples.as_ref().filter(|_| !std::ptr::eq(course, baseline)) {
-            for ((_, frame), (_, none)) in exhibits.frames.iter_mut().zip(&none.frames) {
-                let flows = none.get("flow").unwrap_or_default().iter().copied();
-                *frame = std::mem::take(frame).numbers("none_flow", flows);
-            }
-            exhibits.tables.push(("changes", changes(last, before)));
-        }
-        if let Some(routes) = &last.controlled {
-            let (costs, mut trips) = (&last.traffic.link_costs, [0.0; DETOUR_EDGES.len() + 1]);
-            let volumes = &world.on(world.days).volumes;
-            for (ratio, flow) in
-                detours(routes, costs, &last.least_costs, volumes).collect::<Vec<_>>()
-            {
-                trips[class_of(ratio, &DETOUR_EDGES)] += flow;
-            }
-            exhibits.tables.push(("detours", classes(&DETOUR_EDGES).numbers("controlled", trips)));
-        }
-        exhibits.tables.extend(recruited.map(|(shares, _)| ("origins", origins(world, shares))));
-        exhibits
-    }
-
     /// For one day of vehicles.
     pub(super) fn of_periods(settings: &Settings) -> Self {
         Self {
@@ -163,72 +129,29 @@ impl Exhibits {
         }
     }
 
-    /// Adds a run of such days: the link flows on its [`frame_days`], with those without control
-    /// if there is any, its table of pairs, and each pair's recruited share.
+    /// Adds a run's days, given those without control, which may be the very same, and each pair's
+    /// recruited share.
     pub(super) fn with_days(
         mut self,
         world: &World,
-        [flows, none]: [&[Vec<f64>]; 2],
-        pairs: &Table,
+        samples: [Option<&Samples>; 2],
+        burdens: Option<Burdens>,
         recruited: Option<&[f64]>,
     ) -> Self {
-        let changes = changes_by_pair(pairs);
-        for (day, (flows, none)) in frame_days(world).into_iter().zip(flows.iter().zip(none)) {
-            let frame = Table::default().numbers("flow", flows.iter().copied());
-            let with_none = |frame: Table, _| frame.numbers("none_flow", none.iter().copied());
-            self.frames.push((day, changes.iter().fold(frame, with_none)));
+        let [Some(samples), Some(none)] = samples else { return self };
+        self.frames.clone_from(&samples.frames);
+        self.tables.push(("choices", tables::observations(&world.game, &samples.choices)));
+        if !std::ptr::eq(samples, none) {
+            for ((_, frame), (_, none)) in self.frames.iter_mut().zip(&none.frames) {
+                let flows = none.get("flow").unwrap_or_default().iter().copied();
+                *frame = std::mem::take(frame).numbers("none_flow", flows);
+            }
+            self.tables.extend(burdens.iter().map(|burdens| ("changes", burdens.changes())));
         }
-        self.tables.extend(changes.map(|table| ("changes", table)));
+        self.tables.extend(burdens.map(|burdens| ("detours", burdens.detours())));
         self.tables.extend(recruited.map(|shares| ("origins", origins(world, shares))));
         self
     }
-}
-
-fn class_of(ratio: f64, edges: &[f64]) -> usize {
-    edges.partition_point(|&edge| edge < ratio - 1.0)
-}
-
-/// A row per class, with its two ends. The outermost are blank.
-fn classes(edges: &[f64]) -> Table {
-    let edges = || edges.iter().copied().map(Some);
-    Table::default()
-        .numbers("from", [None].into_iter().chain(edges()))
-        .numbers("to", edges().chain([None]))
-}
-
-/// The last day's trips, by the change in their cost against their pair's without control.
-fn changes(last: &LastDay, before: &[Option<f64>]) -> Table {
-    let count = |routes: &Routes| {
-        sum_of(routes.map_pairs(&last.traffic.link_costs, |pair, routes, costs| {
-            let mut trips = [0.0; CHANGE_EDGES.len() + 1];
-            for route in routes {
-                let (cost, before) = (costs.along(route), before[pair].unwrap_or(0.0));
-                let ratio = if cost == before { 1.0 } else { cost / before };
-                trips[class_of(ratio, &CHANGE_EDGES)] += route.flow;
-            }
-            trips
-        }))
-    };
-    let table = classes(&CHANGE_EDGES).numbers("selfish", count(&last.selfish));
-    last.controlled.iter().fold(table, |table, routes| table.numbers("controlled", count(routes)))
-}
-
-/// The same for vehicles, each of which counts at the mean time of its pair and class.
-fn changes_by_pair(pairs: &Table) -> Option<Table> {
-    let (before, all) = (pairs.get("none_trip_seconds")?, pairs.get("vehicles")?);
-    let controlled = pairs.get("controlled_demand")?.to_vec();
-    let selfish: Vec<_> = all.iter().zip(&controlled).map(|(all, part)| all - part).collect();
-    let mut table = classes(&CHANGE_EDGES);
-    for (class, vehicles) in [("selfish", selfish), ("controlled", controlled)] {
-        let (after, mut trips) =
-            (pairs.get(&format!("{class}_trip_seconds"))?, [0.0; CHANGE_EDGES.len() + 1]);
-        let ratios = after.iter().zip(before).map(|(after, before)| after / before);
-        for (ratio, vehicles) in ratios.zip(vehicles).filter(|(ratio, _)| !ratio.is_nan()) {
-            trips[class_of(ratio, &CHANGE_EDGES)] += vehicles;
-        }
-        table = table.numbers(class, trips);
-    }
-    Some(table)
 }
 
 /// Each origin's trips, and how many of them are recruited.

@@ -9,7 +9,7 @@ use super::players_law;
 use super::record::{Record, RouteFlows};
 use super::score::closed;
 use super::statistics::{Confidence, paired, with_intervals};
-use super::summary::{Baseline, Interval, Players, Score, Summary};
+use super::summary::{Baseline, Fairness, Interval, Players, Score, Summary};
 use super::tables;
 use crate::control::{Control, Controller, Plan, Policy};
 use crate::error::{AtKey, Keyed, Result, error};
@@ -302,9 +302,7 @@ fn score(
             mean_total_cost: mean(&costs[1]),
         },
         over_none: own.zip(none).map(|(own, none)| paired(&own, &none)),
-        detour: None,
-        selfish: None,
-        controlled: None,
+        fairness: Fairness::default(),
     }
 }
 

@@ -193,7 +193,7 @@ fn run_static(
         target: scenario.equilibrium,
         measures_gaps: true,
         diagnostics: diagnostics.as_ref(),
-        observed: &busiest(&world.game, scenario.output.observations),
+        observed: &world.game.demand().busiest(scenario.output.observations),
         keeps_last_day: true,
         keeps_samples: scenario.output.report,
     };
@@ -214,7 +214,9 @@ fn run_static(
     if let Some(recruited) = recruited.filter(|_| last.controlled.is_none()) {
         attribute(&mut last, recruited);
     }
-    summary.control = trial.as_ref().map(|trial| trial.score(&last, &before));
+    let burdens = control.map(|_| last.burdens(&world.on(world.days).volumes, &before));
+    summary.control =
+        trial.as_ref().zip(burdens.as_ref()).map(|(trial, burdens)| trial.score(burdens));
     let worst_gap = courses.iter().map(|course| course.settled.1).fold(0.0, f64::max);
     summary.check_gap("the settled equilibrium", worst_gap, scenario.equilibrium);
 
@@ -240,7 +242,12 @@ fn run_static(
             ("observations", tables::observations(&world.game, &courses[0].observations))
         }));
     Ok(Record {
-        exhibits: Exhibits::of_run(world, [&courses[0], &baselines[0]], &last, &before, recruited),
+        exhibits: Exhibits::default().with_days(
+            world,
+            [&courses[0].samples, &baselines[0].samples].map(Option::as_ref),
+            burdens,
+            recruited.map(|(shares, _)| shares),
+        ),
         routes: scenario
             .output
             .routes
@@ -257,16 +264,6 @@ fn decide(
     let plan = replayed.map_or_else(|| control::plan(world, &control, progress), Ok)?;
     plan.advice.iter().try_for_each(|advice| advice.check_open(world, &plan.shares))?;
     Ok((control, plan))
-}
-
-/// The pairs with the most trips, in the demand's order.
-fn busiest(game: &Game, count: usize) -> Vec<usize> {
-    let pairs = game.demand().pairs();
-    let mut order: Vec<_> = (0..if count == 0 { 0 } else { pairs.len() }).collect();
-    order.sort_by(|&a, &b| pairs[b].trips.total_cmp(&pairs[a].trips));
-    order.truncate(count);
-    order.sort_unstable();
-    order
 }
 
 /// Every replication, and if a policy changes anything, the same draws without it.

@@ -1,9 +1,7 @@
 //! How much of the price of anarchy a policy recovers.
 
-use rayon::prelude::*;
-
-use super::course::{Course, LastDay};
-use super::fairness;
+use super::course::Course;
+use super::fairness::Burdens;
 use super::statistics::paired;
 use super::summary::{Baseline, Score};
 use crate::control::{Control, Plan, Policy};
@@ -58,8 +56,7 @@ impl Trial<'_> {
         shares
     }
 
-    /// `before` is each pair's mean cost on the last day without control.
-    pub fn score(&self, last: &LastDay, before: &[Option<f64>]) -> Score {
+    pub fn score(&self, burdens: &Burdens) -> Score {
         let Self { world, control, courses, baselines, .. } = *self;
         let mean_of = |courses: &[Course], figure: &dyn Fn(&Course) -> f64| {
             mean(&courses.iter().map(figure).collect::<Vec<_>>())
@@ -83,11 +80,6 @@ impl Trial<'_> {
             price * daily_mean(&recruits.collect::<Vec<_>>())
         };
         let (horizon, none) = (self.over_horizon(courses), self.over_horizon(baselines));
-        let costs = &last.traffic.link_costs;
-        let detours = last.controlled.as_ref().map(|routes| {
-            fairness::detours(routes, costs, &last.least_costs, &world.on(world.days).volumes)
-                .collect()
-        });
         let worst = courses
             .iter()
             .flat_map(|course| &course.days)
@@ -116,12 +108,7 @@ impl Trial<'_> {
                 mean_total_cost: mean_of(baselines, &Course::mean_cost),
             },
             over_none: horizon.zip(none).map(|(horizon, none)| paired(&horizon, &none)),
-            detour: detours.and_then(|detours| fairness::summarise(detours, worst)),
-            selfish: fairness::outcome(&last.selfish, costs, before),
-            controlled: last
-                .controlled
-                .as_ref()
-                .and_then(|routes| fairness::outcome(routes, costs, before)),
+            fairness: burdens.summary(Some(worst)),
         }
     }
 

@@ -64,7 +64,7 @@ impl Loading for (VehicleSimulation, Traffic) {
             controlled.map_or(Guidance::Nobody, |routes| Guidance::Routes(routes, 1.0)),
             &incidents,
         )?;
-        simulation.advance(&travelled, &incidents);
+        simulation.advance(&simulation.timetable(&travelled, &incidents));
         let (game, roadways) = (&simulation.world().game, simulation.roadways());
         let (link_flows, link_costs) =
             vehicle_tables::flows_and_costs(game, roadways, &travelled.day.log);

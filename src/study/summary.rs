@@ -83,6 +83,12 @@ impl Summary {
         }
     }
 
+    /// Who pays for the policy, on either loader.
+    pub fn fairness(&self) -> Option<Fairness> {
+        let on_vehicles = || Some(self.events?.control?.fairness);
+        self.control.as_ref().map(|score| score.fairness).or_else(on_vehicles)
+    }
+
     /// Says so if a solver stopped short of its target.
     pub(super) fn check_gap(&mut self, what: &str, reached: f64, target: Target) {
         if reached > target.gap {
@@ -274,6 +280,13 @@ pub struct Score {
     pub none: Baseline,
     /// `gap_closed` less that of `none`, on the same draws.
     pub over_none: Option<Interval>,
+    #[serde(flatten)]
+    pub fairness: Fairness,
+}
+
+/// Who pays for a policy, on the last day.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Fairness {
     pub detour: Option<Detours>,
     pub selfish: Option<ClassOutcome>,
     pub controlled: Option<ClassOutcome>,
@@ -307,6 +320,8 @@ pub struct VehicleScore {
     pub mean_trip_seconds: f64,
     pub none_mean_trip_seconds: f64,
     pub seconds_saved: Interval,
+    #[serde(flatten)]
+    pub fairness: Fairness,
 }
 
 /// Controlled trips' costs as multiples of their pair's shortest.
@@ -315,7 +330,8 @@ pub struct Detours {
     pub mean: f64,
     pub p95: f64,
     pub worst: f64,
-    pub worst_on_any_day: f64,
+    /// Measured on the static model only.
+    pub worst_on_any_day: Option<f64>,
 }
 
 /// How a class fares on the last day, against the same day without control.

@@ -1,6 +1,6 @@
 //! The tables of links, pairs, days and observations.
 
-use super::course::{Course, Day, LastDay};
+use super::course::{Course, LastDay};
 use super::score::Trial;
 use super::statistics::{Confidence, with_intervals};
 use crate::cost::is_closed;
@@ -125,48 +125,65 @@ pub fn days(
         .numbers("equilibrium_cost", numbered().map(|(day, _)| world.on(day).equilibrium_cost))
         .numbers("optimum_cost", numbered().map(|(day, _)| world.on(day).optimum_cost));
 
-    let mut columns = Columns { table, confidence: Confidence::new(courses.len()) };
-    columns.add_means("total_cost", courses, &|_, row| Some(row.total_cost));
-    columns.add_means("relative_gap", courses, &|_, row| row.relative_gap);
-    columns.add("potential_gap", courses, &|day, row| {
+    let [courses, baselines] = [courses, trial.map_or(&[], |trial| trial.baselines)]
+        .map(|courses| courses.iter().map(|course| &course.days[..]).collect::<Vec<_>>());
+    let mut columns = DailyColumns::new(table, courses.len());
+    columns.add_means("total_cost", &courses, |_, row| Some(row.total_cost));
+    columns.add_means("relative_gap", &courses, |_, row| row.relative_gap);
+    columns.add("potential_gap", &courses, |day, row| {
         Some((row.potential - world.on(day).least_potential).max(0.0))
     });
-    if let Some(trial) = trial {
-        columns.add("none_total_cost", trial.baselines, &|_, row| Some(row.total_cost));
-        columns.add("worst_detour", &courses[..1], &|_, row| row.worst_detour);
+    if trial.is_some() {
+        columns.add("none_total_cost", &baselines, |_, row| Some(row.total_cost));
+        columns.add("worst_detour", &courses[..1], |_, row| row.worst_detour);
     }
     for (index, name) in diagnostics.iter().enumerate() {
-        columns.add(name, courses, &|_, row| {
+        columns.add(name, &courses, |_, row| {
             row.diagnostics.get(index).copied().filter(|value| value.is_finite())
         });
     }
     columns.table
 }
 
-type Figure<'a> = &'a dyn Fn(usize, &Day) -> Option<f64>;
-
-struct Columns {
-    table: Table,
+/// Adds columns to a table of days, from each replication's days.
+pub struct DailyColumns {
+    pub table: Table,
     confidence: Confidence,
 }
 
-impl Columns {
-    fn add(&mut self, name: &str, courses: &[Course], figure: Figure) {
-        let first = (1..).zip(&courses[0].days).map(|(day, row)| figure(day, row));
+impl DailyColumns {
+    pub fn new(table: Table, replications: usize) -> Self {
+        Self { table, confidence: Confidence::new(replications) }
+    }
+
+    /// The first replication's figure, and its means.
+    pub fn add<D>(
+        &mut self,
+        name: &str,
+        courses: &[&[D]],
+        figure: impl Fn(usize, &D) -> Option<f64>,
+    ) {
+        let first = (1..).zip(courses[0]).map(|(day, row)| figure(day, row));
         self.table = std::mem::take(&mut self.table).numbers(name, first);
         self.add_means(name, courses, figure);
     }
 
-    fn add_means(&mut self, name: &str, courses: &[Course], figure: Figure) {
+    /// A figure's means with their intervals, if there are several replications.
+    pub fn add_means<D>(
+        &mut self,
+        name: &str,
+        courses: &[&[D]],
+        figure: impl Fn(usize, &D) -> Option<f64>,
+    ) {
         if courses.len() == 1 {
             return;
         }
         let of_day = |day: usize| {
             let values: Option<Vec<_>> =
-                courses.iter().map(|course| figure(day, &course.days[day - 1])).collect();
+                courses.iter().map(|days| figure(day, &days[day - 1])).collect();
             values.map(|values| self.confidence.interval(&values))
         };
-        let intervals: Vec<_> = (1..=courses[0].days.len()).map(of_day).collect();
+        let intervals: Vec<_> = (1..=courses[0].len()).map(of_day).collect();
         let names = ["mean", "low", "high"].map(|part| format!("{name}_{part}"));
         self.table = with_intervals(std::mem::take(&mut self.table), names, &intervals);
     }

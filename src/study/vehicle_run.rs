@@ -8,10 +8,12 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::exhibits::{Exhibits, frame_days};
+use super::exhibits::{Exhibits, Samples};
+use super::fairness::Burdens;
 use super::record::Record;
 use super::statistics::paired;
 use super::summary::{Learning, Summary, VehicleScore};
+use super::tables::DailyColumns;
 use super::vehicle_tables;
 use crate::control::{Control, Controller, Plan, Policy};
 use crate::error::Result;
@@ -33,11 +35,13 @@ struct Day {
     forced: u64,
 }
 
+/// One replication. Only the first has more than its days.
+#[derive(Default)]
 struct Course {
     days: Vec<Day>,
-    /// The link flows of some days, for the report.
-    frames: Vec<Vec<f64>>,
+    samples: Option<Samples>,
     last: Option<Travelled>,
+    detours: Vec<(f64, f64)>,
 }
 
 impl Course {
@@ -61,8 +65,9 @@ fn drive_days(
         let mut companion = Simulation::new(world.clone(), draws);
         (Controller::new(&mut companion, control, plan.clone()), companion)
     });
-    let frame_days = frame_days(world);
-    let mut course = Course { days: Vec::new(), frames: Vec::new(), last: None };
+    let is_first = draws.replication == 0;
+    let mut course =
+        Course { samples: is_first.then(|| Samples::new(world, &[])), ..Course::default() };
     for day in 1..=world.days {
         let guidance = match (&mut smooth, control) {
             (Some((controller, companion)), _) => {
@@ -79,12 +84,21 @@ fn drive_days(
         };
         let incidents = traffic.incidents_on(day);
         let travelled = simulation.travel(guidance, &incidents)?;
+        let timetable = simulation.timetable(&travelled, &incidents);
+        if let Some(samples) = &mut course.samples {
+            let flows = || {
+                vehicle_tables::flows_and_costs(&world.game, &traffic.roadways, &travelled.day.log)
+                    .0
+            };
+            samples.add_frame(day, || Table::default().numbers("flow", flows()));
+            samples.add_choices(day, |pairs| simulation.observe(&timetable, pairs));
+        }
         let (vehicles, events) =
             (travelled.fleet.vehicles.len().max(1) as f64, vehicle_tables::events(&travelled));
         course.days.push(Day {
             total_cost: vehicle_tables::total_cost(&world.game, &traffic.roadways, &travelled),
             trip_seconds: vehicle_tables::trip_seconds(&travelled).sum::<f64>() / vehicles,
-            relative_gap: simulation.advance(&travelled, &incidents),
+            relative_gap: simulation.advance(&timetable),
             controlled_share: travelled
                 .fleet
                 .vehicles
@@ -95,13 +109,10 @@ fn drive_days(
             unfinished: events.unfinished,
             forced: events.forced,
         });
-        if draws.replication == 0 && frame_days.contains(&day) {
-            let log = &travelled.day.log;
-            course
-                .frames
-                .push(vehicle_tables::flows_and_costs(&world.game, &traffic.roadways, log).0);
+        if is_first && day == world.days {
+            course.detours = simulation.detours(&travelled.fleet, &timetable);
+            course.last = Some(travelled);
         }
-        course.last = (day == world.days && draws.replication == 0).then_some(travelled);
         counter.count();
     }
     Ok(course)
@@ -128,6 +139,9 @@ pub fn run(
     })?;
     let last = courses[0].last.take().expect("the first replication keeps its last day");
     let baseline = courses.get_mut(replications).and_then(|course| course.last.take());
+    let (routes, pairs) = vehicle_tables::routes_and_pairs(&world.game, &last, baseline.as_ref());
+    let fortunes = vehicle_tables::fortunes(&pairs, &traffic.roadways);
+    let burdens = Burdens::new(std::mem::take(&mut courses[0].detours), fortunes);
     let (courses, baselines) = (&courses[..replications], &courses[count - replications..]);
 
     let trip_seconds = |courses: &[Course]| {
@@ -141,6 +155,7 @@ pub fn run(
         mean_trip_seconds: mean(&with),
         none_mean_trip_seconds: mean(&without),
         seconds_saved: paired(&without, &with),
+        fairness: burdens.summary(None),
     });
     summary.warnings.extend(vehicle_tables::warnings(&events));
     if events.control.is_some_and(|score| score.seconds_saved.mean < 0.0) {
@@ -148,8 +163,7 @@ pub fn run(
     }
     summary.events = Some(events);
 
-    let (routes, pairs) = vehicle_tables::routes_and_pairs(&world.game, &last, baseline.as_ref());
-    let (days, final_day) = (&courses[0].days, &courses[0].days[world.days - 1]);
+    let final_day = &courses[0].days[world.days - 1];
     summary.learning = Some(Learning {
         days: world.days,
         replications,
@@ -161,26 +175,16 @@ pub fn run(
         routes: routes.all.count(),
         ..Learning::default()
     });
-    let mut by_day = Table::default()
-        .counts("day", 1..=world.days)
-        .numbers("total_cost", days.iter().map(|day| day.total_cost))
-        .numbers("potential", days.iter().map(|_| None))
-        .numbers("relative_gap", days.iter().map(|day| day.relative_gap))
-        .numbers("controlled_share", days.iter().map(|day| day.controlled_share))
-        .numbers("mean_trip_seconds", days.iter().map(|day| day.trip_seconds))
-        .counts("unfinished", days.iter().map(|day| day.unfinished))
-        .counts("forced", days.iter().map(|day| day.forced as usize));
+    let by_day = days(courses, control.map(|_| baselines));
     let mut by_replication =
         Table::default().counts("replication", 1..=replications).numbers("mean_trip_seconds", with);
     if control.is_some() {
-        by_day =
-            by_day.numbers("none_total_cost", baselines[0].days.iter().map(|day| day.total_cost));
         by_replication = by_replication.numbers("none_mean_trip_seconds", without);
     }
     let exhibits = Exhibits::of_periods(&traffic.roadways.settings).with_days(
         world,
-        [&courses[0].frames, &baselines[0].frames],
-        &pairs,
+        [&courses[0].samples, &baselines[0].samples].map(Option::as_ref),
+        Some(burdens),
         control.map(|(_, plan)| &plan.shares[..]),
     );
     let mut tables =
@@ -192,4 +196,27 @@ pub fn run(
         routes: scenario.output.routes.then_some(routes),
         ..Record::new(summary, tables)
     })
+}
+
+/// The first replication's days, with means and their intervals if there are more.
+fn days(courses: &[Course], baselines: Option<&[Course]>) -> Table {
+    let days = &courses[0].days;
+    let table = Table::default()
+        .counts("day", 1..=days.len())
+        .numbers("total_cost", days.iter().map(|day| day.total_cost))
+        .numbers("potential", days.iter().map(|_| None))
+        .numbers("relative_gap", days.iter().map(|day| day.relative_gap))
+        .numbers("controlled_share", days.iter().map(|day| day.controlled_share))
+        .numbers("mean_trip_seconds", days.iter().map(|day| day.trip_seconds))
+        .counts("unfinished", days.iter().map(|day| day.unfinished))
+        .counts("forced", days.iter().map(|day| day.forced as usize));
+    let [courses, baselines] = [courses, baselines.unwrap_or_default()]
+        .map(|courses| courses.iter().map(|course| &course.days[..]).collect::<Vec<_>>());
+    let mut columns = DailyColumns::new(table, courses.len());
+    columns.add_means("total_cost", &courses, |_, day| Some(day.total_cost));
+    columns.add_means("relative_gap", &courses, |_, day| Some(day.relative_gap));
+    if !baselines.is_empty() {
+        columns.add("none_total_cost", &baselines, |_, day| Some(day.total_cost));
+    }
+    columns.table
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::fairness::Fortunes;
 use super::record::RouteFlows;
 use super::summary::Events;
 use super::tables;
@@ -96,6 +97,24 @@ pub fn routes_and_pairs(
         pairs = pairs.numbers("none_trip_seconds", means(&by_pair(game, baseline), 0..2));
     }
     (RouteFlows::new(listed(0), Some(&listed(1))), pairs)
+}
+
+/// How the selfish and the controlled fare in such a table of pairs, in the network's unit. Each
+/// vehicle counts at the mean time of its pair and class.
+pub fn fortunes(pairs: &Table, roadways: &Roadways) -> [Fortunes; 2] {
+    let column = |name| pairs.get(name).unwrap_or_default();
+    let [all, controlled, selfish_seconds, controlled_seconds] =
+        ["vehicles", "controlled_demand", "selfish_trip_seconds", "controlled_trip_seconds"]
+            .map(column);
+    let mut fortunes = [Fortunes::default(); 2];
+    for (pair, before) in column("none_trip_seconds").iter().enumerate() {
+        let [before, selfish_after, controlled_after] =
+            [*before, selfish_seconds[pair], controlled_seconds[pair]]
+                .map(|time| time / roadways.seconds);
+        fortunes[0].add(all[pair] - controlled[pair], before, selfish_after);
+        fortunes[1].add(controlled[pair], before, controlled_after);
+    }
+    fortunes
 }
 
 /// Per route, for the selfish and for the controlled: the vehicles and their seconds.

@@ -9,7 +9,7 @@ use super::roadways::Roadways;
 use super::search::{Tree, Trip, Valuation};
 use super::timetable::Timetable;
 use crate::cost::relative_gap;
-use crate::learning::{Outlook, Population, SLOTS, Slots, World, link_normals};
+use crate::learning::{Observation, Outlook, Population, SLOTS, Slots, World, link_normals};
 use crate::network::LinkId;
 use crate::random::Draws;
 use crate::routing::Ties;
@@ -36,8 +36,19 @@ impl Cells {
             .map(|period| settings.duration_s * period as f64 / settings.profile.len() as f64)
     }
 
-    fn middle(&self, period: usize) -> f64 {
+    pub fn middle(&self, period: usize) -> f64 {
         self.span(period).iter().sum::<f64>() / 2.0
+    }
+
+    /// How someone with this value of time counts their own cost.
+    pub fn valuation<'a>(&'a self, timetable: &'a Timetable, value_of_time: f64) -> Valuation<'a> {
+        Valuation {
+            timetable,
+            second: 1.0 / self.roadways.seconds,
+            fixed: self.world.game.costs().fixed(),
+            fixed_weight: 1.0 / value_of_time,
+            counts_harm: false,
+        }
     }
 }
 
@@ -124,11 +135,41 @@ impl Learners {
         Self { populations, counts_harm, periods, districts }
     }
 
-    /// A cell's routes, each with its share of all the populations' trips.
-    pub fn splits(&self, pair: usize, period: usize) -> impl Iterator<Item = (&[LinkId], f64)> {
+    /// A cell's district, and its place there.
+    fn locate(&self, pair: usize, period: usize) -> (&District, usize) {
         let district =
             &self.districts[self.districts.partition_point(|district| district.pairs.end <= pair)];
-        let cell = (pair - district.pairs.start) * self.periods + period;
+        (district, (pair - district.pairs.start) * self.periods + period)
+    }
+
+    /// Each population's shares of a cell's routes, with their costs.
+    pub fn observe(
+        &self,
+        cells: &Cells,
+        timetable: &Timetable,
+        pair: usize,
+        period: usize,
+    ) -> Vec<Observation> {
+        let ((district, cell), mut seen) = (self.locate(pair, period), Vec::new());
+        let members = self.populations.iter().enumerate();
+        for (population, group) in members.filter(|(_, group)| group.share_of(pair) > 0.0) {
+            let valuation = cells.valuation(timetable, group.value_of_time);
+            seen.extend(district.routes[cell].iter().enumerate().map(|(slot, links)| {
+                Observation {
+                    population,
+                    pair,
+                    links: links.to_vec(),
+                    share: district.slots.share(population, cell, slot),
+                    loss: valuation.cost_of(links, cells.middle(period)),
+                }
+            }));
+        }
+        seen
+    }
+
+    /// A cell's routes, each with its share of all the populations' trips.
+    pub fn splits(&self, pair: usize, period: usize) -> impl Iterator<Item = (&[LinkId], f64)> {
+        let (district, cell) = self.locate(pair, period);
         district.routes[cell].iter().enumerate().map(move |(slot, links)| {
             let members = self.populations.iter().enumerate();
             (
@@ -169,11 +210,8 @@ impl Learners {
         let (mut totals, mut newcomers) = ([0.0; 2], Vec::new());
         for Outlook { value_of_time, members } in Outlook::of(&self.populations) {
             let valuation = Valuation {
-                timetable,
-                second: 1.0 / cells.roadways.seconds,
-                fixed: world.game.costs().fixed(),
-                fixed_weight: 1.0 / value_of_time,
                 counts_harm: self.counts_harm,
+                ..cells.valuation(timetable, value_of_time)
             };
             let costs = district.costs(cells, valuation, |_, cost, _| cost);
             let grow = |period| {

@@ -4,6 +4,7 @@
 //! `simulation` lets populations learn from day to day. Times here are in seconds.
 
 mod departures;
+mod detours;
 mod engine;
 mod fleet;
 mod learners;

@@ -31,6 +31,13 @@ impl Valuation<'_> {
         (after, delay + harm + self.fixed[link.index()] * self.fixed_weight, delay)
     }
 
+    /// The cost of one trip.
+    pub fn cost_of(&self, route: &[LinkId], depart_s: f64) -> f64 {
+        let mut trip = [Trip::new(route, depart_s)];
+        self.travel(&mut trip, |_, cost, _| cost);
+        trip[0].cost
+    }
+
     /// Takes trips to their ends, with each link's cost as `see` makes it from its cost and its
     /// delay. They go a link at a time together, as each step of one must wait for its last.
     pub fn travel(&self, trips: &mut [Trip], see: impl Fn(LinkId, f64, f64) -> f64) {

@@ -4,13 +4,14 @@ use std::cell::LazyCell;
 use std::sync::Arc;
 
 use super::departures::Dispatcher;
+use super::detours::detours;
 use super::engine::{Day, drive};
 use super::fleet::{Fleet, Vehicle};
 use super::learners::{Cells, Learners};
 use super::roadways::{Incident, Roadways};
 use super::timetable::Timetable;
 use crate::error::{Result, error};
-use crate::learning::{Population, World};
+use crate::learning::{Observation, Population, World};
 use crate::network::LinkId;
 use crate::random::Draws;
 use crate::routing::{Routes, Ties};
@@ -187,12 +188,31 @@ impl VehicleSimulation {
             .collect()
     }
 
+    /// What each link took at each time of a day that was driven.
+    pub fn timetable(&self, travelled: &Travelled, incidents: &[Incident]) -> Timetable {
+        Timetable::new(&self.cells.roadways, incidents, &travelled.day.log)
+    }
+
+    /// Today's shares and costs on some pairs, in the busiest period of departure.
+    pub fn observe(&self, timetable: &Timetable, pairs: &[usize]) -> Vec<Observation> {
+        let profile = &self.cells.roadways.settings.profile;
+        let busiest = (0..profile.len()).max_by(|&a, &b| profile[a].total_cmp(&profile[b]));
+        let of_pair =
+            |&pair| self.selfish.observe(&self.cells, timetable, pair, busiest.unwrap_or(0));
+        pairs.iter().flat_map(of_pair).collect()
+    }
+
+    /// Each route of a fleet's controlled vehicles: its cost as a multiple of the least for their
+    /// period of departure, and how many they are.
+    pub fn detours(&self, fleet: &Fleet, timetable: &Timetable) -> Vec<(f64, f64)> {
+        detours(&self.cells, fleet, timetable)
+    }
+
     /// Lets everyone learn from the day, and moves on to tomorrow. Returns the day's dynamic
     /// relative gap: how much more the populations' routes cost than the cheapest for their time.
-    pub fn advance(&mut self, travelled: &Travelled, incidents: &[Incident]) -> f64 {
-        let timetable = Timetable::new(&self.cells.roadways, incidents, &travelled.day.log);
-        self.guided.iter_mut().for_each(|fleet| _ = fleet.learn(&self.cells, self.day, &timetable));
-        let gap = self.selfish.learn(&self.cells, self.day, &timetable);
+    pub fn advance(&mut self, timetable: &Timetable) -> f64 {
+        self.guided.iter_mut().for_each(|fleet| _ = fleet.learn(&self.cells, self.day, timetable));
+        let gap = self.selfish.learn(&self.cells, self.day, timetable);
         self.day += 1;
         gap
     }

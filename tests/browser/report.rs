@@ -169,8 +169,14 @@ fn a_day_of_vehicles_has_queues_and_a_slider_over_time() {
 fn a_run_on_vehicles_slides_over_days_too() {
     let outcome = Desk::new()
         .run(&shipped("scenarios/vehicles/bottleneck.toml"), &["days=8", "replications=3"]);
-    let browser = read(&outcome, &["queues", "movements", "cost", "gap", "changes"], Some(60.0));
+    let browser = read(
+        &outcome,
+        &["queues", "movements", "cost", "gap", "changes", "detours", "shares", "losses"],
+        Some(60.0),
+    );
     assert!(browser.text("#answer").contains("with 95% confidence"));
+    assert!(browser.text("#answer").contains("The worst detour is"));
+    assert!(browser.text("#cost").contains("Means of 3 replications"));
     assert_layers(&browser, &["load", "flow", "queue", "change", "controlled", "recruits"]);
     browser.click("#layer-change");
     browser.slide("#moment", 2.0);

@@ -50,6 +50,30 @@ fn a_fleet_on_marginal_costs_saves_time_beyond_doubt() {
 }
 
 #[test]
+fn vehicles_sent_round_a_free_bridge_pay_the_whole_difference() {
+    // Nobody queues, so the bridge takes 6 minutes and the bypass 11.
+    let desk = Desk::new();
+    let steep = std::fs::read_to_string(shipped("networks/bottleneck.toml"))
+        .unwrap()
+        .replace("time = 1, capacity = 2000", "time = 1, capacity = 2000, b = 20");
+    let network = format!("network.path={}", desk.write("steep.toml", steep));
+    let settings = ["demand.scale=0.45", "control.policy=llf", "control.share=0.05", "days=3"];
+    let outcome = bottleneck(&[&settings[..], &[&network, "vehicles.departures=even"]].concat());
+    let figure = |key: &str| outcome.figure(&format!("events.control.{key}"));
+    for key in ["mean", "p95", "worst"] {
+        assert_near(figure(&format!("detour.{key}")), 11.0 / 6.0, 0.01);
+    }
+    assert_near(figure("controlled.mean_cost_before"), 6.0, 0.02);
+    assert_near(figure("controlled.mean_cost_after"), 11.0, 0.02);
+    assert_eq!(figure("controlled.share_losing"), 1.0);
+    assert_eq!(
+        figure("selfish.trips") + figure("controlled.trips"),
+        outcome.figure("events.vehicles")
+    );
+    assert!(outcome.stdout.contains("controlled detours"));
+}
+
+#[test]
 fn smooth_plans_run_on_vehicles_and_a_worse_one_is_called_worse() {
     // At this demand the bridge never queues, though its smooth curve says that it is worth relieving.
     for policy in ["scale", "llf", "greedy", "optimal", "mpc", "stackelberg", "min-share"] {

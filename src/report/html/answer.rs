@@ -134,22 +134,24 @@ fn policy(facts: &Facts) -> Finding {
 }
 
 fn payers(facts: &Facts) -> Finding {
+    let control = if facts.has("events") { "events.control" } else { "control" };
     let cost = |key: String| facts.shown(&key, |cost| facts.units.trip.number(cost));
     let classes = [("controlled", "Routed"), ("selfish", "Selfish")];
+    let present = || classes.iter().filter(|class| facts.has(&format!("{control}.{}", class.0)));
+    let worst = format!("{control}.detour.worst");
     let answer = html! {
-        @for (class, name) in classes.iter().filter(|class| facts.has(&format!("control.{}", class.0))) {
-            @let key = |figure| format!("control.{class}.{figure}");
+        @for (class, name) in present() {
+            @let key = |figure| format!("{control}.{class}.{figure}");
             (name) " trips go from " (cost(key("mean_cost_before"))) " to "
             (cost(key("mean_cost_after"))) " " (facts.units.trip.name) " on average: "
             (facts.percent(&key("share_gaining"))) " gain and " (facts.percent(&key("share_losing")))
             " lose. "
         }
-        @if facts.has("control.detour") {
-            "The worst detour is " (facts.shown("control.detour.worst", |ratio| percent(ratio - 1.0))) "."
+        @if facts.has(&worst) {
+            "The worst detour is " (facts.shown(&worst, |ratio| percent(ratio - 1.0))) "."
         }
     };
-    (facts.has("control.selfish") || facts.has("control.controlled"))
-        .then_some(("Who pays, on the last day", answer))
+    present().next().map(|_| ("Who pays, on the last day", answer))
 }
 
 fn events(facts: &Facts) -> Finding {

@@ -67,9 +67,11 @@ function routeChoices() {
     return curves(series, DAY, y);
   };
   const choices = [...players.keys()];
+  const when = summary.events ? ", in the busiest period of departure" : "";
+  const seen = summary.events ? "What each route cost them, in the network's unit." : "What they saw of each route, in the unit that they learn from.";
   return choices.length === 0 ? [] : [
-    { id: "shares", title: "Route shares", note: "How a busy pair's selfish drivers split over its most used routes.", choices, build: build("share", { label: "Share", zero: true, ...SHARE }) },
-    { id: "losses", title: "Route losses", note: "What they saw of each route, in the unit that they learn from.", choices, build: build("loss", { label: "Loss" }) },
+    { id: "shares", title: "Route shares", note: `How a busy pair's selfish drivers split over its most used routes${when}.`, choices, build: build("share", { label: "Share", zero: true, ...SHARE }) },
+    { id: "losses", title: "Route losses", note: seen, choices, build: build("loss", { label: "Loss" }) },
   ];
 }
 
