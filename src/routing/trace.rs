@@ -4,7 +4,6 @@ use super::hierarchy::{Rank, Step};
 use super::metric::{Metric, Way};
 use super::segments::{Segment, Segments};
 use super::sweep::Tree;
-use crate::network::LinkId;
 
 /// A stored piece of a path.
 #[derive(Clone, Copy)]
@@ -47,10 +46,10 @@ pub struct Tracer<'a> {
     pieces: Vec<Piece>,
     /// Per vertex, the last root that a path to it was stored for, and that path.
     from_root: Vec<Option<(Rank, Piece)>>,
-    /// Working space for cutting cycles: a path's links with their tails, and per vertex where
-    /// that path last leaves it.
-    walk: Vec<(Rank, LinkId)>,
-    last_exit: Vec<u32>,
+    /// Working space for cutting cycles: the vertices that a path passes, and per vertex its last
+    /// position among them.
+    walk: Vec<Rank>,
+    last_visit: Vec<u32>,
 }
 
 impl<'a> Tracer<'a> {
@@ -62,7 +61,7 @@ impl<'a> Tracer<'a> {
             pieces: Vec::new(),
             from_root: vec![None; vertices],
             walk: Vec::new(),
-            last_exit: vec![0; vertices],
+            last_visit: vec![0; vertices],
         }
     }
 
@@ -77,9 +76,9 @@ impl<'a> Tracer<'a> {
         }
         let climb = self.store_climb(tree, summit, segments);
         if climb.may_cycle_with(descent)
-            && let Some(links) = self.without_cycles(tree, end)
+            && let Some(halves) = self.without_cycles(tree, end, segments)
         {
-            return [segments.chain(links), segments.empty()];
+            return halves;
         }
         [climb.segment, descent.segment]
     }
@@ -121,39 +120,70 @@ impl<'a> Tracer<'a> {
         piece
     }
 
-    /// The path's links with its cycles cut out, if it has any.
-    fn without_cycles(&mut self, tree: &Tree, end: Rank) -> Option<Vec<LinkId>> {
-        self.walk.clear();
-        let mut vertex = end;
+    /// The path's halves with its cycles cut out, if it has any.
+    fn without_cycles(
+        &mut self,
+        tree: &Tree,
+        end: Rank,
+        segments: &mut Segments,
+    ) -> Option<[Segment; 2]> {
+        let (mut steps, mut vertex) = (Vec::new(), end);
         while vertex != tree.root {
-            self.walk_back_along(tree.step_into(vertex));
+            steps.push(tree.step_into(vertex));
             vertex = self.metric.hierarchy.source(tree.step_into(vertex));
         }
-        self.walk.reverse();
-        let Self { walk, last_exit, .. } = self;
-        let tails = || (0..).zip(walk.iter().map(|&(tail, _)| tail).chain([end]));
-        tails().for_each(|(position, tail)| last_exit[tail as usize] = position);
-        if tails().all(|(position, tail)| last_exit[tail as usize] == position) {
-            return None;
+        steps.reverse();
+        let mut kept = self.links_to_keep(&steps, end)?.into_iter();
+        let (mut climb, mut falls) = (segments.empty(), Vec::new());
+        for step in steps {
+            let part = self.store_part(step, &mut kept, segments);
+            let part = part.unwrap_or_else(|| self.store_step(step, segments).segment);
+            if step.is_down() { falls.push(part) } else { climb = segments.join(climb, part) }
         }
-        // Leaving each vertex as the walk last left it skips every cycle.
-        let mut links = Vec::new();
-        let mut position = last_exit[tree.root as usize] as usize;
-        while let Some(&(_, link)) = walk.get(position) {
-            links.push(link);
-            position =
-                last_exit[walk.get(position + 1).map_or(end, |next| next.0) as usize] as usize;
-        }
-        Some(links)
+        let descent = falls.iter().rfold(segments.empty(), |rest, &part| segments.join(part, rest));
+        Some([climb, descent])
     }
 
-    fn walk_back_along(&mut self, step: Step) {
-        match self.metric.ways[step.index()] {
-            Way::Link(link) => self.walk.push((self.metric.hierarchy.source(step), link)),
-            Way::Via(first, second) => {
-                [second, first].into_iter().for_each(|s| self.walk_back_along(s))
-            }
-            Way::Closed => unreachable!("a path of finite cost has no closed step"),
+    /// Per link along some steps, whether it lies outside their cycles, if they have any.
+    fn links_to_keep(&mut self, steps: &[Step], end: Rank) -> Option<Vec<bool>> {
+        self.walk.clear();
+        steps.iter().for_each(|&step| self.walk_along(step));
+        self.walk.push(end);
+        let Self { walk, last_visit, .. } = self;
+        (0..).zip(&*walk).for_each(|(position, &vertex)| last_visit[vertex as usize] = position);
+        // Leaving each vertex as the walk last left it skips every cycle.
+        let mut kept = vec![false; walk.len() - 1];
+        let mut position = last_visit[walk[0] as usize] as usize;
+        while let Some(is_kept) = kept.get_mut(position) {
+            *is_kept = true;
+            position = last_visit[walk[position + 1] as usize] as usize;
         }
+        kept.contains(&false).then_some(kept)
+    }
+
+    fn walk_along(&mut self, step: Step) {
+        match self.metric.ways[step.index()] {
+            Way::Via(first, second) => [first, second].into_iter().for_each(|s| self.walk_along(s)),
+            _ => self.walk.push(self.metric.hierarchy.source(step)),
+        }
+    }
+
+    /// What is kept of a step, unless that is all of it. The rest is shared with other paths.
+    fn store_part(
+        &mut self,
+        step: Step,
+        kept: &mut impl Iterator<Item = bool>,
+        segments: &mut Segments,
+    ) -> Option<Segment> {
+        let Way::Via(first, second) = self.metric.ways[step.index()] else {
+            return (kept.next() == Some(false)).then(|| segments.empty());
+        };
+        let parts = [first, second].map(|step| (step, self.store_part(step, kept, segments)));
+        parts.iter().any(|(_, part)| part.is_some()).then(|| {
+            let [first, second] = parts.map(|(step, part)| {
+                part.unwrap_or_else(|| self.store_step(step, segments).segment)
+            });
+            segments.join(first, second)
+        })
     }
 }
