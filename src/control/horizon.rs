@@ -254,8 +254,9 @@ impl Planner<'_> {
         report: impl Fn(f64),
     ) -> Sensitivity {
         let Self { world, control, .. } = *self;
-        // The less traffic is steered, the further its split can move before costs respond.
-        let first_step = 2.0 / control.share.clamp(0.02, 1.0);
+        // The less of a pair is steered, the further its split can move before costs respond.
+        // Chosen recruits fill their pairs to the ceiling.
+        let first_step = 2.0 / control.ceiling().unwrap_or(control.share).clamp(0.02, 1.0);
         let unit = 3.0 * first_step * self.daily_stake();
         let levers = Levers {
             days: self.days.clone(),

@@ -86,6 +86,15 @@ fn min_share_gives_the_reference_shares_and_plans_that_settle() {
 
 #[test_with::env(WARDROP_DATA)]
 #[test]
+fn a_few_gradients_already_choose_better_recruits() {
+    let closed = |recruit| {
+        run_on(&tntp("ChicagoSketch"), &["days=20", "control.iterations=20", recruit]).closed()[0]
+    };
+    assert!(closed("control.recruit=optimal") > closed("control.recruit=uniform") + 20.0);
+}
+
+#[test_with::env(WARDROP_DATA)]
+#[test]
 fn well_chosen_recruits_have_a_lasting_effect() {
     for (name, share, least) in [
         ("SiouxFalls", 0.1, 90.0),
