@@ -162,7 +162,7 @@ impl DelayFunction for PowerTerm {
             curvature = 12.0 * scaled_square * per_unit * per_unit;
         } else {
             let per_flow = per_unit / ratio;
-            value = coefficient * ratio.powf(power);
+            value = coefficient * if power == 1.0 { ratio } else { ratio.powf(power) };
             slope = power * value * per_flow;
             curvature = (power - 1.0) * slope * per_flow;
         }

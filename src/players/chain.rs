@@ -5,9 +5,9 @@
 //! modified clock all occupied strategies ring equally often, so it falls on a strategy, and is
 //! lost if that is empty.
 
-use rand_chacha::ChaCha8Rng;
-use rand_chacha::rand_core::Rng;
+use rand_chacha::rand_core::{Rng, SeedableRng};
 use rand_distr::{Distribution, Exp1, StandardUniform};
+use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::response::{Clock, Response};
 use super::state::{PotentialGame, State};
@@ -31,7 +31,8 @@ pub struct Step<'a, G> {
 pub struct Chain<G> {
     pub(super) state: State<G>,
     response: Response,
-    stream: ChaCha8Rng,
+    /// A revision takes three draws, which from ChaCha would be a tenth of its cost.
+    stream: Xoshiro256PlusPlus,
     time: f64,
     revisions: u64,
     odds: Vec<f64>,
@@ -40,7 +41,7 @@ pub struct Chain<G> {
 impl<G: PotentialGame> Chain<G> {
     /// A chain at time zero.
     pub fn new(state: State<G>, response: Response, draws: Draws) -> Self {
-        let stream = draws.substream(0, Purpose::Players, 0);
+        let stream = Xoshiro256PlusPlus::from_rng(&mut draws.substream(0, Purpose::Players, 0));
         Self { state, response, stream, time: 0.0, revisions: 0, odds: Vec::new() }
     }
 
@@ -119,6 +120,6 @@ impl<G: PotentialGame> Chain<G> {
 
 /// A whole number below `count`. Each one's chance is within 2⁻⁶⁴ of even.
 #[inline]
-pub(super) fn below(stream: &mut ChaCha8Rng, count: u64) -> u64 {
+pub(super) fn below(stream: &mut impl Rng, count: u64) -> u64 {
     ((u128::from(stream.next_u64()) * u128::from(count)) >> 64) as u64
 }
