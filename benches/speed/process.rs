@@ -9,6 +9,8 @@ use tempfile::TempDir;
 use wait4::Wait4;
 
 pub const THREADS: &str = "2";
+/// How often two timings that are compared take turns.
+pub const TURNS: usize = 3;
 /// A command is repeated, up to five times, until this many seconds are spent. The best time counts.
 const PATIENCE: f64 = 3.0;
 
@@ -50,7 +52,7 @@ pub fn best_seconds(mut work: impl FnMut()) -> f64 {
 /// The least of each of two timings. They take turns, as a shared machine's speed drifts.
 pub fn best_by_turns(both: impl Fn() -> [f64; 2]) -> [f64; 2] {
     let least = |best: [f64; 2], next: [f64; 2]| [0, 1].map(|side| best[side].min(next[side]));
-    (0..3).map(|_| both()).fold([f64::INFINITY; 2], least)
+    (0..TURNS).map(|_| both()).fold([f64::INFINITY; 2], least)
 }
 
 pub fn in_pool<T: Send>(work: impl FnOnce() -> T + Send) -> T {

@@ -5,7 +5,7 @@ use std::path::Path;
 use tempfile::TempDir;
 
 use crate::inputs;
-use crate::process::{Outcome, PHILADELPHIA};
+use crate::process::{Outcome, PHILADELPHIA, TURNS};
 
 pub fn tenfold() {
     let folder = TempDir::new().unwrap();
@@ -38,21 +38,32 @@ pub fn tenfold() {
 }
 
 pub fn second_thread() {
-    let on_each = |command: &str, input: &Path, options: &[&str]| {
-        let [one, two] = ["1", "2"].map(|threads| {
+    let compare = |command: &str, input: &Path, options: &[&str], stages: &[&str]| {
+        let on = |threads| {
             Outcome::on_threads(threads, |wardrop, _| {
                 _ = wardrop.arg(command).arg(input).args(options)
             })
-        });
+        };
         let links = |outcome: &Outcome| std::fs::read(outcome.folder.path().join("links.csv"));
-        assert!(links(&one).unwrap() == links(&two).unwrap(), "the threads changed the results");
-        move |stage: &str| {
-            let [one, two] = [&one, &two].map(|run| run.figure(&format!("/seconds/{stage}")));
+        let turn = |_| {
+            let [one, two] = ["1", "2"].map(on);
+            assert!(
+                links(&one).unwrap() == links(&two).unwrap(),
+                "the threads changed the results"
+            );
+            [one.summary, two.summary]
+        };
+        let turns: Vec<_> = (0..TURNS).map(turn).collect();
+        for stage in stages {
+            let [one, two] = [0, 1].map(|side| {
+                let seconds = turns.iter().filter_map(|turn| turn[side]["seconds"][stage].as_f64());
+                seconds.fold(f64::INFINITY, f64::min)
+            });
             println!("{stage}: {one:.1} s on one thread, {two:.1} s on two, {:.2}x", one / two);
         }
     };
     println!("Philadelphia to a gap of 1e-4, and 10 noisy days of `optimal`");
-    on_each("equilibrium", &PHILADELPHIA.file("net"), &["--gap=1e-4"])("equilibrium");
+    compare("equilibrium", &PHILADELPHIA.file("net"), &["--gap=1e-4"], &["equilibrium"]);
     let folder = TempDir::new().unwrap();
     let settings = [
         "--set=days=10",
@@ -61,6 +72,5 @@ pub fn second_thread() {
         "--set=control.share=0.1",
         "--set=output={routes=false,plan=false}",
     ];
-    let study = on_each("run", &PHILADELPHIA.scenario_in(folder.path()), &settings);
-    ["learning", "control"].into_iter().for_each(study);
+    compare("run", &PHILADELPHIA.scenario_in(folder.path()), &settings, &["learning", "control"]);
 }
