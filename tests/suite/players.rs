@@ -191,7 +191,9 @@ fn theorem_3s_beta_brings_the_potential_within_epsilon() {
 #[test]
 fn theorem_4_distance_rises_with_the_rate_of_change() {
     let intervals = "players.change_interval=1,0.1,0.03,0.01";
-    let sweep = Desk::new().succeed(&["sweep", &scenario("turnover"), "--vary", intervals]);
+    // The two slowest rates differ by little, which takes a long run to show.
+    let longer = "--set=players.duration=10000";
+    let sweep = Desk::new().succeed(&["sweep", &scenario("turnover"), "--vary", intervals, longer]);
     assert_all_near(&sweep.column("sweep", "change_rate"), &[1.0, 10.0, 33.333, 100.0], 0.01);
     let [distances, errors] =
         ["mean_distance", "mean_distance_error"].map(|n| sweep.column("sweep", n));
