@@ -1,6 +1,5 @@
 //! The cost of a revision: by the number of players, beside `f64::exp`, and on a city.
 
-use std::cell::Cell;
 use std::hint::black_box;
 use std::time::Instant;
 
@@ -32,18 +31,18 @@ pub fn revisions() {
                 format!("--set=players.count={count}"),
                 format!("--set=players.duration={}", REVISIONS / count),
             ];
-            let megabytes = Cell::new(0.0);
+            let mut megabytes = 0.0;
             let [cost, exp] = best_by_turns(|| {
                 let outcome =
                     Outcome::of(|wardrop, _| _ = wardrop.args(["run", scenario]).args(&settings));
-                megabytes.set(outcome.usage.megabytes);
+                megabytes = outcome.usage.megabytes;
                 // Start-up is a tiny part of the whole process.
                 [nanoseconds_each(outcome.usage.seconds, &outcome), nanoseconds_per_exp()]
             });
             println!(
                 "three links, {clock} clock, {count:e} players: {cost:.1} ns or {:.1} exps a revision; {:.0} MB",
                 cost / exp,
-                megabytes.get()
+                megabytes
             );
             cost
         });

@@ -50,7 +50,7 @@ pub fn best_seconds(mut work: impl FnMut()) -> f64 {
 }
 
 /// The least of each of two timings. They take turns, as a shared machine's speed drifts.
-pub fn best_by_turns(both: impl Fn() -> [f64; 2]) -> [f64; 2] {
+pub fn best_by_turns(mut both: impl FnMut() -> [f64; 2]) -> [f64; 2] {
     let least = |best: [f64; 2], next: [f64; 2]| [0, 1].map(|side| best[side].min(next[side]));
     (0..TURNS).map(|_| both()).fold([f64::INFINITY; 2], least)
 }

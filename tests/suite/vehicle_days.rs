@@ -6,6 +6,14 @@ fn bottleneck(settings: &[&str]) -> Outcome {
     Desk::new().run(&shipped("scenarios/vehicles/bottleneck.toml"), settings)
 }
 
+/// The setting for a copy of that network whose bridge has this factor `b`.
+fn with_steep_bridge(desk: &Desk, b: u32) -> String {
+    let bridge = "time = 1, capacity = 2000";
+    let text = std::fs::read_to_string(shipped("networks/bottleneck.toml")).unwrap();
+    let steep = text.replace(bridge, &format!("{bridge}, b = {b}"));
+    format!("network.path={}", desk.write("steep.toml", steep))
+}
+
 #[test]
 fn learning_equalises_two_routes_with_bottlenecks() {
     for rule in ["hedge", "euclidean", "best-response"] {
@@ -53,10 +61,7 @@ fn a_fleet_on_marginal_costs_saves_time_beyond_doubt() {
 fn vehicles_sent_round_a_free_bridge_pay_the_whole_difference() {
     // Nobody queues, so the bridge takes 6 minutes and the bypass 11.
     let desk = Desk::new();
-    let steep = std::fs::read_to_string(shipped("networks/bottleneck.toml"))
-        .unwrap()
-        .replace("time = 1, capacity = 2000", "time = 1, capacity = 2000, b = 20");
-    let network = format!("network.path={}", desk.write("steep.toml", steep));
+    let network = with_steep_bridge(&desk, 20);
     let settings = ["demand.scale=0.45", "control.policy=llf", "control.share=0.05", "days=3"];
     let outcome = bottleneck(&[&settings[..], &[&network, "vehicles.departures=even"]].concat());
     let figure = |key: &str| outcome.figure(&format!("events.control.{key}"));
@@ -87,14 +92,8 @@ fn smooth_plans_run_on_vehicles_and_a_worse_one_is_called_worse() {
         assert_eq!(outcome.figure("events.arrived"), 1980.0);
     }
     let desk = Desk::new();
-    let steep = std::fs::read_to_string(shipped("networks/bottleneck.toml"))
-        .unwrap()
-        .replace("time = 1, capacity = 2000", "time = 1, capacity = 2000, b = 4");
-    let outcome = bottleneck(&[
-        &format!("network.path={}", desk.write("steep.toml", steep)),
-        "demand.scale=0.6",
-        "control.policy=optimal",
-    ]);
+    let outcome =
+        bottleneck(&[&with_steep_bridge(&desk, 4), "demand.scale=0.6", "control.policy=optimal"]);
     assert!(
         outcome.figure("events.control.seconds_saved.high") < 0.0
             && outcome.stderr.contains("worse than no control")
