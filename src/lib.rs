@@ -13,38 +13,38 @@
 //! # Ok::<(), wardrop::Error>(())
 //! ```
 
-mod agenda;
-mod checksum;
-#[doc(hidden)]
-pub mod cli;
+// Some helpers serve only the command or the game.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+
+mod apps;
+mod behaviour;
+mod calibration;
 pub mod control;
-pub mod cost;
-pub mod delay;
-pub mod demand;
 pub mod equilibrium;
-mod error;
-mod estimation;
-pub mod formats;
-pub mod game;
-mod gravity;
-pub mod lanes;
-pub mod learning;
-pub mod network;
-mod play;
+mod io;
+mod math;
+mod model;
 pub mod players;
-pub mod progress;
-#[cfg(feature = "python")]
-mod python;
-pub mod random;
 pub mod report;
-mod roots;
 pub mod routing;
 pub mod scenario;
-mod simplex;
+mod simulation;
 pub mod study;
-pub mod table;
-mod threads;
-mod vector;
+mod support;
 pub mod vehicles;
 
-pub use error::{Error, Result};
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub use apps::cli;
+pub use io::{formats, table};
+pub use math::{lanes, random};
+pub use model::{cost, delay, demand, network};
+pub use routing::game;
+pub use support::error::{Error, ErrorKind, Result};
+pub use support::progress;
+
+/// Populations that learn their routes day by day: their rules, and the days that they live through.
+pub mod learning {
+    pub use crate::behaviour::*;
+    pub use crate::simulation::*;
+}

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use wardrop::control::{Advice, Control, Model, Plan};
+use wardrop::control::{Control, Model, Plan, RoutingPlan};
 use wardrop::learning::{Population, Simulation, World};
 use wardrop::random::Draws;
 use wardrop::scenario::Scenario;
@@ -57,8 +57,11 @@ pub fn adjoint() {
         );
         let shares = vec![0.3; game.demand().pairs().len()];
         let world = World::new(game, vec![Population::default()], days).unwrap();
-        let mut plan =
-            Plan { shares, activity: vec![1.0], advice: Some(Advice::near_optimum(&world, None)) };
+        let mut plan = Plan {
+            shares,
+            activity: vec![1.0],
+            advice: Some(RoutingPlan::near_optimum(&world, None)),
+        };
         let mut model = Model::new(
             &Simulation::new(Arc::new(world), Draws::default()),
             &Control::default(),

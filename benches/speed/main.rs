@@ -1,7 +1,7 @@
 //! Times wardrop beside its peers, in one run: `cargo bench [-- PART...]`.
 //!
 //! `WARDROP_DATA` names the folder of public data. Peers are found through `WARDROP_TAPB` (TAP-B's
-//! executable), `WARDROP_TOOLS` (the folder of the reference scripts) and `WARDROP_PYTHON`. A
+//! executable) and `WARDROP_PYTHON` (which runs the peers in `tools`). A
 //! comparison is left out if its peer is not given. That Python needs numpy, scipy, uxsim,
 //! eclipse-sumo, osmnx, osmium and wardrop itself.
 

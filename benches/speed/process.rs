@@ -86,10 +86,11 @@ pub fn interpreter() -> Command {
     Command::new(from_environment("WARDROP_PYTHON").unwrap_or("python3".into()))
 }
 
-/// The JSON values that Python prints when run among the reference scripts, if those are given.
+/// The JSON values that Python prints when run among the reference scripts, if a Python is named.
 pub fn python(arguments: &[String]) -> Option<Vec<Value>> {
+    from_environment("WARDROP_PYTHON")?;
     let output = interpreter()
-        .current_dir(from_environment("WARDROP_TOOLS")?)
+        .current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tools"))
         .arg("-B")
         .args(arguments)
         .output()

@@ -75,7 +75,7 @@ def sweep(
     if executor is None:
         return Results(runs.run(threads))
     began = time.perf_counter()
-    futures = [executor.submit(_run_parcel, *parcel, threads) for parcel in runs.parcels()]
+    futures = [executor.submit(_run_bundle, *bundle, threads) for bundle in runs.bundles()]
     try:
         finished = [future.result() for future in futures]
     finally:
@@ -84,9 +84,9 @@ def sweep(
     return Results(runs.gather(finished, time.perf_counter() - began))
 
 
-def _run_parcel(parcel: str, files: list[bytes], threads: int | None) -> str:
+def _run_bundle(bundle: str, files: list[bytes], threads: int | None) -> str:
     """The task of one run, which executors can pickle by its name."""
-    return _native.run_parcel(parcel, files, threads)
+    return _native.run_bundle(bundle, files, threads)
 
 
 def merge(*shards: Path) -> Results:

@@ -1,11 +1,11 @@
 //! Routes the recruits, one day at a time.
 
-use super::advice::Steering;
+use super::routing_plan::PlanEvaluator;
 use super::{Control, Plan, Policy, horizon};
-use crate::cost::Objective;
 use crate::equilibrium::{Problem, Solution, Target, limit_detours, solve_from};
-use crate::learning::{Conditions, Simulation, Traffic};
+use crate::model::cost::Objective;
 use crate::routing::Routes;
+use crate::simulation::{Conditions, Simulation, Traffic};
 
 /// `greedy` solves each day to this gap, which is far below a hundredth of a point of its score.
 const GREEDY_GAP: f64 = 1e-7;
@@ -15,7 +15,7 @@ const GREEDY_GAP: f64 = 1e-7;
 pub struct Controller {
     control: Control,
     plan: Plan,
-    steering: Option<Steering>,
+    evaluator: Option<PlanEvaluator>,
     pub(super) greedy_gap: f64,
     /// The latest day's controlled flows.
     routes: Option<Routes>,
@@ -32,7 +32,7 @@ impl Controller {
         Self {
             control: control.clone(),
             plan,
-            steering: None,
+            evaluator: None,
             greedy_gap: GREEDY_GAP,
             routes: None,
         }
@@ -62,7 +62,7 @@ impl Controller {
             && (day - 1).is_multiple_of(self.control.replan_every)
         {
             self.plan = horizon::revise(simulation, &self.control, self.plan.clone());
-            (self.steering, self.routes) = (None, None);
+            (self.evaluator, self.routes) = (None, None);
         }
         if matches!(self.control.policy, Policy::None | Policy::Tolls) {
             return simulation.uncontrolled_traffic();
@@ -85,10 +85,10 @@ impl Controller {
         let volume = |pair: usize| active * self.plan.shares[pair] * conditions.volumes[pair];
         let yesterday = self.routes.take().filter(|_| world.timeline.on(day).first_day < day);
         if let Some(advice) = &self.plan.advice {
-            let steering = self.steering.get_or_insert_with(|| Steering::new(advice));
+            let evaluator = self.evaluator.get_or_insert_with(|| PlanEvaluator::new(advice));
             let mut routes = yesterday.unwrap_or_else(|| advice.routes.clone());
-            steering.split(advice, day, &conditions.costs);
-            steering.write(&mut routes, volume);
+            evaluator.split(advice, day, &conditions.costs);
+            evaluator.write(&mut routes, volume);
             return routes;
         }
         let optimum = || conditions.optimum.routes().into_owned();

@@ -6,14 +6,14 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::levers::{Budget, Levers, Pricing};
 use super::mirror::Descent;
 use super::model::{Forecast, Model, Sensitivity};
-use super::{Advice, Control, Controller, Plan, Policy};
-use crate::learning::{Conditions, Sample, Simulation, Start, World};
-use crate::progress::Progress;
-use crate::random::Draws;
-use crate::vector::{add_scaled, dot};
+use super::variables::{Budget, DecisionVariables, Pricing};
+use super::{Control, Controller, Plan, Policy, RoutingPlan};
+use crate::math::random::Draws;
+use crate::math::vector::{add_scaled, dot};
+use crate::simulation::{Conditions, Sample, Simulation, Start, World};
+use crate::support::progress::Progress;
 
 /// When routes are being discovered, the part of the usual gradients that each pass gets.
 const PASS_EFFORTS: [f64; 4] = [0.3, 0.4, 0.6, 1.0];
@@ -83,7 +83,7 @@ pub fn optimise(world: &World, control: &Control, mut plan: Plan, progress: &dyn
         advice: Some(advice.within(&sample)),
     };
     let part = improve(&sample.world(world, outset), control, part, progress);
-    plan.advice = part.advice.map(|Advice { guides, .. }| Advice { guides, ..advice });
+    plan.advice = part.advice.map(|RoutingPlan { guides, .. }| RoutingPlan { guides, ..advice });
     Plan { activity: part.activity, ..plan }
 }
 
@@ -91,8 +91,8 @@ fn first_morning(world: &World, control: &Control) -> Simulation {
     Simulation::new(Arc::new(control.believed(world)), Draws::default())
 }
 
-fn first_advice(world: &World, control: &Control, plan: &Plan) -> Advice {
-    let mut advice = Advice::near_optimum(world, control.max_detour);
+fn first_advice(world: &World, control: &Control, plan: &Plan) -> RoutingPlan {
+    let mut advice = RoutingPlan::near_optimum(world, control.max_detour);
     if world.discover {
         let mut simulation = first_morning(world, control);
         let greedy = Control { policy: Policy::Greedy, ..control.clone() };
@@ -258,7 +258,7 @@ impl Planner<'_> {
         // Chosen recruits fill their pairs to the ceiling.
         let first_step = 2.0 / control.ceiling().unwrap_or(control.share).clamp(0.02, 1.0);
         let unit = 3.0 * first_step * self.daily_stake();
-        let levers = Levers {
+        let variables = DecisionVariables {
             days: self.days.clone(),
             budget: self.ceiling.map(|ceiling| Budget {
                 conditions: world.on(1),
@@ -270,7 +270,7 @@ impl Planner<'_> {
         let least = if self.ceiling.is_some() { 0.5 } else { 0.2 };
         let thrift = (THOROUGH_PAIRS / world.game.demand().pairs().len() as f64).clamp(least, 1.0);
         let max_gradients = (thrift * effort * control.iterations as f64).ceil().max(2.0) as usize;
-        levers.descend(
+        variables.descend(
             plan,
             Descent { first_step, max_gradients, tolerance: self.tolerance() },
             report,

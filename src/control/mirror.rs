@@ -50,7 +50,7 @@ impl Descent {
             slope: Slope::default(),
             recent_costs: VecDeque::new(),
         };
-        let outcome = Executor::new(Landscape(RefCell::new(slope_at)), solver)
+        let outcome = Executor::new(Objective(RefCell::new(slope_at)), solver)
             .configure(|state| {
                 state.param(start).max_iters(self.max_gradients.saturating_sub(1) as u64)
             })
@@ -62,9 +62,9 @@ impl Descent {
     }
 }
 
-struct Landscape<F>(RefCell<F>);
+struct Objective<F>(RefCell<F>);
 
-impl<F: FnMut(&[f64]) -> Slope> Gradient for Landscape<F> {
+impl<F: FnMut(&[f64]) -> Slope> Gradient for Objective<F> {
     type Param = Vec<f64>;
     type Gradient = Slope;
 

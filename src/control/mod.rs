@@ -3,25 +3,25 @@
 //! [`plan`] decides before day 1 whatever a policy decides in advance, and a [`Controller`] then
 //! routes the recruits day by day.
 
-mod advice;
 mod controller;
 mod horizon;
 mod least_share;
-mod levers;
 mod mirror;
 mod model;
+mod routing_plan;
 mod settings;
 mod stackelberg;
+mod variables;
 
-pub use advice::Advice;
 pub use controller::Controller;
 pub use model::{Model, Sensitivity};
+pub use routing_plan::RoutingPlan;
 pub use settings::{Control, Policy, Recruit};
 
-use crate::error::Result;
-use crate::learning::World;
-use crate::progress::Progress;
-use crate::vector::weighted_mean;
+use crate::math::vector::weighted_mean;
+use crate::simulation::World;
+use crate::support::error::Result;
+use crate::support::progress::Progress;
 
 /// Who is controlled on which day, and how they are routed if that is decided in advance.
 #[derive(Debug, Clone)]
@@ -31,7 +31,7 @@ pub struct Plan {
     /// Per day, the fraction of the recruits that is controlled. The last holds for later days.
     pub activity: Vec<f64>,
     /// The routes, unless the policy chooses them on the day.
-    pub advice: Option<Advice>,
+    pub advice: Option<RoutingPlan>,
 }
 
 impl Plan {

@@ -1,6 +1,6 @@
 //! The planner's model: the total cost of a plan over the days, and its gradient by the adjoint.
 //!
-//! The forward pass is the simulator's own. The backward pass needs each morning's habits: all are
+//! The forward pass is the simulator's own. The backward pass needs each morning's state: all are
 //! kept if they fit, and otherwise those between checkpoints are worked out again.
 
 use std::ops::Range;
@@ -8,11 +8,11 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::advice::Steering;
-use super::{Advice, Control, Controller, Plan, Policy};
-use crate::cost::{Objective, is_closed};
-use crate::lanes::Lanes;
-use crate::learning::{Replay, Simulation, Snapshot, Traffic, World};
+use super::routing_plan::PlanEvaluator;
+use super::{Control, Controller, Plan, Policy, RoutingPlan};
+use crate::math::lanes::Lanes;
+use crate::model::cost::{Objective, is_closed};
+use crate::simulation::{Replay, Simulation, Snapshot, Traffic, World};
 
 /// A total cost, and how it changes with each part of the plan.
 #[derive(Debug, Clone, Default)]
@@ -34,7 +34,7 @@ pub struct Model {
     days: Range<usize>,
     compliance: f64,
     replay: Replay,
-    steering: Steering,
+    evaluator: PlanEvaluator,
     /// The days from one checkpoint to the next.
     stride: usize,
     checkpoints: Vec<Snapshot>,
@@ -64,15 +64,15 @@ impl Forecast {
     }
 }
 
-fn advice_of(plan: &Plan) -> &Advice {
+fn advice_of(plan: &Plan) -> &RoutingPlan {
     plan.advice.as_ref().expect("only plans with advice are optimised")
 }
 
 impl Model {
-    /// The memory, in bytes, that planners spend on keeping every morning's habits.
+    /// The memory, in bytes, that planners spend on keeping every morning's state.
     pub const TAPE_BUDGET: usize = 100 << 20;
 
-    /// Models the days from the simulation's to the last, keeping every morning's habits if they
+    /// Models the days from the simulation's to the last, keeping every morning's state if they
     /// fit in `tape_budget` bytes. The plan must have advice, which is laid out anew to match; it
     /// may then change in anything but its routes.
     pub fn new(start: &Simulation, control: &Control, plan: &mut Plan, tape_budget: usize) -> Self {
@@ -105,7 +105,7 @@ impl Model {
         let mut checkpoints = vec![Snapshot::default(); days.len().div_ceil(stride)];
         checkpoints[0] = first.clone();
         Self {
-            steering: Steering::on(advice_of(plan), replay.layouts()),
+            evaluator: PlanEvaluator::on(advice_of(plan), replay.layouts()),
             compliance: control.compliance,
             tape: vec![Snapshot::default(); stride],
             gradient: first,
@@ -136,13 +136,13 @@ impl Model {
             }
             let conditions = self.world.on(day);
             if elapsed == 0 || self.world.timeline.on(day).first_day == day {
-                self.steering.set_volumes(advice_of(plan), |pair| {
+                self.evaluator.set_volumes(advice_of(plan), |pair| {
                     plan.shares[pair] * conditions.volumes[pair]
                 });
             }
             let active = self.compliance * plan.activity_on(day);
-            self.steering.split(advice_of(plan), day, &conditions.costs);
-            let traffic = self.replay.traffic(active, &self.steering.link_flows(active));
+            self.evaluator.split(advice_of(plan), day, &conditions.costs);
+            let traffic = self.replay.traffic(active, &self.evaluator.link_flows(active));
             self.replay.advance(&traffic);
             history.push(traffic);
         }
@@ -158,7 +158,7 @@ impl Model {
             by_share: Vec::new(),
             by_activity: Vec::new(),
         };
-        let mut handover = with_recruits.then(|| Handover::new(&self.steering, plan));
+        let mut handover = with_recruits.then(|| RecruitmentGradient::new(&self.evaluator, plan));
         self.gradient.clear();
         for (stretch, traffics) in history.chunks(self.stride).enumerate().rev() {
             let first_day = self.days.start + stretch * self.stride;
@@ -182,9 +182,9 @@ impl Model {
                 }
                 self.replay.pull_back_flows(&by_flow, active, &mut self.gradient);
                 if let Some(handover) = &mut handover {
-                    self.steering.split(advice_of(plan), day, costs);
+                    self.evaluator.split(advice_of(plan), day, costs);
                     result.by_activity.push(
-                        self.compliance * handover.add_day(&self.replay, &self.steering, active),
+                        self.compliance * handover.add_day(&self.replay, &self.evaluator, active),
                     );
                 }
                 result.by_flow[day - self.days.start] = by_flow;
@@ -192,37 +192,37 @@ impl Model {
         }
         result.by_activity.reverse();
         result.by_share =
-            handover.map_or_else(Vec::new, |handover| handover.by_share(&self.steering, plan));
+            handover.map_or_else(Vec::new, |handover| handover.by_share(&self.evaluator, plan));
         result
     }
 
     /// The controlled link flows that a plan makes on a day.
     pub fn controlled_flows(&mut self, plan: &Plan, day: usize) -> Vec<f64> {
         let conditions = self.world.on(day);
-        self.steering
+        self.evaluator
             .set_volumes(advice_of(plan), |pair| plan.shares[pair] * conditions.volumes[pair]);
-        self.steering.split(advice_of(plan), day, &conditions.costs);
-        self.steering.link_flows(self.compliance * plan.activity_on(day))
+        self.evaluator.split(advice_of(plan), day, &conditions.costs);
+        self.evaluator.link_flows(self.compliance * plan.activity_on(day))
     }
 }
 
 /// Sums what it is worth to hand trips over from learning to control.
-struct Handover {
+struct RecruitmentGradient {
     /// Per block and bundle: the recruited shares, and the gradient in them so far.
     blocks: Vec<(Vec<Lanes>, Vec<Lanes>)>,
 }
 
-impl Handover {
-    fn new(steering: &Steering, plan: &Plan) -> Self {
-        let blocks = steering.blocks.iter().map(|block| {
+impl RecruitmentGradient {
+    fn new(evaluator: &PlanEvaluator, plan: &Plan) -> Self {
+        let blocks = evaluator.blocks.iter().map(|block| {
             (block.choices.by_bundle(|pair| plan.shares[pair]), block.choices.by_bundle(|_| 0.0))
         });
         Self { blocks: blocks.collect() }
     }
 
     /// Returns the gradient in the fraction of the recruits that is active that day.
-    fn add_day(&mut self, replay: &Replay, steering: &Steering, active: f64) -> f64 {
-        let blocks = self.blocks.par_iter_mut().zip(&steering.blocks).enumerate();
+    fn add_day(&mut self, replay: &Replay, evaluator: &PlanEvaluator, active: f64) -> f64 {
+        let blocks = self.blocks.par_iter_mut().zip(&evaluator.blocks).enumerate();
         let parts = blocks.map(|(index, ((shares, totals), block))| {
             let today = replay.handover_gradient(index, &block.shares);
             totals.iter_mut().zip(&today).for_each(|(total, &value)| *total += value * active);
@@ -231,11 +231,11 @@ impl Handover {
         parts.collect::<Vec<_>>().iter().sum()
     }
 
-    fn by_share(self, steering: &Steering, plan: &Plan) -> Vec<f64> {
+    fn by_share(self, evaluator: &PlanEvaluator, plan: &Plan) -> Vec<f64> {
         let mut by_share = vec![0.0; plan.shares.len()];
-        let blocks = self.blocks.iter().zip(&steering.blocks).zip(&advice_of(plan).routes.blocks);
-        for (((_, totals), steering), block) in blocks {
-            for (local, seat) in steering.choices.seated() {
+        let blocks = self.blocks.iter().zip(&evaluator.blocks).zip(&advice_of(plan).routes.blocks);
+        for (((_, totals), evaluator), block) in blocks {
+            for (local, seat) in evaluator.choices.seated() {
                 by_share[block.pairs().start + local] = totals[seat.bundle()].0[seat.lane()];
             }
         }

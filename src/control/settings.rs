@@ -2,10 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::delay::DelayFunction;
-use crate::error::{Result, error};
-use crate::game::Game;
-use crate::learning::{Population, Rate, World};
+use crate::behaviour::{Population, Rate};
+use crate::model::delay::DelayFunction;
+use crate::routing::game::Game;
+use crate::simulation::World;
+use crate::support::error::{Result, error};
 
 /// How the controlled trips are routed.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -121,7 +122,9 @@ impl Control {
         if self.policy == Policy::MinShare
             && populations.iter().any(|group| group.value_of_time != 1.0)
         {
-            return Err(error!("min-share needs every population to have a value of time of 1"));
+            return Err(
+                error!(Unsupported: "min-share needs every population to have a value of time of 1"),
+            );
         }
         if !self.plans_against_learning() {
             return Ok(());
@@ -130,14 +133,14 @@ impl Control {
         if let Some(index) = populations.iter().position(|group| !group.learner.is_differentiable())
         {
             return Err(error!(
-                "the adjoint cannot differentiate the rule of population {}; choose a mirror-descent rule, or {advice}",
+                Unsupported: "the adjoint cannot differentiate the rule of population {}; choose a mirror-descent rule, or {advice}",
                 index + 1
             ));
         }
         let mut links = game.network().graph().edge_indices();
         if let Some(link) = links.find(|link| !game.costs().delay(link.index()).is_smooth()) {
             return Err(error!(
-                "the adjoint cannot differentiate the delay of {}, whose slope is infinite at zero flow (a power between 0 and 1); {advice}",
+                Unsupported: "the adjoint cannot differentiate the delay of {}, whose slope is infinite at zero flow (a power between 0 and 1); {advice}",
                 game.network().describe(link)
             ));
         }

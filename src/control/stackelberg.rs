@@ -9,16 +9,17 @@
 //! The problem is not convex. So it is started from the least-share plan, scaled to the budget,
 //! and from the end of a plan against learners, each at more than one `θ`.
 
-use super::advice::Steering;
-use super::levers::{Budget, Levers};
 use super::mirror::Descent;
 use super::model::Sensitivity;
-use super::{Advice, Control, Plan, horizon, least_share};
-use crate::cost::{Objective, is_closed};
+use super::routing_plan::PlanEvaluator;
+use super::variables::{Budget, DecisionVariables};
+use super::{Control, Plan, RoutingPlan, horizon, least_share};
+use crate::behaviour::Population;
 use crate::equilibrium::{Class, Problem, Target, solve_from, with_surcharge};
-use crate::learning::{Conditions, Outlook, Population, Start, World};
-use crate::progress::Progress;
-use crate::vector::{add_scaled, dot};
+use crate::math::vector::{add_scaled, dot};
+use crate::model::cost::{Objective, is_closed};
+use crate::simulation::{Conditions, Start, UserClass, World};
+use crate::support::progress::Progress;
 
 /// The values of `θ`, in turn.
 const SMOOTHING: [f64; 6] = [0.5, 0.25, 0.1, 0.04, 0.01, 0.002];
@@ -39,11 +40,11 @@ pub fn optimise(world: &World, control: &Control, plan: Plan, progress: &dyn Pro
         world,
         control,
         conditions,
-        outlooks: Outlook::of(&world.populations),
+        user_classes: UserClass::of(&world.populations),
         responses: [(); 2].map(|()| conditions.equilibrium.classes.clone()),
         best: (f64::INFINITY, plan.clone()),
     };
-    let spread = Advice::near_optimum(world, control.max_detour);
+    let spread = RoutingPlan::near_optimum(world, control.max_detour);
     let spread_out = |mut plan: Plan| {
         plan.advice.iter_mut().for_each(|advice| advice.routes.absorb(&spread.routes, SPREAD));
         plan
@@ -100,8 +101,8 @@ fn end_of_horizon(world: &World, control: &Control, plan: Plan, progress: &dyn P
     let costs = &world.on(world.days).costs;
     let routes = learnt.advice.take().map(|advice| advice.splits(REHEARSAL_DAYS, costs));
     let advice = routes.map_or_else(
-        || Advice::near_optimum(world, control.max_detour),
-        |routes| Advice::constant(world, routes),
+        || RoutingPlan::near_optimum(world, control.max_detour),
+        |routes| RoutingPlan::constant(world, routes),
     );
     Plan { shares: learnt.shares, advice: Some(advice), ..plan }
 }
@@ -110,7 +111,7 @@ struct Search<'a> {
     world: &'a World,
     control: &'a Control,
     conditions: &'a Conditions,
-    outlooks: Vec<Outlook>,
+    user_classes: Vec<UserClass>,
     /// The latest selfish flows at `θ = 0` and at the current `θ`, to start the next solves from.
     responses: [Vec<Class>; 2],
     /// The least settled cost seen, and its plan.
@@ -132,33 +133,38 @@ impl Search<'_> {
         let Some(advice) = &mut plan.advice else { return };
         advice.welcome_newcomers();
         advice.bar_detours(world, control.max_detour);
-        let mut steering = Steering::new(advice);
+        let mut evaluator = PlanEvaluator::new(advice);
         let budget =
             control.ceiling().map(|ceiling| Budget { conditions, share: control.share, ceiling });
-        let levers = Levers { days: 1..2, budget, pricing: None };
+        let variables = DecisionVariables { days: 1..2, budget, pricing: None };
         let descent = Descent {
             first_step: 10.0 * smoothing,
             max_gradients: control.iterations,
             tolerance: TOLERANCE * (conditions.equilibrium_cost - conditions.optimum_cost).abs(),
         };
-        let best = levers.descend(
+        let best = variables.descend(
             plan,
             descent,
             |_| {},
-            |plan| self.sensitivity(plan, &mut steering, smoothing),
+            |plan| self.sensitivity(plan, &mut evaluator, smoothing),
         );
         if let Some(advice) = &mut plan.advice {
             advice.explore(&world.game, &conditions.costs, &best.by_flow[0]);
         }
     }
 
-    fn sensitivity(&mut self, plan: &Plan, steering: &mut Steering, smoothing: f64) -> Sensitivity {
+    fn sensitivity(
+        &mut self,
+        plan: &Plan,
+        evaluator: &mut PlanEvaluator,
+        smoothing: f64,
+    ) -> Sensitivity {
         let Self { world, control, conditions, .. } = *self;
         let advice = plan.advice.as_ref().expect("only plans with advice are optimised");
         let active = control.compliance * plan.activity_on(world.days);
-        steering.set_volumes(advice, |pair| plan.shares[pair] * conditions.volumes[pair]);
-        steering.split(advice, 1, &conditions.costs);
-        let held = steering.link_flows(active);
+        evaluator.set_volumes(advice, |pair| plan.shares[pair] * conditions.volumes[pair]);
+        evaluator.split(advice, 1, &conditions.costs);
+        let held = evaluator.link_flows(active);
 
         let [mut exact, mut smooth] = std::mem::take(&mut self.responses);
         let respond = |classes, regard| self.respond(classes, regard, plan, &held, GAP * smoothing);
@@ -181,7 +187,7 @@ impl Search<'_> {
         let mut by_share = Vec::new();
         if control.ceiling().is_some() {
             let mut routes = advice.routes.clone();
-            steering.write(&mut routes, |pair| conditions.volumes[pair]);
+            evaluator.write(&mut routes, |pair| conditions.volumes[pair]);
             let steered = routes.map_pairs(&by_flow, |_, routes, slopes| {
                 routes.iter().map(|route| route.flow * slopes.along(route)).sum::<f64>()
             });
@@ -212,24 +218,26 @@ impl Search<'_> {
         let Self { world, control, conditions, .. } = *self;
         let Conditions { costs, trips, .. } = conditions;
         let active = control.compliance * plan.activity_on(world.days);
-        let volume =
-            |outlook: &Outlook, pair: usize| trips[pair] * outlook.weight(&world.populations, pair);
-        let start =
-            std::mem::take(classes).into_iter().zip(&self.outlooks).map(|(class, outlook)| Class {
+        let volume = |user_class: &UserClass, pair: usize| {
+            trips[pair] * user_class.weight(&world.populations, pair)
+        };
+        let start = std::mem::take(classes).into_iter().zip(&self.user_classes).map(
+            |(class, user_class)| Class {
                 routes: class.routes.carrying(0.0, |pair| {
-                    volume(outlook, pair) * (1.0 - active * plan.shares[pair]).max(0.0)
+                    volume(user_class, pair) * (1.0 - active * plan.shares[pair]).max(0.0)
                 }),
-                surcharge: outlook
+                surcharge: user_class
                     .surcharge(costs, None)
                     .map(|own| own.iter().map(|term| (1.0 - regard) * term).collect()),
-            });
+            },
+        );
         let problem = Problem::new(costs, Objective::Mixed(regard)).beside(held);
         let solution = solve_from(&world.game, problem, start.collect(), Target::gap(gap), |_| {});
 
         let link_prices = costs.prices(problem.objective, &solution.link_flows);
         let mut pair_prices = vec![0.0; trips.len()];
-        for (class, outlook) in
-            solution.classes.iter().zip(&self.outlooks).filter(|_| control.ceiling().is_some())
+        for (class, user_class) in
+            solution.classes.iter().zip(&self.user_classes).filter(|_| control.ceiling().is_some())
         {
             let least = world
                 .game
@@ -237,7 +245,7 @@ impl Search<'_> {
             let totals: Vec<_> = least
                 .iter()
                 .enumerate()
-                .map(|(pair, least)| least * volume(outlook, pair))
+                .map(|(pair, least)| least * volume(user_class, pair))
                 .collect();
             add_scaled(&mut pair_prices, 1.0, &totals);
         }

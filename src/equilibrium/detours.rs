@@ -2,8 +2,8 @@
 
 use super::descent::{Comparer, Descent};
 use super::{Problem, ROUND_REDUCTION};
-use crate::game::Game;
 use crate::routing::Routes;
+use crate::routing::game::Game;
 
 /// Flow leaves a route that is over the limit by this fraction, until it is at the limit.
 const TOLERANCE: f64 = 0.005;

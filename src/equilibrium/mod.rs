@@ -14,11 +14,11 @@ use std::borrow::Cow;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::cost::{LinkCosts, Objective, relative_gap};
-use crate::error::{Result, positive};
-use crate::game::Game;
+use crate::math::vector::{add_scaled, dot, sum_of};
+use crate::model::cost::{LinkCosts, Objective, relative_gap};
 use crate::routing::Routes;
-use crate::vector::{add_scaled, dot, sum_of};
+use crate::routing::game::Game;
+use crate::support::error::{Result, positive};
 use descent::Descent;
 pub(crate) use detours::limit_detours;
 use swaps::Swaps;

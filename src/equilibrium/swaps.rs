@@ -23,12 +23,12 @@ struct Alternatives {
 /// Swaps in order of first sight, each under its first member's routes and with all its members'
 /// spare flow.
 #[derive(Default)]
-struct Tally {
+struct SegmentPairSums {
     numbers: FxHashMap<u64, u32>,
     swaps: Vec<(u64, Alternatives)>,
 }
 
-impl Tally {
+impl SegmentPairSums {
     /// Adds a member, and returns its swap's number.
     #[inline]
     fn add(&mut self, fingerprint: u64, member: Alternatives) -> u32 {
@@ -45,7 +45,7 @@ impl Tally {
 #[derive(Default)]
 struct BlockSwaps {
     members: Vec<(u32, Alternatives)>,
-    tally: Tally,
+    tally: SegmentPairSums,
     least_cost: f64,
     excess_cost: f64,
 }
@@ -54,7 +54,7 @@ pub struct Swaps {
     blocks: Vec<BlockSwaps>,
     /// Per block, the number that each of its swaps has in the whole network.
     numbers: Vec<Vec<u32>>,
-    whole: Tally,
+    whole: SegmentPairSums,
     /// Per swap, the block of its first member.
     homes: Vec<usize>,
 }
@@ -69,7 +69,8 @@ impl Swaps {
             .par_iter()
             .map(|block| group(block, prices, link_prints, shares_swaps))
             .collect();
-        let (mut whole, mut homes, mut numbers) = (Tally::default(), Vec::new(), Vec::new());
+        let (mut whole, mut homes, mut numbers) =
+            (SegmentPairSums::default(), Vec::new(), Vec::new());
         for (index, block) in blocks.iter().enumerate() {
             let swaps = block.tally.swaps.iter();
             numbers.push(swaps.map(|&(fingerprint, swap)| whole.add(fingerprint, swap)).collect());

@@ -3,9 +3,9 @@
 use petgraph::graph::NodeIndex;
 use petgraph::visit::EdgeRef;
 
-use crate::cost::{LinkCosts, Objective};
-use crate::game::Game;
-use crate::routing::Ties;
+use crate::model::cost::{LinkCosts, Objective};
+use crate::routing::ExpandedGraph;
+use crate::routing::game::Game;
 
 /// Larger networks are not examined: overlapping pairs all but always make their splits ambiguous.
 const LINK_LIMIT: usize = 200;
@@ -18,7 +18,7 @@ pub fn has_unique_split(game: &Game, costs: &LinkCosts, link_flows: &[f64]) -> b
     if link_flows.len() > LINK_LIMIT {
         return false;
     }
-    let (ties, prices) = (Ties::new(game.network()), costs.at(link_flows));
+    let (ties, prices) = (ExpandedGraph::new(game.network()), costs.at(link_flows));
     let congests = |link: usize| costs.price(Objective::User, link, link_flows[link]).1 > 0.0;
     let mut basis: Vec<(usize, Vec<f64>)> = Vec::new();
     for pairs in game.demand().by_origin().map(|pairs| &game.demand().pairs()[pairs]) {
@@ -58,7 +58,7 @@ pub fn has_unique_split(game: &Game, costs: &LinkCosts, link_flows: &[f64]) -> b
 fn extend_basis(basis: &mut Vec<(usize, Vec<f64>)>, mut vector: Vec<f64>) -> bool {
     for (pivot, row) in &*basis {
         let factor = -vector[*pivot] / row[*pivot];
-        crate::vector::add_scaled(&mut vector, factor, row);
+        crate::math::vector::add_scaled(&mut vector, factor, row);
     }
     let pivot = vector.iter().position(|value| value.abs() > 1e-6);
     basis.extend(pivot.map(|pivot| (pivot, vector)));

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::error::{Result, error};
+use crate::support::error::{Result, error};
 
 /// Head counts by strategy. Each group of players has its own run of strategies.
 #[derive(Debug, Clone, PartialEq)]

@@ -11,7 +11,7 @@ use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::response::{Clock, Response};
 use super::state::{PotentialGame, State};
-use crate::random::{Draws, Purpose};
+use crate::math::random::{Draws, Purpose};
 
 /// A player's change of strategy.
 #[derive(Debug)]

@@ -6,8 +6,8 @@ use rayon::prelude::*;
 
 use super::census::Census;
 use super::state::{PotentialGame, try_each};
-use crate::cost::{LinkCosts, Objective};
-use crate::delay::DelayFunction;
+use crate::model::cost::{LinkCosts, Objective};
+use crate::model::delay::DelayFunction;
 use crate::routing::Routes;
 
 /// Up to so many players on a link are summed one by one.
@@ -235,8 +235,8 @@ impl PotentialGame for Congestion {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::formats::{DemandSource, NetworkSource, load};
-    use crate::network::LinkId;
+    use crate::io::formats::{DemandSource, NetworkSource, load};
+    use crate::model::network::LinkId;
 
     /// Delays x, 2x + 0.25 and 0.5x + 0.5 for one pair, with any lists of links as its routes.
     fn parallel(routes: &[&[usize]], census: &Census) -> Congestion {

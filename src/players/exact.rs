@@ -7,9 +7,9 @@ use statrs::function::factorial::ln_factorial;
 use super::census::Census;
 use super::response::{Clock, Response};
 use super::state::{PotentialGame, State};
-use crate::error::{Result, error, non_negative, positive};
-use crate::simplex::softmax_weights;
-use crate::vector::{add_scaled, dot};
+use crate::math::simplex::softmax_weights;
+use crate::math::vector::{add_scaled, dot};
+use crate::support::error::{Result, error, non_negative, positive};
 
 const STATE_LIMIT: f64 = 200_000.0;
 /// The most states times moves from each.
@@ -164,7 +164,7 @@ impl Exact {
                 *budget -= (self.moves.len() + self.states.len()) as f64;
                 if *budget < 0.0 {
                     return Err(error!(
-                        "following the law of {} states that far passes the limit of {WORK_LIMIT:e} steps",
+                        Limit: "following the law of {} states that far passes the limit of {WORK_LIMIT:e} steps",
                         self.states.len()
                     ));
                 }

@@ -8,9 +8,9 @@ use super::chain::{Chain, below};
 use super::response::Response;
 use super::state::{PotentialGame, State};
 use super::turnover::Turnover;
-use crate::agenda::Agenda;
-use crate::error::{Result, error, non_negative};
-use crate::random::{Draws, Purpose};
+use crate::math::event_queue::EventQueue;
+use crate::math::random::{Draws, Purpose};
+use crate::support::error::{Result, error, non_negative};
 
 /// What to run, and what to measure.
 #[derive(Debug, Clone)]
@@ -159,8 +159,8 @@ impl Experiment {
         })
     }
 
-    fn agenda(&self) -> Agenda<Happening> {
-        let mut agenda = Agenda::new();
+    fn agenda(&self) -> EventQueue<Happening> {
+        let mut agenda = EventQueue::new();
         for sample in 0..=self.samples {
             agenda.schedule(sample as f64 / self.samples as f64 * self.duration, Happening::Sample);
         }
@@ -193,7 +193,7 @@ impl<'a> Door<'a> {
         turnover: &Turnover,
         chain: &Chain<G>,
         end: f64,
-        agenda: &mut Agenda<Happening>,
+        agenda: &mut EventQueue<Happening>,
     ) {
         let counts = [self.first.players(), chain.state().census().players()];
         let next = turnover.next((self.planned, chain.time()), counts, &mut self.stream);

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::state::{PotentialGame, State};
-use crate::error::{Result, error};
-use crate::simplex::softmax_weights;
+use crate::math::simplex::softmax_weights;
+use crate::support::error::{Result, error};
 
 /// How often a player's clock rings.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]

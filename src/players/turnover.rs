@@ -3,7 +3,7 @@
 use rand_chacha::ChaCha8Rng;
 use rand_distr::{Distribution, Exp1, StandardUniform};
 
-use crate::error::{Result, error, non_negative, positive};
+use crate::support::error::{Result, error, non_negative, positive};
 
 /// How the head count changes.
 #[derive(Debug, Clone, Default, PartialEq)]

@@ -6,11 +6,11 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use crate::formats::SYNTHETIC;
-use crate::game::Game;
-use crate::network::Network;
+use crate::io::formats::SYNTHETIC;
+use crate::io::table::{Cell, Table};
+use crate::model::network::Network;
+use crate::routing::game::Game;
 use crate::study::RouteFlows;
-use crate::table::{Cell, Table};
 
 const CHUNK_ROWS: usize = 2048;
 const CHUNKS_AT_ONCE: usize = 16;

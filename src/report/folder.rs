@@ -9,8 +9,8 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use crate::checksum::Checksum;
-use crate::error::{Error, Result, error};
+use crate::io::checksum::Checksum;
+use crate::support::error::{Error, Result, error};
 
 const PRIVATE: &str = ".wardrop";
 const LISTING: &str = "files";
@@ -57,7 +57,7 @@ impl Folder {
     }
 
     pub(super) fn failure(&self, cause: io::Error) -> Error {
-        error!("cannot write results here: {cause}").in_file(&self.path)
+        error!(Io: "cannot write results here: {cause}").in_file(&self.path)
     }
 
     /// The listing's lines for files that are still as they were written. It is an error if any

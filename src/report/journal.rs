@@ -4,9 +4,9 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use super::folder::Folder;
-use crate::checksum::Checksum;
-use crate::error::Result;
+use crate::io::checksum::Checksum;
 use crate::study::{Finished, Journal};
+use crate::support::error::Result;
 
 impl Folder {
     fn runs(&self) -> PathBuf {

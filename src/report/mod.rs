@@ -15,10 +15,10 @@ pub(crate) use folder::abandon_writes;
 pub(crate) use text::describe;
 pub use text::overview;
 
-use crate::error::Result;
-use crate::formats::{Export, Model, examples, geojson, write_plan};
-use crate::network::Network;
+use crate::io::formats::{Export, Model, examples, geojson, write_plan};
+use crate::model::network::Network;
 use crate::study::{Record, ShardResults};
+use crate::support::error::Result;
 use folder::Staging;
 
 /// The files that a job will write whatever it finds, for [`Folder::open`].

@@ -1,10 +1,10 @@
 //! The short table that a command prints.
 
+use crate::io::table::{Column, Table};
 use crate::study::summary::{
     Events, Fairness, Interval, Learning, Players, Score, Solved, Summary,
 };
 use crate::study::{Inspection, Record};
-use crate::table::{Column, Table};
 
 /// How many rows of a long table are shown.
 const ROWS_SHOWN: usize = 40;

@@ -8,18 +8,18 @@ use std::ops::Range;
 
 use super::routes::{Route, RouteBlock};
 use super::segments::{Segment, Segments};
-use crate::lanes::{Lanes, WIDTH};
+use crate::math::lanes::{Lanes, WIDTH};
 
 /// Where one pair's routes stand in a table of rows.
 #[derive(Debug, Clone, Copy)]
-pub struct Seat {
+pub struct PairSlot {
     bundle: u32,
     first_row: u32,
     route_count: u32,
     lane: u8,
 }
 
-impl Seat {
+impl PairSlot {
     pub fn bundle(self) -> usize {
         self.bundle as usize
     }
@@ -56,7 +56,7 @@ pub struct Volumes {
 }
 
 #[derive(Debug, Clone)]
-pub struct Choices {
+pub struct ChoiceLayout {
     first_pair: usize,
     segments: Segments,
     /// Per row, the first halves and the second halves of its routes.
@@ -64,10 +64,10 @@ pub struct Choices {
     /// Per bundle, where its rows begin.
     first_row: Vec<u32>,
     /// Per pair of the block.
-    seats: Vec<Option<Seat>>,
+    seats: Vec<Option<PairSlot>>,
 }
 
-impl Choices {
+impl ChoiceLayout {
     pub fn new(block: &RouteBlock) -> Self {
         let mut by_count: Vec<Vec<usize>> = Vec::new();
         for (local, routes) in block.by_pair().enumerate().filter(|(_, routes)| routes.len() > 1) {
@@ -86,7 +86,7 @@ impl Choices {
                 first_rows.push(halves.len() as u32);
                 for (lane, &local) in bundled.iter().enumerate() {
                     let seat =
-                        Seat { bundle, first_row, route_count: count as u32, lane: lane as u8 };
+                        PairSlot { bundle, first_row, route_count: count as u32, lane: lane as u8 };
                     for (row, route) in halves[seat.rows()].iter_mut().zip(block.of(local)) {
                         [row[0][lane], row[1][lane]] = route.halves;
                     }
@@ -105,7 +105,7 @@ impl Choices {
         let (segments, bundles) = (Segments::new(0), pairs.div_ceil(WIDTH));
         let seat = |pair: usize| {
             let (bundle, route_count) = ((pair / WIDTH) as u32, count as u32);
-            Some(Seat {
+            Some(PairSlot {
                 bundle,
                 first_row: bundle * route_count,
                 route_count,
@@ -138,18 +138,18 @@ impl Choices {
     }
 
     /// Where a pair of the block sits, unless it has only one route.
-    pub fn seat(&self, local: usize) -> Option<Seat> {
+    pub fn seat(&self, local: usize) -> Option<PairSlot> {
         self.seats[local]
     }
 
     /// The pairs that have a seat.
-    pub fn seated(&self) -> impl Iterator<Item = (usize, Seat)> {
+    pub fn seated(&self) -> impl Iterator<Item = (usize, PairSlot)> {
         self.seats.iter().enumerate().filter_map(|(local, seat)| Some((local, (*seat)?)))
     }
 
     /// How many routes a pair of the block has here.
     pub fn route_count(&self, local: usize) -> usize {
-        self.seats[local].map_or(1, Seat::route_count)
+        self.seats[local].map_or(1, PairSlot::route_count)
     }
 
     /// Arranges one value per pair of the block by bundle. Spare lanes hold zero.

@@ -2,7 +2,7 @@
 
 use petgraph::visit::EdgeRef;
 
-use crate::network::{LinkId, Network, NodeId};
+use crate::model::network::{LinkId, Network, NodeId};
 
 pub type Vertex = u32;
 

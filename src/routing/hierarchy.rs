@@ -8,8 +8,8 @@ use std::collections::BinaryHeap;
 use std::ops::Range;
 
 use super::graph::{SearchGraph, Vertex};
-use crate::error::{Result, error};
-use crate::network::{LinkId, NodeId};
+use crate::model::network::{LinkId, NodeId};
+use crate::support::error::{Result, error};
 
 /// Road networks stay far below this many neighbours; work grows with its cube.
 const NEIGHBOUR_LIMIT: usize = 3000;

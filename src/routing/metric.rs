@@ -6,8 +6,8 @@ use petgraph::graphmap::GraphMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::hierarchy::{Hierarchy, Rank, Step};
-use crate::cost::is_closed;
-use crate::network::LinkId;
+use crate::model::cost::is_closed;
+use crate::model::network::LinkId;
 
 /// The cheapest way to take a step.
 #[derive(Debug, Clone, Copy)]

@@ -6,6 +6,8 @@
 //! `segments` stores it in that shape, so routes that overlap share their storage and their sums.
 
 mod choices;
+mod expanded_graph;
+pub mod game;
 mod graph;
 mod hierarchy;
 mod metric;
@@ -14,12 +16,11 @@ mod router;
 mod routes;
 mod segments;
 mod sweep;
-mod ties;
 mod trace;
 
-pub(crate) use choices::{Choices, Seat, Volumes};
+pub(crate) use choices::{ChoiceLayout, PairSlot, Volumes};
+pub(crate) use expanded_graph::ExpandedGraph;
 pub(crate) use packing::Packed;
 pub(crate) use router::Router;
 pub use routes::Routes;
 pub(crate) use routes::{Route, RouteBlock, Sums};
-pub(crate) use ties::Ties;

@@ -6,9 +6,9 @@ use rayon::prelude::*;
 
 use super::routes::{Route, RouteBlock, Routes};
 use super::segments::{Segment, Segments};
-use crate::demand::Demand;
-use crate::error::{Result, error};
-use crate::network::LinkId;
+use crate::model::demand::Demand;
+use crate::model::network::LinkId;
+use crate::support::error::{Result, error};
 
 /// A route may have this many times the network's links. Only turn bans make it repeat any.
 const LENGTH_LIMIT: usize = 8;

@@ -8,9 +8,9 @@ use super::metric::Metric;
 use super::routes::{Route, RouteBlock, Routes};
 use super::sweep::for_each_origin;
 use super::trace::Tracer;
-use crate::demand::{Demand, Pair};
-use crate::error::Result;
-use crate::network::Network;
+use crate::model::demand::{Demand, Pair};
+use crate::model::network::Network;
+use crate::support::error::Result;
 
 /// A route is new only if it is cheaper than the known ones by more than rounding.
 const CLEARLY_CHEAPER: f64 = 1.0 - 1e-14;

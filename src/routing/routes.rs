@@ -7,10 +7,10 @@ use rand_chacha::rand_core::Rng;
 use rayon::prelude::*;
 
 use super::segments::{Segment, Segments};
-use crate::demand::Demand;
-use crate::network::LinkId;
-use crate::random::{Draws, Purpose};
-use crate::vector::sum_of;
+use crate::math::random::{Draws, Purpose};
+use crate::math::vector::sum_of;
+use crate::model::demand::Demand;
+use crate::model::network::LinkId;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Route {

@@ -7,7 +7,7 @@ use std::ops::Add;
 
 use rustc_hash::FxHashMap;
 
-use crate::network::LinkId;
+use crate::model::network::LinkId;
 
 /// The first ids are the links, the next is the empty segment, and the rest are joins.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

@@ -4,8 +4,8 @@ use multiversion::multiversion;
 
 use super::hierarchy::{Rank, Step};
 use super::metric::Metric;
-use crate::demand::Pair;
-use crate::lanes::{Lanes, WIDTH};
+use crate::math::lanes::{Lanes, WIDTH};
+use crate::model::demand::Pair;
 
 const UNREACHED: Lanes = Lanes::splat(f64::INFINITY);
 

@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::{RateSection, count_up_to};
+use crate::behaviour::Population;
 use crate::control::{Control, Plan, Policy, Recruit};
-use crate::error::{AtKey, Keyed, Result, error, fraction, non_negative};
-use crate::formats::{read_plan, read_shares};
-use crate::game::Game;
-use crate::learning::Population;
-use crate::vector::weighted_mean;
+use crate::io::formats::{read_plan, read_shares};
+use crate::math::vector::weighted_mean;
+use crate::routing::game::Game;
+use crate::support::error::{AtKey, Keyed, Result, error, fraction, non_negative};
 
 /// The most days times links that a plan may have. The optimiser holds about ten such tables.
 const PLAN_LIMIT: usize = 200_000_000;
@@ -108,7 +108,8 @@ impl ControlSection {
             ));
         }
         count_up_to("iterations", self.iterations, 1_000_000).at("iterations")?;
-        count_up_to("sample", self.sample.unwrap_or(1), crate::demand::PAIR_LIMIT).at("sample")?;
+        count_up_to("sample", self.sample.unwrap_or(1), crate::model::demand::PAIR_LIMIT)
+            .at("sample")?;
         count_up_to("replan_every", self.replan_every, super::DAY_LIMIT).at("replan_every")?;
         count_up_to("look_ahead", self.look_ahead.unwrap_or(1), super::DAY_LIMIT)
             .at("look_ahead")?;

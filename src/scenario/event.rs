@@ -3,10 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::pairs;
-use crate::error::{AtKey, Keyed, Result, error, non_negative, positive};
-use crate::formats::Name;
-use crate::game::Game;
-use crate::learning::{Effect, Event};
+use crate::io::formats::Name;
+use crate::routing::game::Game;
+use crate::simulation::{Effect, Event};
+use crate::support::error::{AtKey, Keyed, Result, error, non_negative, positive};
 
 /// One `[[event]]`. Each field is a key of the file.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -19,14 +19,15 @@ pub(crate) use players::check_constant;
 pub use players::{Joining, PlayersSection};
 pub use population::{Feedback, PopulationSection, RateSection, RuleName};
 pub use vehicles::IncidentSection;
-pub(crate) use vehicles::Traffic;
+pub(crate) use vehicles::VehicleSetup;
 
+use crate::behaviour::Population;
 use crate::equilibrium::Target;
-use crate::error::{AtKey, Error, Keyed, Result, error};
-use crate::formats::toml_file::TomlFile;
-use crate::formats::{Clip, DemandSource, Format, Loaded, NetworkSource, Provenance};
-use crate::game::Game;
-use crate::learning::{Event, Population, Start, check_shares};
+use crate::io::formats::toml_file::TomlFile;
+use crate::io::formats::{Clip, DemandSource, Format, Loaded, NetworkSource, Provenance};
+use crate::routing::game::Game;
+use crate::simulation::{Event, Start, check_shares};
+use crate::support::error::{AtKey, Error, Keyed, Result, error};
 
 const FORMAT: u64 = 1;
 const DAY_LIMIT: usize = 10_000_000;
@@ -246,7 +247,7 @@ impl Scenario {
 
     /// Reads the network and the demand.
     pub fn load(&self) -> Result<Loaded> {
-        crate::formats::load(&self.network, &self.demand_source())
+        crate::io::formats::load(&self.network, &self.demand_source())
     }
 
     /// The demand's source, whose seed is the scenario's unless it has its own.
@@ -284,7 +285,7 @@ impl Scenario {
             self.within(&format!("event.{index}"), section.build(game))
         };
         let events = self.event.iter().enumerate().map(build).collect::<Result<Vec<_>>>()?;
-        crate::learning::Timeline::check(game, &events, self.days)
+        crate::simulation::Timeline::check(game, &events, self.days)
             .map_err(|(index, error)| self.at(&format!("event.{index}"), error))?;
         Ok(events)
     }
@@ -314,7 +315,7 @@ impl Scenario {
 /// The absolute path of something that exists. Only its folder is resolved, since the files beside
 /// a symbolic link are found by the link's own name.
 fn absolute(path: &Path) -> Result<PathBuf> {
-    let missing = |cause| error!("cannot find {}: {cause}", path.display());
+    let missing = |cause| error!(Io: "cannot find {}: {cause}", path.display());
     path.metadata().map_err(missing)?;
     match path.parent().zip(path.file_name()) {
         Some((parent, name)) => parent.join(".").canonicalize().map(|parent| parent.join(name)),

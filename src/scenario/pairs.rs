@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::error::{AtKey, Keyed, Result, error};
-use crate::formats::Name;
-use crate::game::Game;
+use crate::io::formats::Name;
+use crate::routing::game::Game;
+use crate::support::error::{AtKey, Keyed, Result, error};
 
 /// Per pair, whether it passes every list that is given; `None` if none is.
 pub fn select(

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{ControlSection, LoadingModel, PopulationSection, Scenario, count_up_to};
 use crate::control::Policy;
-use crate::error::{AtKey, Keyed, Result, error, positive};
 use crate::players::{Clock, Response, Turnover, check_duration};
+use crate::support::error::{AtKey, Keyed, Result, error, positive};
 
 const PLAYER_LIMIT: usize = 1_000_000_000;
 const SAMPLE_LIMIT: usize = 100_000;
@@ -143,7 +143,7 @@ impl Scenario {
 
 fn check_total(name: &str, total: f64, limit: f64) -> Result<()> {
     if total > limit {
-        return Err(error!("about {total:.1e} {name} would pass the limit of {limit:e}"));
+        return Err(error!(Limit: "about {total:.1e} {name} would pass the limit of {limit:e}"));
     }
     Ok(())
 }
@@ -167,7 +167,7 @@ pub(crate) fn check_constant(policy: Policy) -> Result<()> {
         }
         Policy::Greedy | Policy::Optimal | Policy::Mpc | Policy::Marginal | Policy::Tolls => {
             Err(error!(
-                "[players] needs a constant plan: use policy none, scale, llf, stackelberg or min-share"
+                Unsupported: "[players] needs a constant plan: use policy none, scale, llf, stackelberg or min-share"
             ))
         }
     }

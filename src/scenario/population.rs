@@ -3,13 +3,13 @@
 use serde::{Deserialize, Serialize};
 
 use super::pairs;
-use crate::error::{AtKey, Keyed, error};
-use crate::formats::Name;
-use crate::game::Game;
-use crate::learning::rules::{
+use crate::behaviour::rules::{
     Accelerated, EpsilonEntropy, Euclidean, Hedge, Replicator, SuccessiveAverages,
 };
-use crate::learning::{Bandit, Learner, Losses, NoiseModel, Population, Rate};
+use crate::behaviour::{Bandit, Learner, Losses, NoiseModel, Population, Rate};
+use crate::io::formats::Name;
+use crate::routing::game::Game;
+use crate::support::error::{AtKey, Keyed, error};
 
 /// The built-in rules.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]

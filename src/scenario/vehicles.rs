@@ -6,13 +6,15 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{LoadingModel, Scenario};
+use crate::behaviour::Population;
 use crate::control::Policy;
-use crate::error::{AtKey, Keyed, Result, error};
-use crate::formats::Name;
-use crate::game::Game;
-use crate::learning::{Effect, Event, Population};
-use crate::network::Network;
-use crate::vehicles::{Incident, Roadways, VehicleSimulation};
+use crate::io::formats::Name;
+use crate::model::network::Network;
+use crate::routing::game::Game;
+use crate::simulation::VehicleSimulation;
+use crate::simulation::{Effect, Event};
+use crate::support::error::{AtKey, Keyed, Result, error};
+use crate::vehicles::{Incident, Roadways};
 
 /// One `[[incident]]`. Each field is a key of the file.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -45,13 +47,13 @@ impl IncidentSection {
 
 /// The roads and the incidents of a scenario on vehicles.
 #[derive(Debug, Clone)]
-pub struct Traffic {
+pub struct VehicleSetup {
     /// The links.
     pub roadways: Arc<Roadways>,
     incidents: Vec<(RangeInclusive<usize>, Vec<Incident>)>,
 }
 
-impl Traffic {
+impl VehicleSetup {
     /// The incidents of one day.
     pub fn incidents_on(&self, day: usize) -> Vec<Incident> {
         self.incidents
@@ -116,7 +118,7 @@ impl Scenario {
     }
 
     /// The roads and the incidents, if the scenario is on vehicles.
-    pub fn traffic(&self, game: &Game, populations: &[Population]) -> Result<Option<Traffic>> {
+    pub fn traffic(&self, game: &Game, populations: &[Population]) -> Result<Option<VehicleSetup>> {
         let Some(settings) =
             self.vehicles.as_ref().filter(|_| self.loading.model == LoadingModel::Events)
         else {
@@ -135,7 +137,7 @@ impl Scenario {
             let days = section.from_day.unwrap_or(1)..=section.to_day.unwrap_or(usize::MAX);
             Ok((days, self.within(&format!("incident.{index}"), section.build(game.network()))?))
         };
-        Ok(Some(Traffic {
+        Ok(Some(VehicleSetup {
             roadways: Arc::new(roadways.map_err(|error| self.at("loading.model", error))?),
             incidents: self.incident.iter().enumerate().map(incident).collect::<Result<_>>()?,
         }))

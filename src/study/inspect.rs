@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::summary::NetworkSummary;
-use crate::demand::TripCounts;
-use crate::error::Result;
-use crate::formats::{self, DemandSource, Format, NetworkSource};
+use super::results::summary::NetworkSummary;
+use crate::io::formats::{self, DemandSource, Format, NetworkSource};
+use crate::model::demand::TripCounts;
+use crate::support::error::Result;
 
 /// What a network's files hold.
 #[derive(Debug, Clone, Serialize)]

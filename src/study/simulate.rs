@@ -5,16 +5,17 @@ use std::sync::{Arc, LazyLock};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::exhibits::Exhibits;
-use super::record::Record;
-use super::summary::{Summary, timed};
-use super::vehicle_tables;
-use crate::demand::DemandBuilder;
-use crate::error::{Error, Result, error};
-use crate::formats::{self, Loaded, NetworkSource, TripRow};
-use crate::game::Game;
+use super::results::record::Record;
+use super::results::report_data::ReportData;
+use super::results::summary::{Summary, timed};
+use super::results::vehicle_tables;
+use crate::io::formats::{self, Loaded, NetworkSource, TripRow};
+use crate::model::demand::DemandBuilder;
+use crate::routing::game::Game;
 use crate::scenario::IncidentSection;
-use crate::vehicles::{Fleet, Roadways, Rounding, Settings, Travelled, Vehicle, drive};
+use crate::simulation::Travelled;
+use crate::support::error::{Error, Result, error};
+use crate::vehicles::{Fleet, Roadways, Rounding, Settings, Vehicle, drive};
 
 /// Drives the vehicles of a table. Those with only an origin and a destination take the route
 /// that is shortest on an empty network.
@@ -40,8 +41,8 @@ pub fn simulate(
     let events = summary.events.insert(vehicle_tables::events(&travelled));
     summary.warnings.extend(vehicle_tables::warnings(events));
     let tables = vehicle_tables::of_day(&game, &roadways, travelled, None);
-    let exhibits = Exhibits::of_periods(settings);
-    Ok(Record { game: Some(Arc::new(game)), exhibits, ..Record::new(summary, tables) })
+    let report_data = ReportData::of_periods(settings);
+    Ok(Record { game: Some(Arc::new(game)), report_data, ..Record::new(summary, tables) })
 }
 
 fn read(network: &NetworkSource, trips: &Path) -> Result<(Loaded, Fleet)> {
@@ -88,7 +89,7 @@ fn read(network: &NetworkSource, trips: &Path) -> Result<(Loaded, Fleet)> {
 
 fn no_route(
     game: &Game,
-    (origin, destination): (crate::network::NodeId, crate::network::NodeId),
+    (origin, destination): (crate::model::network::NodeId, crate::model::network::NodeId),
 ) -> Error {
     error!(
         "there is no route from {} to {}",

@@ -9,9 +9,9 @@ use super::fleet::{END, Fleet};
 use super::log::{Entry, Log};
 use super::place::{Inflow, NOBODY, Place, later};
 use super::roadways::{Incident, LinkModel, Roadway, Roadways};
-use crate::agenda::Calendar;
-use crate::delay::DelayFunction;
-use crate::error::Result;
+use crate::math::event_queue::Calendar;
+use crate::model::delay::DelayFunction;
+use crate::support::error::Result;
 
 /// Times this close are the same but for rounding.
 const INSTANT: f64 = 1e-7;

@@ -1,7 +1,7 @@
 //! The vehicles of one day, with their routes.
 
-use crate::error::{Result, error};
-use crate::network::LinkId;
+use crate::model::network::LinkId;
+use crate::support::error::{Result, error};
 
 /// The most vehicles in a day.
 pub(crate) const VEHICLE_LIMIT: f64 = 1e8;
@@ -46,7 +46,9 @@ impl Fleet {
 
     pub(crate) fn check_size(vehicles: f64) -> Result<()> {
         if vehicles > VEHICLE_LIMIT {
-            return Err(error!("{vehicles:.0} vehicles pass the limit of {VEHICLE_LIMIT:e}"));
+            return Err(
+                error!(Limit: "{vehicles:.0} vehicles pass the limit of {VEHICLE_LIMIT:e}"),
+            );
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! What is measured of each link in each period.
 
-use crate::network::LinkId;
+use crate::model::network::LinkId;
 
 /// Sums for one link and period.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]

@@ -3,17 +3,13 @@
 //! `engine` drives a [`Fleet`] over [`Roadways`], and measures them in a [`Log`]. Around it,
 //! `simulation` lets populations learn from day to day. Times here are in seconds.
 
-mod departures;
-mod detours;
 mod engine;
 mod fleet;
-mod learners;
 mod log;
 mod place;
+pub(crate) mod profiles;
 mod roadways;
-mod search;
-mod simulation;
-mod timetable;
+pub(crate) mod search;
 
 pub use engine::{Day, drive};
 pub(crate) use fleet::Rounding;
@@ -21,4 +17,3 @@ pub use fleet::{Fleet, Vehicle};
 pub use log::{Log, Measured};
 pub(crate) use roadways::TIME_LIMIT;
 pub use roadways::{Departures, Incident, LinkModel, Roadways, Settings};
-pub(crate) use simulation::{Guidance, Travelled, VehicleSimulation};

@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::delay::{Delay, DelayFunction};
-use crate::error::{AtKey, Keyed, Result, error, non_negative, positive};
-use crate::network::{LinkId, Network};
+use crate::model::delay::{Delay, DelayFunction};
+use crate::model::network::{LinkId, Network};
+use crate::support::error::{AtKey, Keyed, Result, error, non_negative, positive};
 
 /// The longest day, and so the latest departure, in seconds.
 pub(crate) const TIME_LIMIT: f64 = 1e8;
@@ -14,7 +14,8 @@ const OVERTIME: f64 = 86_400.0;
 const CELL_LIMIT: f64 = 1e8;
 
 /// How a link delays its vehicles.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
 pub enum LinkModel {
     /// Free flow, then a queue with a capacity and limited room.
@@ -225,7 +226,7 @@ impl Roadways {
         let end = self.settings.end_s.unwrap_or(last_departure + OVERTIME);
         if end / self.settings.period_s * self.links.len() as f64 > CELL_LIMIT {
             return Err(error!(
-                "links times periods passes the limit of {CELL_LIMIT:e}; lengthen period_s, or set an earlier end_s"
+                Limit: "links times periods passes the limit of {CELL_LIMIT:e}; lengthen period_s, or set an earlier end_s"
             ));
         }
         Ok(end)

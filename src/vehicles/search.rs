@@ -3,15 +3,15 @@
 use petgraph::graph::NodeIndex;
 use petgraph::visit::EdgeRef;
 
-use super::timetable::{Progress, Timetable};
-use crate::agenda::Agenda;
-use crate::network::{LinkId, NodeId};
-use crate::routing::Ties;
+use super::profiles::{Progress, TravelTimeProfiles};
+use crate::math::event_queue::EventQueue;
+use crate::model::network::{LinkId, NodeId};
+use crate::routing::ExpandedGraph;
 
 /// How someone counts the cost of a trip, in the network's unit of time.
 #[derive(Clone, Copy)]
 pub struct Valuation<'a> {
-    pub timetable: &'a Timetable,
+    pub profiles: &'a TravelTimeProfiles,
     /// A second in that unit.
     pub second: f64,
     /// Each link's toll and distance terms, and what they are multiplied by.
@@ -25,7 +25,7 @@ impl Valuation<'_> {
     /// The progress after a link, the link's cost, and the delay within that.
     #[inline(always)]
     fn cross(&self, link: LinkId, before: Progress) -> (Progress, f64, f64) {
-        let after = self.timetable.cross(link, before);
+        let after = self.profiles.cross(link, before);
         let delay = (after.now - before.now) * self.second;
         let harm = if self.counts_harm { (after.harm - before.harm) * self.second } else { 0.0 };
         (after, delay + harm + self.fixed[link.index()] * self.fixed_weight, delay)
@@ -73,15 +73,21 @@ struct Label {
 
 /// Dijkstra's search with a clock. It is exact where cost is time and links are first in, first out.
 pub struct Tree<'a> {
-    ties: &'a Ties,
+    ties: &'a ExpandedGraph,
     labels: Vec<Label>,
 }
 
 impl<'a> Tree<'a> {
-    pub fn grow(ties: &'a Ties, valuation: Valuation, origin: NodeId, depart_s: f64) -> Self {
+    pub fn grow(
+        ties: &'a ExpandedGraph,
+        valuation: Valuation,
+        origin: NodeId,
+        depart_s: f64,
+    ) -> Self {
         let unreached =
             Label { cost: f64::INFINITY, progress: Progress::from(depart_s), came_by: None };
-        let (mut labels, mut frontier) = (vec![unreached; ties.graph.node_count()], Agenda::new());
+        let (mut labels, mut frontier) =
+            (vec![unreached; ties.graph.node_count()], EventQueue::new());
         labels[ties.start_of(origin).index()].cost = 0.0;
         frontier.schedule(0.0, ties.start_of(origin));
         while let Some((cost, vertex)) = frontier.pop() {

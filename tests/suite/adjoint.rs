@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use wardrop::control::{Advice, Control, Controller, Model, Plan};
+use wardrop::control::{Control, Controller, Model, Plan, RoutingPlan};
 use wardrop::learning::{Simulation, Timeline, World};
 use wardrop::progress::Silent;
 use wardrop::random::Draws;
@@ -36,7 +36,7 @@ fn check(rest: &str, tape_budget: usize) {
         days: DAYS,
     };
 
-    let mut advice = Advice::near_optimum(&world, None);
+    let mut advice = RoutingPlan::near_optimum(&world, None);
     advice.guides = (0..DAYS)
         .map(|day| (0..links).map(|link| 5.0 * wobble(day * links + link)).collect())
         .collect();
@@ -49,7 +49,7 @@ fn check(rest: &str, tape_budget: usize) {
     let mut simulation = Simulation::new(Arc::new(world), Draws::default());
     // A model adds the learners' routes to the plan, so it is exact once there are none to add.
     let mut model = loop {
-        let count = |plan: &Plan| plan.advice.as_ref().map(Advice::route_count);
+        let count = |plan: &Plan| plan.advice.as_ref().map(RoutingPlan::route_count);
         let (before, model) =
             (count(&plan), Model::new(&simulation, &control, &mut plan, tape_budget));
         if count(&plan) == before {

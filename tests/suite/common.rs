@@ -39,10 +39,10 @@ pub fn tntp(name: &str) -> String {
 
 /// What an independent reference script prints.
 pub fn reference(script: &str, arguments: &[&str]) -> Value {
-    let mut python = Command::new(std::env::var_os("WARDROP_PYTHON").unwrap_or("python3".into()));
+    let mut python = Command::new(from_environment("WARDROP_PYTHON"));
     let output = python
         .arg("-B")
-        .arg(from_environment("WARDROP_TOOLS").join(script))
+        .arg(Path::new(env!("CARGO_MANIFEST_DIR")).join("tools").join(script))
         .args(arguments)
         .output()
         .unwrap();

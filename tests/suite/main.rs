@@ -1,7 +1,7 @@
 //! Tests of the whole product, through its command and its library.
 //!
 //! Those on public data need `WARDROP_DATA`. Those that call the independent reference scripts
-//! also need `WARDROP_TOOLS`, and a Python with numpy and scipy in `WARDROP_PYTHON`.
+//! in `tools` need a Python with numpy and scipy in `WARDROP_PYTHON`.
 
 mod adjoint;
 mod bad_input;
@@ -32,4 +32,4 @@ mod vehicle_days;
 mod vehicles;
 
 // Tests are marked ignored at compile time, so a change in these must recompile them.
-const _: [Option<&str>; 2] = [option_env!("WARDROP_DATA"), option_env!("WARDROP_TOOLS")];
+const _: [Option<&str>; 2] = [option_env!("WARDROP_DATA"), option_env!("WARDROP_PYTHON")];

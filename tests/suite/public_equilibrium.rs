@@ -31,7 +31,7 @@ fn objectives_are_the_published_ones() {
     }
 }
 
-#[test_with::env(WARDROP_DATA, WARDROP_TOOLS)]
+#[test_with::env(WARDROP_DATA, WARDROP_PYTHON)]
 #[test]
 fn an_independent_checker_confirms_the_gaps() {
     let desk = Desk::new();

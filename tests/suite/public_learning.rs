@@ -40,7 +40,7 @@ fn every_rule_gets_close_in_a_thousand_days() {
     }
 }
 
-#[test_with::env(WARDROP_DATA, WARDROP_TOOLS)]
+#[test_with::env(WARDROP_DATA, WARDROP_PYTHON)]
 #[test]
 fn a_fixed_route_run_equals_the_reference_script() {
     for name in ["SiouxFalls", "Anaheim", "Winnipeg"] {

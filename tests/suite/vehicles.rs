@@ -271,7 +271,7 @@ fn laws_hold_on_random_networks() {
     assert!((3..45).contains(&forced_days), "{forced_days}");
 }
 
-#[test_with::env(WARDROP_TOOLS)]
+#[test_with::env(WARDROP_PYTHON)]
 #[test]
 fn the_peers_grid_has_their_trip_times() {
     let desk = Desk::new();

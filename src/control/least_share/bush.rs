@@ -11,15 +11,15 @@ use petgraph::graph::{EdgeIndex, NodeIndex};
 use petgraph::visit::EdgeRef;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::demand::Pair;
-use crate::network::LinkId;
-use crate::routing::{Routes, Ties};
+use crate::model::demand::Pair;
+use crate::model::network::LinkId;
+use crate::routing::{ExpandedGraph, Routes};
 
 /// A flow below this fraction of its pair is the solver's rounding.
 const DUST: f64 = 1e-9;
 
 pub struct Optimum<'a> {
-    pub ties: Ties,
+    pub ties: ExpandedGraph,
     pub pairs: &'a [Pair],
     pub volumes: &'a [f64],
     pub trips: &'a [f64],

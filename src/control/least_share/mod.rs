@@ -10,13 +10,13 @@ mod program;
 
 use rayon::prelude::*;
 
-use super::{Advice, Plan};
-use crate::cost::Objective;
+use super::{Plan, RoutingPlan};
 use crate::equilibrium::{Problem, Target, solve_from};
-use crate::error::{Result, error};
-use crate::learning::World;
-use crate::routing::{Routes, Ties};
-use crate::vector::weighted_mean;
+use crate::math::vector::weighted_mean;
+use crate::model::cost::Objective;
+use crate::routing::{ExpandedGraph, Routes};
+use crate::simulation::World;
+use crate::support::error::{Result, error};
 use bush::{Bush, Optimum};
 
 /// Ties can be told from near-ties only at a gap this small.
@@ -43,7 +43,7 @@ pub fn solve(world: &World) -> Result<LeastShare> {
     let origins: Vec<_> = game.demand().by_origin().collect();
     if origins.len() * link_count > SIZE_LIMIT {
         return Err(error!(
-            "the network is past the reach of min-share: {} origins times {link_count} links passes the limit of {SIZE_LIMIT}",
+            Limit: "the network is past the reach of min-share: {} origins times {link_count} links passes the limit of {SIZE_LIMIT}",
             origins.len()
         ));
     }
@@ -52,13 +52,13 @@ pub fn solve(world: &World) -> Result<LeastShare> {
         solve_from(game, problem, conditions.optimum.classes.clone(), Target::gap(GAP), |_| {});
     if solution.relative_gap > WORST_GAP {
         return Err(error!(
-            "min-share needs the optimum to a gap of {WORST_GAP:e}, but reached {:.1e}",
+            Numerical: "min-share needs the optimum to a gap of {WORST_GAP:e}, but reached {:.1e}",
             solution.relative_gap
         ));
     }
 
     let optimum = Optimum {
-        ties: Ties::new(game.network()),
+        ties: ExpandedGraph::new(game.network()),
         pairs,
         volumes: &conditions.volumes,
         trips: &conditions.trips,
@@ -95,7 +95,7 @@ pub fn misfits(world: &World) -> LeastShare {
         let mut part = conditions.optimum.routes().into_owned().carrying(0.0, |_| 1.0);
         part.set_flows_by(&costs, |pair, routes, costs| {
             for route in routes {
-                let is_longer = costs.along(route) > least[pair] * (1.0 + Ties::TOLERANCE);
+                let is_longer = costs.along(route) > least[pair] * (1.0 + ExpandedGraph::TOLERANCE);
                 route.flow *= f64::from(is_longer == keeps_longer);
             }
         });
@@ -118,7 +118,7 @@ impl LeastShare {
         Plan {
             shares: self.shares.iter().map(|share| share + extra * (1.0 - share)).collect(),
             activity: vec![1.0],
-            advice: Some(Advice::constant(world, routes)),
+            advice: Some(RoutingPlan::constant(world, routes)),
         }
     }
 }

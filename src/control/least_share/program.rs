@@ -4,7 +4,7 @@ use good_lp::{Expression, ProblemVariables, Solution, SolverModel, default_solve
 use rustc_hash::FxHashMap;
 
 use super::bush::{Bush, Values};
-use crate::error::{Result, error};
+use crate::support::error::{Result, error};
 
 /// The most constraints that the solver gets through in a few minutes.
 const ROW_LIMIT: usize = 30_000;

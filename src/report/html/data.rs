@@ -6,9 +6,9 @@ use serde::{Serialize, Serializer};
 use serde_json::Value;
 
 use super::words::{CostUnits, Facts};
-use crate::network::{Network, extent};
+use crate::model::network::{Network, extent};
 
-use crate::table::{Cell, Column, Table};
+use crate::io::table::{Cell, Column, Table};
 
 /// Positions are whole numbers, with this many steps across the network.
 const GRID_STEPS: f64 = 200_000.0;
@@ -190,12 +190,12 @@ pub struct Data<'a> {
 pub fn of_record<'a>(&Facts { record, summary, units }: &Facts<'a>) -> Data<'a> {
     let network = record.game.as_ref().map(|game| game.network());
     let (tables, frames) =
-        (record.tables.iter().chain(&record.exhibits.tables), record.exhibits.frames.iter());
+        (record.tables.iter().chain(&record.report_data.tables), record.report_data.frames.iter());
     Data {
         summary,
         units,
         atlas: network.map(Atlas::new),
-        period_part: record.exhibits.period_part,
+        period_part: record.report_data.period_part,
         tables: tables.filter_map(|(name, table)| Some((*name, excerpt(name, table)?))).collect(),
         frames: frames.map(|(day, links)| (*day, excerpt("links", links))).collect(),
     }

@@ -4,7 +4,7 @@ use maud::{Markup, html};
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::network::units::{TIME, size_of};
+use crate::model::network::units::{TIME, size_of};
 use crate::study::Record;
 
 /// A unit that costs are shown in.

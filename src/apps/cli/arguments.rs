@@ -1,0 +1,254 @@
+//! The commands and their options.
+
+use std::net::IpAddr;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+use crate::equilibrium::Target;
+use crate::io::formats::{Clip, DemandSource, ExportFormat, NetworkSource};
+use crate::study::Shard;
+
+/// Traffic network simulation with optimal control.
+///
+/// Exit codes: 0 done, 1 bad input or failure, 2 bad usage, 3 results written but a gap not reached.
+#[derive(Debug, Parser)]
+#[command(name = "wardrop", version)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Folder for the results [default: results/NAME, after the input]
+    #[arg(long, global = true, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// How many threads to use; results are the same for any number [default: one per core]
+    #[arg(long, global = true, value_name = "N")]
+    pub threads: Option<NonZeroUsize>,
+    /// Print only warnings and errors
+    #[arg(long, short, global = true)]
+    pub quiet: bool,
+    /// Do not write report.html
+    #[arg(long, global = true)]
+    pub no_report: bool,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Let drivers learn, and route a share of them centrally
+    Run(ScenarioFile),
+    /// Run a scenario at every combination of some keys' values
+    Sweep {
+        #[command(flatten)]
+        scenario: ScenarioFile,
+        /// A key and its values, such as control.share=0.1,0.2; may be repeated
+        #[arg(long, required = true, value_name = "KEY=V1,V2,...")]
+        vary: Vec<String>,
+        /// Do only the Ith of N parts, into the folder shard-I-of-N within --out
+        #[arg(long, value_name = "I/N")]
+        shard: Option<Shard>,
+    },
+    /// Put the shards of a sweep together
+    Merge {
+        /// The shards' folders, or the folders that hold those
+        #[arg(required = true, value_name = "DIR")]
+        shards: Vec<PathBuf>,
+    },
+    /// Solve for the user equilibrium or the system optimum
+    Equilibrium {
+        #[command(flatten)]
+        input: Input,
+        #[command(flatten)]
+        accuracy: Accuracy,
+        /// Whose cost to minimise
+        #[arg(long, value_enum, default_value_t = Whose::User)]
+        objective: Whose,
+    },
+    /// Find the least controlled share that reaches the optimum, and its plan
+    MinShare {
+        #[command(flatten)]
+        input: Input,
+        #[command(flatten)]
+        accuracy: Accuracy,
+    },
+    /// Simulate one day, vehicle by vehicle
+    Simulate(super::simulate::Simulate),
+    /// Estimate learning rates from observed choices
+    Fit {
+        /// A table with the columns player, day, route, share and loss
+        #[arg(value_name = "OBSERVATIONS.csv")]
+        observations: PathBuf,
+    },
+    /// Serve the routing game, to be played in browsers
+    #[cfg(feature = "play")]
+    Play(Hosting),
+    /// Show what was read of a network, and what was defaulted and dropped
+    Inspect {
+        #[command(flatten)]
+        input: Input,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Write a network and its trips in another format
+    Convert {
+        #[command(flatten)]
+        input: Input,
+        /// The format to write
+        #[arg(long, value_enum)]
+        to: ExportFormat,
+    },
+    /// Write the example scenarios and their networks into wardrop-examples, or into --out
+    Examples,
+    /// Download a public network into the cache, or into --out
+    #[cfg(feature = "fetch")]
+    Fetch {
+        /// Its name in the catalogue, such as sioux-falls
+        name: String,
+        /// Where the catalogue's folders are, in place of its own address
+        #[arg(long, value_name = "URL", env = "WARDROP_MIRROR")]
+        mirror: Option<String>,
+    },
+}
+
+#[derive(Debug, Clone, Copy, ValueEnum)]
+pub enum Whose {
+    /// Each traveller's own
+    User,
+    /// Everyone's together
+    System,
+}
+
+#[derive(Debug, Args)]
+pub struct ScenarioFile {
+    /// The scenario
+    #[arg(value_name = "SCENARIO.toml")]
+    pub path: PathBuf,
+    /// Override a key, such as control.share=0.2; may be repeated
+    #[arg(long, value_name = "KEY=VALUE")]
+    pub set: Vec<String>,
+}
+
+#[derive(Debug, Args)]
+#[cfg(feature = "play")]
+pub struct Hosting {
+    #[command(flatten)]
+    pub scenario: ScenarioFile,
+    /// The port to listen on; 0 picks a free one
+    #[arg(long, value_name = "N", default_value_t = 8000)]
+    pub port: u16,
+    /// The address to listen on; 0.0.0.0 lets other machines join
+    #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1")]
+    pub bind: IpAddr,
+    /// How many players there are; bots take the empty seats
+    #[arg(long, value_name = "N", default_value_t = 8)]
+    pub seats: usize,
+}
+
+#[derive(Debug, Args)]
+#[command(allow_negative_numbers = true)]
+pub struct Accuracy {
+    /// The relative gap to reach
+    #[arg(long, value_name = "G", default_value = "1e-10")]
+    gap: f64,
+    /// The most rounds to spend on it
+    #[arg(long, value_name = "N", default_value_t = Target::default().max_rounds)]
+    max_rounds: usize,
+}
+
+impl Accuracy {
+    pub fn target(&self) -> Target {
+        Target { gap: self.gap, max_rounds: self.max_rounds }
+    }
+}
+
+#[derive(Debug, Args)]
+#[command(allow_negative_numbers = true)]
+pub struct NetworkInput {
+    /// A TNTP, OpenStreetMap, node-link .json or .toml file, a GMNS folder, or a name in the catalogue
+    pub network: PathBuf,
+    /// Time per unit of toll [default: the files' own, the catalogue's, or 0]
+    #[arg(long, value_name = "X")]
+    toll_factor: Option<f64>,
+    /// Time per unit of length [default: likewise]
+    #[arg(long, value_name = "X")]
+    distance_factor: Option<f64>,
+    /// The unit of the file's travel times, such as minute or "0.01 hour"
+    #[arg(long, value_name = "UNIT")]
+    time_unit: Option<String>,
+    /// The unit of its lengths: metre, km, mile or foot
+    #[arg(long, value_name = "UNIT")]
+    length_unit: Option<String>,
+    /// The unit of its speeds: km/h, mph or m/s
+    #[arg(long, value_name = "UNIT")]
+    speed_unit: Option<String>,
+    /// The EPSG code of its coordinates
+    #[arg(long, value_name = "CODE")]
+    epsg: Option<u32>,
+    /// The area of an OpenStreetMap file to keep: WEST,SOUTH,EAST,NORTH or a GeoJSON polygon
+    #[arg(long, value_name = "AREA", allow_hyphen_values = true)]
+    clip: Option<String>,
+}
+
+impl NetworkInput {
+    pub fn source(&self) -> NetworkSource {
+        let Self { toll_factor, distance_factor, epsg, .. } = *self;
+        let clip = |text: &String| {
+            let sides: Option<Vec<f64>> =
+                text.split(',').map(|side| side.trim().parse().ok()).collect();
+            sides
+                .and_then(|sides| sides.try_into().ok())
+                .map_or_else(|| Clip::File(text.into()), Clip::Box)
+        };
+        NetworkSource {
+            path: self.network.clone(),
+            toll_factor,
+            distance_factor,
+            time_unit: self.time_unit.clone(),
+            length_unit: self.length_unit.clone(),
+            speed_unit: self.speed_unit.clone(),
+            epsg,
+            clip: self.clip.as_ref().map(clip),
+            classes: Default::default(),
+        }
+    }
+}
+
+#[derive(Debug, Args)]
+#[command(allow_negative_numbers = true)]
+pub struct Input {
+    #[command(flatten)]
+    pub roads: NetworkInput,
+    /// The trips, as TNTP, CSV or OMX [default: those in or beside the network]
+    #[arg(long, value_name = "FILE")]
+    demand: Option<PathBuf>,
+    /// The matrix of an OMX file, or the column of a table, that holds the trips
+    #[arg(long, value_name = "NAME")]
+    matrix: Option<String>,
+    /// The lookup of an OMX file that holds the zones
+    #[arg(long, value_name = "NAME")]
+    lookup: Option<String>,
+    /// Make up this many trips with a gravity model
+    #[arg(long, value_name = "N")]
+    synthetic_trips: Option<f64>,
+    /// The seed of the made-up trips [default: 1]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Multiply all trips
+    #[arg(long, value_name = "X", default_value_t = 1.0)]
+    demand_scale: f64,
+    /// Leave out and count trips that have no route or an unknown end, instead of failing
+    #[arg(long)]
+    skip_unreachable: bool,
+}
+
+impl Input {
+    pub fn sources(&self) -> (NetworkSource, DemandSource) {
+        let Self { synthetic_trips, seed, skip_unreachable, demand_scale: scale, .. } = *self;
+        let (path, matrix, lookup) =
+            (self.demand.clone(), self.matrix.clone(), self.lookup.clone());
+        (
+            self.roads.source(),
+            DemandSource { path, matrix, lookup, synthetic_trips, seed, scale, skip_unreachable },
+        )
+    }
+}

@@ -1,0 +1,88 @@
+//! `wardrop._native`, the part of the Python package that is compiled. It only converts values.
+
+mod background;
+mod frames;
+mod given;
+mod results;
+mod stepper;
+mod sweep;
+
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+
+pyo3::create_exception!(wardrop, Error, PyValueError, "Bad input, worded as the command words it.");
+
+impl From<crate::Error> for PyErr {
+    fn from(error: crate::Error) -> Self {
+        Error::new_err(error.to_string())
+    }
+}
+
+#[pymodule]
+mod _native {
+    use std::ffi::OsString;
+    use std::path::PathBuf;
+
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use super::Error;
+    use super::background::interruptibly;
+    #[pymodule_export]
+    use super::given::Given;
+    #[pymodule_export]
+    use super::results::Results;
+    #[pymodule_export]
+    use super::stepper::Stepper;
+    #[pymodule_export]
+    use super::sweep::{Sweep, run_bundle};
+    use crate::model::cost::Objective;
+    use crate::support::error::error;
+    use crate::{cli, formats, report, study};
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pyfunction]
+    fn main(py: Python, arguments: Vec<OsString>) -> u8 {
+        py.detach(|| cli::main(arguments))
+    }
+
+    #[pyfunction]
+    fn run(py: Python, given: Given, threads: Option<usize>) -> PyResult<Results> {
+        interruptibly(py, threads, move |progress| {
+            given.results(|| study::run(&given.scenario()?, progress))
+        })
+    }
+
+    #[pyfunction]
+    fn equilibrium(
+        py: Python,
+        given: Given,
+        objective: &str,
+        threads: Option<usize>,
+    ) -> PyResult<Results> {
+        let objective = match objective {
+            "user" => Objective::User,
+            "system" => Objective::System,
+            other => Err(error!("the objective must be user or system, but is `{other}`"))?,
+        };
+        interruptibly(py, threads, move |progress| {
+            given.results(|| {
+                let keys: crate::scenario::Scenario = given.document.deserialize()?;
+                let load = || formats::load(&keys.network, &keys.demand);
+                study::equilibrium(load, objective, keys.equilibrium, progress)
+            })
+        })
+    }
+
+    #[pyfunction]
+    fn merge(py: Python, shards: Vec<PathBuf>) -> PyResult<Results> {
+        interruptibly(py, None, move |_| study::merge(&shards).map(Results::from))
+    }
+
+    #[pyfunction]
+    fn examples(folder: PathBuf) -> PyResult<()> {
+        Ok(report::save_examples(&folder)?)
+    }
+}

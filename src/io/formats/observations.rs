@@ -1,0 +1,117 @@
+//! A table of observed choices: `player, day, route, share, loss`, with rows in any order.
+
+use std::path::Path;
+
+use rustc_hash::FxHashMap;
+
+use super::table::Table;
+use super::text::parse_file;
+use crate::calibration::learning_rates::Choice;
+use crate::support::error::{Result, error, non_negative};
+
+/// Observed shares may miss a total of one by this much, through rounding or measurement.
+const TOTAL_TOLERANCE: f64 = 0.04;
+/// Losses stay below this, so that their differences and products are finite.
+const LOSS_LIMIT: f64 = 1e150;
+
+struct Entry {
+    player: usize,
+    day: u64,
+    route: usize,
+    share: f64,
+    loss: f64,
+    line: usize,
+}
+
+/// Numbers names in order of first sight.
+#[derive(Default)]
+struct Names {
+    numbers: FxHashMap<String, usize>,
+    in_order: Vec<String>,
+}
+
+impl Names {
+    fn number(&mut self, name: &str) -> usize {
+        self.numbers.get(name).copied().unwrap_or_else(|| {
+            self.numbers.insert(name.into(), self.in_order.len());
+            self.in_order.push(name.into());
+            self.in_order.len() - 1
+        })
+    }
+}
+
+/// Each player's name and choices, in the order of the file.
+pub fn read_observations(path: &Path) -> Result<Vec<(String, Vec<Choice>)>> {
+    parse_file(path, |text| {
+        let table = Table::new(text, &[&["player"], &["day"], &["route"], &["share"], &["loss"]])?;
+        let column = |name| table.column(&[name]);
+        let (player, day, route) = (column("player")?, column("day")?, column("route")?);
+        let (share, loss) = (column("share")?, column("loss")?);
+        let (mut players, mut routes, mut entries) =
+            (Names::default(), Names::default(), Vec::new());
+        table.for_each_row(|row| {
+            let entry = Entry {
+                player: players.number(row.text(player)?),
+                day: row.whole_number(day)?,
+                route: routes.number(row.text(route)?),
+                share: non_negative("share", row.number(share)?)?,
+                loss: row.number(loss)?,
+                line: row.line,
+            };
+            if entry.day == 0 {
+                return Err(error!("day is 0, but days are counted from 1"));
+            }
+            if entry.loss.abs() > LOSS_LIMIT {
+                return Err(error!(Limit: "loss passes the limit of {LOSS_LIMIT:e}"));
+            }
+            entries.push(entry);
+            Ok(())
+        })?;
+        if entries.is_empty() {
+            return Err(error!("there are no observations below the header"));
+        }
+        entries.sort_by_key(|entry| (entry.player, entry.day, entry.route));
+        (entries.chunk_by(|a, b| a.player == b.player).zip(players.in_order))
+            .map(|(entries, name)| {
+                choices(&name, entries, &routes.in_order).map(|choices| (name, choices))
+            })
+            .collect()
+    })
+}
+
+fn choices(player: &str, entries: &[Entry], route_names: &[String]) -> Result<Vec<Choice>> {
+    let mut choices: Vec<Choice> = Vec::new();
+    for entries in entries.chunk_by(|a, b| a.day == b.day) {
+        let (day, line) =
+            (entries[0].day, entries.iter().map(|entry| entry.line).min().unwrap_or(0));
+        if let Some(last) = choices.last().filter(|last| last.day + 1 < day) {
+            return Err(error!("player {player:?} has a gap: day {day} follows day {}", last.day)
+                .on_line(line));
+        }
+        if let Some([first, second]) =
+            entries.windows(2).find(|both| both[0].route == both[1].route)
+        {
+            let route = &route_names[first.route];
+            return Err(error!(
+                "player {player:?} has route {route:?} on day {day} on line {} too",
+                first.line
+            )
+            .on_line(second.line));
+        }
+        let total: f64 = entries.iter().map(|entry| entry.share).sum();
+        if (total - 1.0).abs() > TOTAL_TOLERANCE {
+            return Err(error!(
+                "the shares of player {player:?} on day {day} add up to {total:.4}, not to 1"
+            )
+            .on_line(line));
+        }
+        choices.push(Choice {
+            day,
+            routes: entries
+                .iter()
+                .map(|entry| (entry.route, entry.share / total, entry.loss))
+                .collect(),
+        });
+    }
+    Ok(choices)
+}

@@ -1,0 +1,113 @@
+//! What is kept of a file's elements, whichever way the file encodes them.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashSet;
+
+use super::tags::{Direction, Tags};
+use crate::io::formats::classes::{Class, Classes};
+
+/// What one pass over a file is after.
+#[derive(Clone, Copy)]
+pub enum Wanted<'a> {
+    Roads(&'a Classes),
+    Nodes(&'a FxHashSet<i64>),
+}
+
+pub struct Way {
+    pub id: i64,
+    pub nodes: Vec<i64>,
+    pub name: String,
+    pub class: Class,
+    /// Along the nodes and against them, where cars may go that way.
+    pub directions: [Option<Direction>; 2],
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Place {
+    pub position: [f64; 2],
+    pub blocks_cars: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Restriction {
+    /// Whether it is the only way on, rather than a banned one.
+    pub is_only: bool,
+    pub from: Vec<i64>,
+    pub via_nodes: Vec<i64>,
+    pub via_ways: Vec<i64>,
+    pub to: Vec<i64>,
+}
+
+/// A relation's member: whether it is a way, its id and its role.
+pub type Member<'a> = (bool, i64, &'a str);
+
+#[derive(Default)]
+pub struct OsmElements {
+    pub ways: Vec<Way>,
+    pub restrictions: Vec<Restriction>,
+    pub places: Vec<(i64, Place)>,
+    pub dropped: BTreeMap<&'static str, usize>,
+}
+
+impl OsmElements {
+    pub fn add_way(
+        &mut self,
+        classes: &Classes,
+        id: i64,
+        tags: Tags,
+        nodes: impl Iterator<Item = i64>,
+    ) {
+        let Some(highway) = tags.get("highway") else { return };
+        let class =
+            classes.get(highway).ok_or("ways that are paths, service roads or other minor kinds");
+        match class.and_then(|class| Ok((class, tags.directions()?))) {
+            Ok((class, directions)) => {
+                let name = tags.get("name").or(tags.get("ref")).unwrap_or_default().into();
+                self.ways.push(Way { id, nodes: nodes.collect(), name, class, directions });
+            }
+            Err(reason) => *self.dropped.entry(reason).or_default() += 1,
+        }
+    }
+
+    pub fn add_relation<'a>(&mut self, tags: Tags, members: impl Iterator<Item = Member<'a>>) {
+        if !tags.get("type").is_some_and(|kind| kind.starts_with("restriction")) {
+            return;
+        }
+        let Some(is_only) = tags.restriction_is_only() else {
+            *self
+                .dropped
+                .entry("turn restrictions that do not bind cars at all times")
+                .or_default() += 1;
+            return;
+        };
+        let mut restriction = Restriction { is_only, ..Restriction::default() };
+        for (is_way, id, role) in members {
+            match (is_way, role) {
+                (true, "from") => restriction.from.push(id),
+                (true, "to") => restriction.to.push(id),
+                (true, "via") => restriction.via_ways.push(id),
+                (false, "via") => restriction.via_nodes.push(id),
+                _ => {}
+            }
+        }
+        self.restrictions.push(restriction);
+    }
+
+    /// A node off the globe counts as missing.
+    pub fn add_node(&mut self, id: i64, position: [f64; 2], tags: Tags) {
+        if position[0].abs() <= 180.0 && position[1].abs() <= 90.0 {
+            self.places.push((id, Place { position, blocks_cars: tags.blocks_cars() }));
+        }
+    }
+
+    pub fn append(&mut self, other: Self) {
+        self.ways.extend(other.ways);
+        self.restrictions.extend(other.restrictions);
+        self.places.extend(other.places);
+        other
+            .dropped
+            .into_iter()
+            .for_each(|(reason, count)| *self.dropped.entry(reason).or_default() += count);
+    }
+}

@@ -1,0 +1,123 @@
+//! The binary format. Blocks are decoded in parallel, and read in place, without copying their tags.
+
+use std::io::{self, BufReader, Read};
+use std::path::Path;
+
+use osmpbfreader::osmformat::PrimitiveBlock;
+use osmpbfreader::osmformat::relation::MemberType;
+use osmpbfreader::{OsmPbfReader, primitive_block_from_blob};
+use rayon::prelude::*;
+
+use super::elements::{OsmElements, Wanted};
+use super::tags::Tags;
+use crate::io::formats::text::open;
+use crate::support::error::{Result, error};
+
+const BLOCKS_AT_ONCE: usize = 16;
+
+/// Makes running out of bytes an error, which the library passes on where it would otherwise panic.
+struct Strict<R>(R);
+
+impl<R: Read> Read for Strict<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        match self.0.read(buffer)? {
+            0 if !buffer.is_empty() => Err(io::ErrorKind::UnexpectedEof.into()),
+            count => Ok(count),
+        }
+    }
+}
+
+pub fn gather(path: &Path, wanted: Wanted) -> Result<OsmElements> {
+    let broken =
+        |cause| error!("this is not a whole OpenStreetMap PBF file; is it truncated? ({cause})");
+    let mut reader = OsmPbfReader::new(Strict(BufReader::new(open(path)?)));
+    let (mut blobs, mut elements) = (reader.blobs(), OsmElements::default());
+    loop {
+        let batch = blobs
+            .by_ref()
+            .take(BLOCKS_AT_ONCE)
+            .collect::<osmpbfreader::Result<Vec<_>>>()
+            .map_err(broken)?;
+        if batch.is_empty() {
+            return Ok(elements);
+        }
+        let parts = batch
+            .par_iter()
+            .map(|blob| primitive_block_from_blob(blob).map(|block| gather_block(&block, wanted)));
+        parts
+            .collect::<osmpbfreader::Result<Vec<_>>>()
+            .map_err(broken)?
+            .into_iter()
+            .for_each(|part| elements.append(part));
+    }
+}
+
+/// The format stores ids and coordinates as differences.
+fn running(steps: &[i64]) -> impl Iterator<Item = i64> {
+    steps.iter().scan(0_i64, |total, &step| {
+        *total = total.wrapping_add(step);
+        Some(*total)
+    })
+}
+
+fn gather_block(block: &PrimitiveBlock, wanted: Wanted) -> OsmElements {
+    let strings: Vec<_> =
+        block.stringtable.s.iter().map(|bytes| String::from_utf8_lossy(bytes)).collect();
+    let string = |index: u32| strings.get(index as usize).map_or("", |text| text.as_ref());
+    let tags_of = |keys: &[u32], values: &[u32]| {
+        keys.iter()
+            .zip(values)
+            .map(|(&key, &value)| (string(key), string(value)))
+            .collect::<Vec<_>>()
+    };
+    let degrees = |value: i64, offset: i64| {
+        (offset as f64 + f64::from(block.granularity()) * value as f64) / 1e9
+    };
+    let position = |lon, lat| [degrees(lon, block.lon_offset()), degrees(lat, block.lat_offset())];
+    let mut elements = OsmElements::default();
+    for group in &block.primitivegroup {
+        match wanted {
+            Wanted::Roads(classes) => {
+                for way in &group.ways {
+                    elements.add_way(
+                        classes,
+                        way.id(),
+                        Tags(&tags_of(&way.keys, &way.vals)),
+                        running(&way.refs),
+                    );
+                }
+                for relation in &group.relations {
+                    let members =
+                        running(&relation.memids).zip(&relation.types).zip(&relation.roles_sid);
+                    let members = members.map(|((id, kind), &role)| {
+                        (kind.enum_value() == Ok(MemberType::WAY), id, string(role as u32))
+                    });
+                    elements.add_relation(Tags(&tags_of(&relation.keys, &relation.vals)), members);
+                }
+            }
+            Wanted::Nodes(ids) => {
+                for node in group.nodes.iter().filter(|node| ids.contains(&node.id())) {
+                    elements.add_node(
+                        node.id(),
+                        position(node.lon(), node.lat()),
+                        Tags(&tags_of(&node.keys, &node.vals)),
+                    );
+                }
+                // Each dense node's keys and values alternate, and end with a key of zero.
+                let (dense, mut rest) = (&group.dense, &group.dense.keys_vals[..]);
+                for ((id, lon), lat) in
+                    running(&dense.id).zip(running(&dense.lon)).zip(running(&dense.lat))
+                {
+                    let own = rest.chunks_exact(2).take_while(|tag| tag[0] != 0);
+                    rest = rest.get(2 * own.clone().count() + 1..).unwrap_or_default();
+                    if ids.contains(&id) {
+                        let tags: Vec<_> =
+                            own.map(|tag| (string(tag[0] as u32), string(tag[1] as u32))).collect();
+                        elements.add_node(id, position(lon, lat), Tags(&tags));
+                    }
+                }
+            }
+        }
+    }
+    elements
+}

@@ -1,0 +1,36 @@
+//! A table of the share of each pair to recruit: `origin, destination, share`.
+
+use std::path::Path;
+
+use super::table::Table;
+use super::text::parse_file;
+use crate::routing::game::Game;
+use crate::support::error::{Result, error, fraction};
+
+/// Each pair's share. Pairs that are not listed have none, and rows for pairs without trips
+/// recruit nobody.
+pub fn read_shares(path: &Path, game: &Game) -> Result<Vec<f64>> {
+    let (network, positions) = (game.network(), game.demand().positions());
+    parse_file(path, |text| {
+        let names: [&[_]; 3] =
+            [&["origin", "from"], &["destination", "to"], &["share", "recruited_share"]];
+        let table = Table::new(text, &names)?;
+        let [origin, destination, share] =
+            [table.column(names[0])?, table.column(names[1])?, table.column(names[2])?];
+        let mut listed: Vec<Option<(usize, f64)>> = vec![None; positions.len()];
+        table.for_each_row(|row| {
+            let ends = (row.node(origin, network)?, row.node(destination, network)?);
+            let share = fraction("the share", row.number(share)?)?;
+            match positions.get(&ends).and_then(|&pair| listed[pair].replace((row.line, share))) {
+                Some((line, earlier)) if earlier != share => {
+                    Err(error!("this pair has another share on line {line}"))
+                }
+                _ => Ok(()),
+            }
+        })?;
+        if listed.iter().all(Option::is_none) {
+            return Err(error!("no row names a pair that has trips"));
+        }
+        Ok(listed.iter().map(|entry| entry.map_or(0.0, |entry| entry.1)).collect())
+    })
+}

@@ -1,0 +1,177 @@
+//! Where a network and its trips come from: a scenario's `[network]` and `[demand]`.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::catalogue::CATALOGUE;
+use super::classes::{ClassSection, Classes};
+use crate::model::network::units::{self, Units};
+use crate::support::error::{AtKey, Keyed, Result, error, non_negative, positive};
+
+/// Where a network comes from, and what its files leave open.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct NetworkSource {
+    /// A file, a GMNS folder, or a name in the catalogue.
+    pub path: PathBuf,
+    /// Time per unit of toll. By default the files' own or the catalogue's, or else 0.
+    pub toll_factor: Option<f64>,
+    /// Time per unit of length, likewise.
+    pub distance_factor: Option<f64>,
+    /// The unit of the file's travel times.
+    pub time_unit: Option<String>,
+    /// The unit of its lengths.
+    pub length_unit: Option<String>,
+    /// The unit of its speeds.
+    pub speed_unit: Option<String>,
+    /// The EPSG code of its coordinates.
+    pub epsg: Option<u32>,
+    /// The area to keep of an OpenStreetMap file.
+    pub clip: Option<Clip>,
+    /// Changes to the defaults of the road classes.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub classes: BTreeMap<String, ClassSection>,
+}
+
+/// An area.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(
+    untagged,
+    expecting = "clip must be [west, south, east, north] or the path of a GeoJSON polygon"
+)]
+pub enum Clip {
+    /// West, south, east and north, in degrees.
+    Box([f64; 4]),
+    /// The polygons in a GeoJSON file.
+    File(PathBuf),
+}
+
+/// The formats of networks.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[allow(missing_docs)]
+pub enum Format {
+    Tntp,
+    Osm,
+    Gmns,
+    Wardrop,
+    Graph,
+}
+
+impl Format {
+    /// Whether files of this format describe roads that exist, so that trips can be made up for them.
+    pub(crate) fn is_a_real_place(self) -> bool {
+        matches!(self, Self::Osm | Self::Gmns | Self::Graph)
+    }
+
+    pub(crate) fn of(path: &Path) -> Self {
+        match super::text::extension(path).as_str() {
+            _ if path.is_dir() => Self::Gmns,
+            "pbf" | "osm" | "xml" => Self::Osm,
+            "toml" => Self::Wardrop,
+            "json" => Self::Graph,
+            "csv" => Self::Gmns,
+            _ => Self::Tntp,
+        }
+    }
+}
+
+impl NetworkSource {
+    /// The first setting that is out of range, with its key.
+    pub(crate) fn check(&self) -> Keyed<()> {
+        non_negative("the toll factor", self.toll_factor.unwrap_or(0.0)).at("toll_factor")?;
+        non_negative("the distance factor", self.distance_factor.unwrap_or(0.0))
+            .at("distance_factor")?;
+        Units::named(self.time_unit.as_deref(), None, None).at("time_unit")?;
+        Units::named(None, self.length_unit.as_deref(), None).at("length_unit")?;
+        self.speed().at("speed_unit")?;
+        if let Some(Clip::Box([west, south, east, north])) = self.clip
+            && !(-180.0 <= west
+                && west < east
+                && east <= 180.0
+                && -90.0 <= south
+                && south < north
+                && north <= 90.0)
+        {
+            return Err(("clip", error!("a box is west, south, east, north, in degrees")));
+        }
+        Classes::new(&self.classes).map(drop).at("classes")
+    }
+
+    pub(super) fn units(&self) -> Result<Units> {
+        Units::named(self.time_unit.as_deref(), self.length_unit.as_deref(), self.epsg)
+    }
+
+    pub(super) fn speed(&self) -> Result<Option<f64>> {
+        self.speed_unit.as_deref().map(|name| units::size_of(units::SPEED, name)).transpose()
+    }
+
+    /// The file or folder that `path` stands for, taking it as relative to `folder`.
+    pub(crate) fn locate(&self, folder: &Path) -> Result<PathBuf> {
+        let path = folder.join(&self.path);
+        // A folder of results may well have the network's name, and is no network.
+        let is_network = path.is_file() || super::gmns::table_in(&path, "link").is_some();
+        if !is_network && let Some(found) = CATALOGUE.locate(&self.path) {
+            return found;
+        }
+        let is_bare_name = self.path.extension().is_none() && self.path.components().count() == 1;
+        match CATALOGUE.entry(&self.path.to_string_lossy()) {
+            Err(unknown) if is_bare_name && !path.exists() => {
+                Err(error!("there is no such file or folder, and {unknown}"))
+            }
+            _ => Ok(path),
+        }
+    }
+}
+
+/// Where the trips come from.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct DemandSource {
+    /// A TNTP, CSV or OMX file. By default, the trips in or beside the network.
+    pub path: Option<PathBuf>,
+    /// Which matrix of an OMX file, or which column of a table, holds the trips.
+    pub matrix: Option<String>,
+    /// Which lookup of an OMX file holds the zones.
+    pub lookup: Option<String>,
+    /// How many trips to make up, in place of reading any.
+    pub synthetic_trips: Option<f64>,
+    /// The seed of the made-up trips.
+    pub seed: Option<u64>,
+    /// Multiplies every number of trips.
+    pub scale: f64,
+    /// Whether trips with no route or an unknown end are left out and counted, rather than refused.
+    pub skip_unreachable: bool,
+}
+
+impl Default for DemandSource {
+    fn default() -> Self {
+        Self {
+            path: None,
+            matrix: None,
+            lookup: None,
+            synthetic_trips: None,
+            seed: None,
+            scale: 1.0,
+            skip_unreachable: false,
+        }
+    }
+}
+
+impl DemandSource {
+    /// The first setting that is out of range, with its key.
+    pub(crate) fn check(&self) -> Keyed<()> {
+        positive("the demand scale", self.scale).at("scale")?;
+        positive("the number of synthetic trips", self.synthetic_trips.unwrap_or(1.0))
+            .at("synthetic_trips")?;
+        if self.path.is_some() && self.synthetic_trips.is_some() {
+            return Err((
+                "synthetic_trips",
+                error!("give either a file of trips or synthetic trips, not both"),
+            ));
+        }
+        Ok(())
+    }
+}

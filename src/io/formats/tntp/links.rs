@@ -1,0 +1,124 @@
+//! A TNTP network file: one row per link.
+
+use rustc_hash::FxHashMap;
+
+use super::columns::{Column, Columns};
+use super::fields;
+use super::header::Header;
+use crate::io::formats::roads::Roads;
+use crate::io::formats::text::{number, whole_number};
+use crate::model::delay::{Bpr, Delay};
+use crate::model::network::{Link, Network, NodeId, Road};
+use crate::support::error::{Result, error, non_negative};
+
+pub fn read_links(text: &str, warn: &mut impl FnMut(String)) -> Result<Roads> {
+    let header = Header::read(text)?;
+    let declared_zones = header.count("NUMBER OF ZONES")?;
+    let declared_nodes = header.count("NUMBER OF NODES")?;
+    let declared_links = header.count("NUMBER OF LINKS")?;
+    let first_passable = header.id("FIRST THRU NODE")?.unwrap_or(0);
+
+    let mut rows: Vec<_> = (header.body_line..).zip(header.body.lines()).collect();
+    let last_line = rows.last().map_or(header.body_line - 1, |row| row.0).max(1);
+    rows.retain(|(_, row)| fields(row).next().is_some());
+    let mut comments = header.comments.clone();
+    if rows.first().is_some_and(|row| row.1.trim_start().starts_with(char::is_alphabetic)) {
+        let (line, titles) = rows.remove(0);
+        if !titles.to_lowercase().contains("capacity") {
+            let cause = error!("expected a row of link values; is this a TNTP network file?");
+            return Err(cause.on_line(line));
+        }
+        comments.push(titles);
+    }
+    let columns = Columns::new(&comments);
+    columns.check_rows(&rows)?;
+    match declared_links {
+        Some(declared) if rows.len() < declared => {
+            let cause = error!(
+                "the file ends after {} of its {declared} links; if it is not truncated, correct \
+                 <NUMBER OF LINKS>",
+                rows.len()
+            );
+            return Err(cause.on_line(last_line));
+        }
+        Some(declared) if rows.len() > declared => {
+            warn(format!("<NUMBER OF LINKS> is {declared}, but all {} were read", rows.len()));
+        }
+        _ if rows.is_empty() => return Err(error!("the file has no links").on_line(last_line)),
+        _ => {}
+    }
+
+    let mut nodes =
+        Nodes { network: Network::default(), by_id: FxHashMap::default(), first_passable };
+    let mut first_stray = None;
+    let mut values = Vec::new();
+    for (line, row) in rows {
+        values.clear();
+        values.extend(fields(row));
+        let ends = add_link(&mut nodes, &columns, &values).map_err(|error| error.on_line(line))?;
+        let stray = ends.into_iter().find(|&id| declared_nodes.is_some_and(|n| id > n as u64));
+        first_stray = first_stray.or(stray.map(|id| (id, line)));
+    }
+
+    // Ids may be any numbers, so a high one is wrong only if it also makes too many nodes.
+    if let (Some((id, line)), Some(declared)) = (first_stray, declared_nodes)
+        && nodes.network.node_count() > declared
+    {
+        return Err(error!("unknown node {id}: <NUMBER OF NODES> is {declared}").on_line(line));
+    }
+    let zones = declared_zones.map(|zones| zones as u64);
+    let numbered_from_one = |&zones: &u64| {
+        2 * nodes.by_id.keys().filter(|id| (1..=zones).contains(id)).count() as u64 >= zones.max(1)
+    };
+    let zones = zones.filter(numbered_from_one);
+    // A zone that no link touches is known, and merely out of reach.
+    for zone in 1..=zones.unwrap_or(0) {
+        let node = nodes.get(zone)?;
+        nodes.network.add_zone(&zone.to_string(), node);
+    }
+    nodes.network.units = header.units()?;
+    Ok(Roads { network: nodes.network, tags: header.tags()?, zones, ..Roads::default() })
+}
+
+struct Nodes {
+    network: Network,
+    by_id: FxHashMap<u64, NodeId>,
+    first_passable: u64,
+}
+
+impl Nodes {
+    fn get(&mut self, id: u64) -> Result<NodeId> {
+        if let Some(&node) = self.by_id.get(&id) {
+            return Ok(node);
+        }
+        let node = self.network.add_node(itoa::Buffer::new().format(id))?;
+        if id < self.first_passable {
+            self.network.forbid_passing(node);
+        }
+        self.by_id.insert(id, node);
+        Ok(node)
+    }
+}
+
+/// Adds one row's link, and returns the ids of its ends.
+fn add_link(nodes: &mut Nodes, columns: &Columns, values: &[&str]) -> Result<[u64; 2]> {
+    let field = |column| columns.position(column).and_then(|at| values.get(at).copied());
+    let id = |column: Column| whole_number(column.name(), field(column).unwrap_or_default());
+    let amount = |column: Column| field(column).map(|text| number(column.name(), text)).transpose();
+    let or_zero = |column| amount(column).map(|value| value.unwrap_or(0.0));
+
+    let ends = [id(Column::From)?, id(Column::To)?];
+    let lanes = if columns.per_lane { amount(Column::Lanes)? } else { None };
+    let capacity = or_zero(Column::Capacity)? * non_negative("lanes", lanes.unwrap_or(1.0))?;
+    let delay =
+        Bpr::new(or_zero(Column::Time)?, capacity, or_zero(Column::B)?, or_zero(Column::Power)?)?;
+    let link = Link {
+        delay: Delay::Bpr(delay),
+        length: or_zero(Column::Length)?,
+        toll: or_zero(Column::Toll)?,
+        road: lanes.map(|lanes| Box::new(Road { lanes: Some(lanes), ..Road::default() })),
+    };
+    let (from, to) = (nodes.get(ends[0])?, nodes.get(ends[1])?);
+    nodes.network.add_link(from, to, link)?;
+    Ok(ends)
+}

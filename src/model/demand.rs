@@ -1,0 +1,202 @@
+//! The trips: how many travel between each origin and destination.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use crate::model::network::NodeId;
+use crate::support::error::{Result, error, non_negative};
+
+/// The most pairs that a demand may have.
+pub const PAIR_LIMIT: usize = 200_000_000;
+
+/// An origin and a different destination, with the trips between them.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Pair {
+    /// Where the trips start.
+    pub origin: NodeId,
+    /// Where they end.
+    pub destination: NodeId,
+    /// How many there are; above zero.
+    pub trips: f64,
+}
+
+/// What became of the input's trips. The last three add up to the first.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct TripCounts {
+    /// All trips, after scaling.
+    pub total: f64,
+    /// Trips that travel on the network.
+    pub assigned: f64,
+    /// Trips that start and end in one zone, and so use no link.
+    pub intrazonal: f64,
+    /// Trips that were skipped for want of a route.
+    pub unreachable: f64,
+}
+
+/// Pairs grouped by origin, otherwise in the order of the input.
+#[derive(Debug, Clone)]
+pub struct Demand {
+    pairs: Vec<Pair>,
+    intrazonal: Vec<Pair>,
+    unreachable: Vec<Pair>,
+    is_synthetic: bool,
+}
+
+impl Demand {
+    /// The pairs that travel. Values given per pair follow this order.
+    pub fn pairs(&self) -> &[Pair] {
+        &self.pairs
+    }
+
+    /// The pairs that were skipped for want of a route.
+    pub fn unreachable(&self) -> &[Pair] {
+        &self.unreachable
+    }
+
+    /// The trips of each pair.
+    pub fn trips(&self) -> Vec<f64> {
+        self.pairs.iter().map(|pair| pair.trips).collect()
+    }
+
+    /// Each pair's position, by its origin and destination.
+    pub fn positions(&self) -> FxHashMap<(NodeId, NodeId), usize> {
+        self.pairs
+            .iter()
+            .enumerate()
+            .map(|(index, pair)| ((pair.origin, pair.destination), index))
+            .collect()
+    }
+
+    /// The pairs of each origin.
+    pub(crate) fn by_origin(&self) -> impl Iterator<Item = Range<usize>> {
+        self.pairs.chunk_by(|a, b| a.origin == b.origin).scan(0, |end, pairs| {
+            *end += pairs.len();
+            Some(*end - pairs.len()..*end)
+        })
+    }
+
+    /// Accounts for every trip of the input.
+    pub fn counts(&self) -> TripCounts {
+        let sum = |pairs: &[Pair]| pairs.iter().fold(0.0, |sum, pair| sum + pair.trips);
+        let [assigned, intrazonal, unreachable] =
+            [&self.pairs, &self.intrazonal, &self.unreachable].map(|pairs| sum(pairs));
+        TripCounts { total: assigned + intrazonal + unreachable, assigned, intrazonal, unreachable }
+    }
+
+    /// Every cell of the input, whether or not its trips travel, grouped by origin.
+    pub(crate) fn all_cells(&self) -> Vec<Pair> {
+        let mut cells = [&self.pairs[..], &self.intrazonal, &self.unreachable].concat();
+        group_by_origin(&mut cells);
+        cells
+    }
+
+    /// Whether the trips were made up rather than measured.
+    pub fn is_synthetic(&self) -> bool {
+        self.is_synthetic
+    }
+
+    pub(crate) fn labelled(self, is_synthetic: bool) -> Self {
+        Self { is_synthetic, ..self }
+    }
+
+    /// Only the pairs whose weight is above zero, with their trips multiplied by it.
+    pub(crate) fn reweighted(&self, weights: &[f64]) -> Self {
+        let kept = self.pairs.iter().zip(weights).filter(|(_, weight)| **weight > 0.0);
+        let pairs =
+            kept.map(|(pair, weight)| Pair { trips: weight * pair.trips, ..*pair }).collect();
+        Self { pairs, intrazonal: Vec::new(), unreachable: Vec::new(), ..*self }
+    }
+
+    /// Sets aside the pairs whose distance is infinite.
+    pub(crate) fn set_aside_unreachable(&mut self, distances: &[f64]) {
+        let mut distances = distances.iter();
+        let is_cut_off = |_: &mut Pair| distances.next().is_some_and(|d| d.is_infinite());
+        self.unreachable.extend(self.pairs.extract_if(.., is_cut_off));
+    }
+
+    /// The pairs with the most trips, in the demand's order.
+    pub(crate) fn busiest(&self, count: usize) -> Vec<usize> {
+        let mut order: Vec<_> = (0..if count == 0 { 0 } else { self.pairs.len() }).collect();
+        order.sort_by(|&a, &b| self.pairs[b].trips.total_cmp(&self.pairs[a].trips));
+        order.truncate(count);
+        order.sort_unstable();
+        order
+    }
+
+    /// Splits the pairs into the units of parallel work, keeping each origin whole.
+    ///
+    /// The split depends on the demand alone, which is why the thread count never changes a sum.
+    /// Routes share storage only within a block, so there are few blocks.
+    pub(crate) fn blocks(&self) -> Vec<Range<usize>> {
+        let count = self.pairs.len();
+        let wanted = (count / 1000).isqrt().div_ceil(3).next_power_of_two();
+        let wanted = wanted.clamp(if count < 2000 { 1 } else { 2 }, 64);
+        let mut blocks = Vec::new();
+        let mut start = 0;
+        for Range { end, .. } in self.by_origin() {
+            if end * wanted >= count * (blocks.len() + 1) {
+                blocks.push(start..end);
+                start = end;
+            }
+        }
+        blocks
+    }
+}
+
+/// Collects trips in any order. Repeats of a pair are added together.
+#[derive(Debug, Clone, Default)]
+pub struct DemandBuilder {
+    cells: Vec<Pair>,
+}
+
+impl DemandBuilder {
+    /// Adds trips from one node to another.
+    #[inline]
+    pub fn add(&mut self, origin: NodeId, destination: NodeId, trips: f64) -> Result<()> {
+        let trips = non_negative("the number of trips", trips)?;
+        if trips > 0.0 {
+            if self.cells.len() >= PAIR_LIMIT {
+                return Err(error!(Limit: "the demand passes the limit of {PAIR_LIMIT} pairs"));
+            }
+            self.cells.push(Pair { origin, destination, trips });
+        }
+        Ok(())
+    }
+
+    /// The demand, with every number of trips multiplied by `scale`.
+    pub fn build(self, scale: f64) -> Result<Demand> {
+        let mut cells = self.cells;
+        let mut last_cell_to: Vec<Option<usize>> = vec![None; group_by_origin(&mut cells)];
+        for index in 0..cells.len() {
+            let Pair { origin, destination, trips } = cells[index];
+            cells[index].trips = 0.0;
+            let home = &mut last_cell_to[destination.index()];
+            let kept = home.filter(|&earlier| cells[earlier].origin == origin).unwrap_or(index);
+            *home = Some(kept);
+            cells[kept].trips += trips * scale;
+        }
+        cells.retain(|cell| cell.trips > 0.0);
+
+        let intrazonal = cells.extract_if(.., |cell| cell.origin == cell.destination).collect();
+        let demand =
+            Demand { pairs: cells, intrazonal, unreachable: Vec::new(), is_synthetic: false };
+        non_negative("the demand scale", scale)?;
+        non_negative("the total number of trips", demand.counts().total)?;
+        Ok(demand)
+    }
+}
+
+/// Puts each origin's cells together, in order of first sight. Returns how many nodes they span.
+fn group_by_origin(cells: &mut [Pair]) -> usize {
+    let nodes = cells.iter().map(|cell| cell.origin.max(cell.destination).index() + 1).max();
+    let mut first_cell = vec![None; nodes.unwrap_or(0)];
+    for (index, cell) in cells.iter().enumerate() {
+        first_cell[cell.origin.index()].get_or_insert(index);
+    }
+    if !cells.is_sorted_by_key(|cell| first_cell[cell.origin.index()]) {
+        cells.sort_by_key(|cell| first_cell[cell.origin.index()]);
+    }
+    first_cell.len()
+}

@@ -1,0 +1,50 @@
+//! Every shortest path from an origin, where a search gives only one.
+
+use petgraph::algo::dijkstra;
+use petgraph::graph::{DiGraph, NodeIndex};
+use petgraph::visit::EdgeRef;
+
+use super::graph::SearchGraph;
+use crate::model::network::{LinkId, Network, NodeId};
+
+/// The search graph, in a form that can be walked both ways.
+pub struct ExpandedGraph {
+    pub graph: DiGraph<(), LinkId>,
+    search: SearchGraph,
+}
+
+impl ExpandedGraph {
+    /// A path ties with the shortest if it is longer by no more than this fraction.
+    pub const TOLERANCE: f64 = 1e-8;
+
+    pub fn new(network: &Network) -> Self {
+        let search = SearchGraph::new(network);
+        let mut graph = DiGraph::with_capacity(search.vertex_count, search.arcs.len());
+        (0..search.vertex_count).for_each(|_| _ = graph.add_node(()));
+        graph.extend_with_edges(search.arcs.iter().map(|arc| (arc.from, arc.to, arc.link)));
+        Self { graph, search }
+    }
+
+    pub fn start_of(&self, origin: NodeId) -> NodeIndex {
+        self.search.start[origin.index()].into()
+    }
+
+    pub fn end_at(&self, destination: NodeId) -> NodeIndex {
+        self.search.end[destination.index()].into()
+    }
+
+    /// Per arc, whether it lies on a shortest path from the origin.
+    pub fn tight_arcs(&self, origin: NodeId, link_costs: &[f64]) -> Vec<bool> {
+        let distances = dijkstra(&self.graph, self.start_of(origin), None, |arc| {
+            link_costs[arc.weight().index()]
+        });
+        (self.graph.edge_references())
+            .map(|arc| match (distances.get(&arc.source()), distances.get(&arc.target())) {
+                (Some(before), Some(after)) => {
+                    before + link_costs[arc.weight().index()] <= after * (1.0 + Self::TOLERANCE)
+                }
+                _ => false,
+            })
+            .collect()
+    }
+}

@@ -1,0 +1,147 @@
+//! The routing game: a network, its costs and its demand, checked against each other.
+
+use std::sync::Arc;
+
+use crate::model::cost::{CostFactors, LinkCosts, Objective};
+use crate::model::demand::{Demand, Pair};
+use crate::model::network::Network;
+use crate::routing::{Router, Routes};
+use crate::support::error::{Result, error};
+
+/// No link may cost more than this in total, even carrying every trip. Sums then stay finite.
+const COST_LIMIT: f64 = 1e150;
+/// How many pairs an error lists.
+const PAIRS_NAMED: usize = 10;
+
+/// What to do with trips that have no route.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Unreachable {
+    /// Fail, naming the pairs.
+    Refuse,
+    /// Leave them out, and count them.
+    Skip,
+}
+
+/// Everything that equilibria, learning and control are computed on.
+#[derive(Debug)]
+pub struct Game {
+    network: Arc<Network>,
+    demand: Demand,
+    factors: CostFactors,
+    costs: LinkCosts,
+    router: Arc<Router>,
+}
+
+impl Game {
+    /// Checks that every pair has a route and that no cost can overflow.
+    pub fn new(
+        network: Network,
+        mut demand: Demand,
+        factors: CostFactors,
+        unreachable: Unreachable,
+    ) -> Result<Self> {
+        let costs = LinkCosts::new(&network, factors)?;
+        check_magnitudes(&network, &costs, demand.counts().assigned)?;
+        let router = Router::new(&network, &demand)?;
+        demand.set_aside_unreachable(&router.distances(&demand, &costs.free_flow()));
+        if unreachable == Unreachable::Refuse {
+            check_all_reachable(&network, &demand)?;
+        }
+        if demand.pairs().is_empty() {
+            return Err(error!("there are no trips that travel from one node to another"));
+        }
+        Ok(Self { network: network.into(), demand, factors, costs, router: router.into() })
+    }
+
+    /// The same roads, with each pair's trips multiplied by its weight. A weight of zero drops it.
+    pub(crate) fn reweighted(&self, weights: &[f64]) -> Self {
+        Self {
+            network: self.network.clone(),
+            demand: self.demand.reweighted(weights),
+            factors: self.factors,
+            costs: self.costs.clone(),
+            router: self.router.clone(),
+        }
+    }
+
+    /// The roads.
+    pub fn network(&self) -> &Network {
+        &self.network
+    }
+
+    /// The trips.
+    pub fn demand(&self) -> &Demand {
+        &self.demand
+    }
+
+    /// How tolls and lengths entered the costs.
+    pub fn factors(&self) -> CostFactors {
+        self.factors
+    }
+
+    /// The links' cost functions.
+    pub fn costs(&self) -> &LinkCosts {
+        &self.costs
+    }
+
+    /// Each pair's least cost over the whole network.
+    pub fn shortest_costs(&self, link_costs: &[f64]) -> Vec<f64> {
+        self.router.distances(&self.demand, link_costs)
+    }
+
+    /// Adds each pair's shortest route where it beats all the known ones, with no flow, and
+    /// returns each pair's least cost.
+    pub(crate) fn discover(&self, routes: &mut Routes, link_costs: &[f64]) -> Vec<f64> {
+        self.router.discover(&self.demand, routes, link_costs)
+    }
+
+    /// Every trip on its pair's shortest route.
+    pub fn all_or_nothing(&self, link_costs: &[f64]) -> Routes {
+        let mut routes = Routes::empty(&self.demand, self.network.link_count());
+        self.discover(&mut routes, link_costs);
+        routes.set_flows(|pair, only| only[0].flow = self.demand.pairs()[pair].trips);
+        routes
+    }
+}
+
+/// Checks that no link's cost can overflow, even if it carries all of `trips`.
+pub(crate) fn check_magnitudes(network: &Network, costs: &LinkCosts, trips: f64) -> Result<()> {
+    for link in network.graph().edge_indices() {
+        let (price, slope) = costs.price(Objective::System, link.index(), trips);
+        let within_limit = price * trips.max(1.0) <= COST_LIMIT && slope.is_finite();
+        if !within_limit && !costs.closes(link) {
+            return Err(error!(
+                Limit: "the cost of {} would pass the limit of {COST_LIMIT:e} if all \
+                 {trips:e} trips used it; check its delay, its capacity and the demand",
+                network.describe(link),
+            ));
+        }
+    }
+    Ok(())
+}
+
+fn check_all_reachable(network: &Network, demand: &Demand) -> Result<()> {
+    let pairs = demand.unreachable();
+    if pairs.is_empty() {
+        return Ok(());
+    }
+    Err(error!(
+        "{} trips have no route: {}. To leave them out and count them, use --skip-unreachable \
+         (in a scenario, demand.skip_unreachable = true)",
+        demand.counts().unreachable,
+        name_pairs(network, pairs),
+    ))
+}
+
+/// The first few of some pairs, for a message.
+pub(crate) fn name_pairs(network: &Network, pairs: &[Pair]) -> String {
+    let mut names: Vec<_> = (pairs.iter().take(PAIRS_NAMED))
+        .map(|pair| {
+            format!("{} -> {}", network.zone_name(pair.origin), network.zone_name(pair.destination))
+        })
+        .collect();
+    if pairs.len() > PAIRS_NAMED {
+        names.push(format!("and {} more pairs", pairs.len() - PAIRS_NAMED));
+    }
+    names.join(", ")
+}

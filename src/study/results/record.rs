@@ -1,0 +1,80 @@
+//! Everything that a job found, ready to be written or shown.
+
+use std::sync::Arc;
+
+use super::report_data::ReportData;
+use super::summary::Summary;
+use crate::io::formats::SavedPlan;
+use crate::io::table::Table;
+use crate::routing::Routes;
+use crate::routing::game::Game;
+
+/// The results of a job.
+#[derive(Debug, Clone)]
+pub struct Record {
+    /// The headline figures.
+    pub summary: Summary,
+    /// The scenario with every default filled in, as TOML.
+    pub scenario: Option<String>,
+    /// Inputs that have no file elsewhere, each with the name that the scenario knows it by.
+    pub inputs: Vec<(String, Arc<str>)>,
+    /// What the tables' nodes and links refer to.
+    pub game: Option<Arc<Game>>,
+    /// Each with its name, which is that of its file without `.csv`.
+    pub tables: Vec<(&'static str, Table)>,
+    /// What only the report shows.
+    pub report_data: ReportData,
+    /// Every known route on the last day.
+    pub routes: Option<RouteFlows>,
+    /// The plan, if the policy has one that can be replayed.
+    pub plan: Option<SavedPlan>,
+    /// Whether the links are to be written as GeoJSON too, if their place on the Earth is known.
+    pub wants_geojson: bool,
+    /// Whether the report is to be written.
+    pub wants_report: bool,
+}
+
+impl Record {
+    pub(crate) fn new(summary: Summary, tables: Vec<(&'static str, Table)>) -> Self {
+        Self {
+            summary,
+            scenario: None,
+            inputs: Vec::new(),
+            game: None,
+            tables,
+            report_data: ReportData::default(),
+            routes: None,
+            plan: None,
+            wants_geojson: true,
+            wants_report: true,
+        }
+    }
+
+    /// The table with this name.
+    pub fn table(&self, name: &str) -> Option<&Table> {
+        self.tables.iter().find(|table| table.0 == name).map(|table| &table.1)
+    }
+}
+
+/// Routes with their flows.
+#[derive(Debug, Clone)]
+pub struct RouteFlows {
+    /// With all their flow.
+    pub all: Routes,
+    /// The same routes with the controlled part of it, if there is one.
+    pub controlled: Option<Routes>,
+}
+
+impl RouteFlows {
+    pub(crate) fn new(mut selfish: Routes, controlled: Option<&Routes>) -> Self {
+        let controlled = controlled.map(|controlled| {
+            let mut used = controlled.clone();
+            used.drop_unused();
+            let mut aligned = selfish.clone().scaled(|_| 0.0);
+            aligned.absorb(&used, 1.0);
+            selfish.absorb(&used, 1.0);
+            aligned
+        });
+        Self { all: selfish, controlled }
+    }
+}

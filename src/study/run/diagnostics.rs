@@ -1,0 +1,142 @@
+//! How learning is going: distances, regret, oscillation and recovery.
+
+use crate::equilibrium::has_unique_split;
+use crate::math::vector::{distance, dot, sum_of};
+use crate::simulation::{Conditions, RunningMeans, Simulation, Traffic, World};
+
+/// Flows that move by less than this fraction a day count as still.
+const STILL: f64 = 1e-4;
+/// Recovery is when this much of the jump in the potential is left.
+const RECOVERED: f64 = 0.05;
+
+/// Measures the columns that `diagnostics` adds to `days.csv`.
+#[derive(Debug, Clone)]
+pub struct Diagnostics {
+    /// Whether the equilibrium's route flows are unique in every phase.
+    is_unique: bool,
+    populations: usize,
+}
+
+impl Diagnostics {
+    pub fn new(world: &World) -> Self {
+        let is_unique = world.timeline.phases().iter().all(|phase| {
+            let Conditions { costs, equilibrium, .. } = &*phase.conditions;
+            equilibrium.classes.len() == 1
+                && world.populations[0].value_of_time == 1.0
+                && has_unique_split(&world.game, costs, &equilibrium.link_flows)
+        });
+        Self { is_unique, populations: world.populations.len() }
+    }
+
+    pub fn names(&self) -> Vec<String> {
+        let distance = if self.is_unique { "bregman_distance" } else { "flow_distance" };
+        let regrets = (1..=self.populations).map(|population| format!("regret_{population}"));
+        [distance.into(), "average_gap".into()].into_iter().chain(regrets).collect()
+    }
+
+    /// Today's values, in the order of the names. Those that need a search are left out unless
+    /// `may_search`.
+    pub fn measure(
+        &self,
+        simulation: &Simulation,
+        traffic: &Traffic,
+        tally: &RunningMeans,
+        may_search: bool,
+    ) -> Vec<f64> {
+        let mut values = vec![match self.is_unique {
+            true => bregman_distance(simulation),
+            false => distance(&traffic.link_flows, &simulation.conditions().equilibrium.link_flows),
+        }];
+        if may_search {
+            values.push(tally.average_gap(simulation));
+            values.extend(tally.regrets(simulation));
+        }
+        values
+    }
+}
+
+/// The divergence of the equilibrium's split from the learners', under the first population's
+/// rule, as a mean over trips. It is infinite while a route of the equilibrium is unknown.
+fn bregman_distance(simulation: &Simulation) -> f64 {
+    let (Conditions { equilibrium, volumes, .. }, populations) =
+        (simulation.conditions(), &simulation.world().populations);
+    let mut current = simulation.selfish_routes(&(0..populations.len()).collect::<Vec<_>>());
+    current.absorb(&equilibrium.classes[0].routes, 0.0);
+    let mut target = current.clone().scaled(|_| 0.0);
+    target.absorb(&equilibrium.classes[0].routes, 1.0);
+    let [current, target] = [current, target].map(|routes| routes.carrying(0.0, |_| 1.0));
+    let mut total = 0.0;
+    for (current, target) in current.blocks.iter().zip(&target.blocks) {
+        for (pair, (current, target)) in
+            current.pairs().zip(current.by_pair().zip(target.by_pair()))
+        {
+            let terms = target
+                .iter()
+                .zip(current)
+                .map(|(a, b)| populations[0].learner.divergence(a.flow, b.flow));
+            total += volumes[pair] * terms.sum::<f64>();
+        }
+    }
+    total / volumes.iter().sum::<f64>()
+}
+
+/// The exponents at which the theory of stochastic mirror descent has the expected potential gap
+/// and, for a strongly convex potential, the expected Bregman distance fall.
+pub fn theoretical_slopes(world: &World) -> [Option<f64>; 2] {
+    let decays = || world.populations.iter().map(|population| population.rate.decay);
+    let applies = decays().all(|decay| 0.0 < decay && decay < 1.0);
+    let slowest = |exponent: fn(f64) -> f64| {
+        decays().map(exponent).reduce(f64::min).filter(|_| applies).map(|least| -least)
+    };
+    [slowest(|decay| decay.min(1.0 - decay)), slowest(|decay| decay)]
+}
+
+/// Watches whether the learners' flows swing back and forth over the last quarter of the days.
+#[derive(Debug, Default)]
+pub struct OscillationTest {
+    flows: Vec<f64>,
+    last_move: Vec<f64>,
+    /// Sums over the days of the squared flows, the squared moves, and successive moves' products.
+    size: f64,
+    motion: f64,
+    persistence: f64,
+}
+
+impl OscillationTest {
+    pub fn add(&mut self, world: &World, day: usize, by_population: &[Vec<f64>]) {
+        if 4 * day < 3 * world.days {
+            return;
+        }
+        if world.timeline.on(day).first_day == day {
+            *self = Self::default();
+        }
+        let flows = sum_of(by_population);
+        let step: Vec<_> = flows.iter().zip(&self.flows).map(|(new, old)| new - old).collect();
+        if !self.last_move.is_empty() {
+            self.size += dot(&flows, &flows);
+            self.motion += dot(&step, &step);
+            self.persistence += dot(&step, &self.last_move);
+        }
+        (self.flows, self.last_move) = (flows, step);
+    }
+
+    /// Noise alone can make successive moves correlate by as much as -0.5, so it raises the bar.
+    pub fn oscillates(&self, world: &World) -> bool {
+        let bar = if world.populations.iter().any(|population| population.is_random()) {
+            -0.7
+        } else {
+            -0.2
+        };
+        self.motion > STILL * STILL * self.size && self.persistence < bar * self.motion
+    }
+}
+
+/// The days after a change until nearly all the jump in the potential gap is gone. `before` is the
+/// gap on the eve of the change, and `after` on each day of the new phase.
+pub fn recovery_days(before: f64, after: &[f64]) -> Option<usize> {
+    let (peak_day, &peak) = after.iter().enumerate().rev().max_by(|a, b| a.1.total_cmp(b.1))?;
+    if peak <= before {
+        return Some(0);
+    }
+    (peak_day..after.len()).find(|&day| after[day] <= before + RECOVERED * (peak - before))
+}

@@ -1,0 +1,263 @@
+//! The `sweep` job: a scenario at every combination of some keys' values.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use rayon::prelude::*;
+
+use super::bundle::JobBundle;
+use super::design::{Design, Point, grouped};
+use super::finished::Finished;
+use super::shard::{Shard, ShardResults};
+use crate::io::checksum::Checksum;
+use crate::io::formats::toml_file::TomlFile;
+use crate::scenario::Scenario;
+use crate::study::results::record::Record;
+use crate::study::results::summary::{Summary, timed};
+use crate::study::run::job::{Inputs, Study};
+use crate::support::error::{Result, error};
+use crate::support::progress::Progress;
+
+const RUN_LIMIT: usize = 100_000;
+
+/// Keeps finished runs, so that an interrupted sweep need not do them again.
+pub trait Journal: Sync {
+    /// The run with this identity, if it has been kept.
+    fn find(&self, identity: &str) -> Option<Finished>;
+    /// Keeps a run.
+    fn keep(&self, run: &Finished) -> Result<()>;
+}
+
+/// Keeps nothing.
+impl Journal for () {
+    fn find(&self, _: &str) -> Option<Finished> {
+        None
+    }
+
+    fn keep(&self, _: &Finished) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// Shows only how many runs are done, but as often as any run reports, so that a listener that
+/// stops the work need not wait for a run to end.
+struct RunCounter<'a> {
+    progress: &'a dyn Progress,
+    done: AtomicUsize,
+    total: usize,
+}
+
+impl RunCounter<'_> {
+    fn add(&self, runs: usize) {
+        let done = runs + self.done.fetch_add(runs, Ordering::Relaxed);
+        self.progress.update("runs", done as f64 / self.total.max(1) as f64);
+    }
+}
+
+impl Progress for RunCounter<'_> {
+    fn update(&self, _: &'static str, _: f64) {
+        self.add(0);
+    }
+}
+
+/// The runs of a sweep.
+#[derive(Debug, Clone)]
+pub struct Sweep {
+    design: Design,
+    scenarios: Vec<Scenario>,
+}
+
+impl Sweep {
+    /// `settings` are `KEY=VALUE`, and `variations` are `KEY=V1,V2,...`.
+    pub fn read(path: &Path, settings: &[String], variations: &[String]) -> Result<Self> {
+        let parse = |variation: &String| {
+            let (key, list) = variation
+                .split_once('=')
+                .ok_or_else(|| error!("--vary {variation}: write KEY=V1,V2,..."))?;
+            Ok((key.trim().into(), split_values(list)))
+        };
+        let variations = variations.iter().map(parse).collect::<Result<Vec<_>>>()?;
+        Self::new(&Scenario::document(path, settings)?, &variations)
+    }
+
+    pub(crate) fn new(document: &TomlFile, variations: &[(String, Vec<String>)]) -> Result<Self> {
+        if variations.is_empty() {
+            return Err(error!("a sweep needs a key to vary"));
+        }
+        let (mut keys, mut combinations) = (Vec::<String>::new(), vec![Vec::new()]);
+        for (key, values) in variations {
+            if values.is_empty() || values.contains(&String::new()) || keys.contains(key) {
+                let list = values.join(",");
+                return Err(error!(
+                    "--vary {key}={list}: give each key once, and leave no value empty"
+                ));
+            }
+            if combinations.len() * values.len() > RUN_LIMIT {
+                return Err(error!(Limit: "the sweep passes the limit of {RUN_LIMIT} runs"));
+            }
+            keys.push(key.clone());
+            let extended = |earlier: &Vec<String>| {
+                let longer = |value: &String| [earlier.clone(), vec![value.clone()]].concat();
+                values.iter().map(longer).collect::<Vec<_>>()
+            };
+            combinations = combinations.iter().flat_map(extended).collect();
+        }
+        let run = |values: Vec<String>| {
+            let mut document = document.clone();
+            for (key, value) in keys.iter().zip(&values) {
+                document.set(&format!("{key}={value}"))?;
+            }
+            let scenario = Scenario::of(document)?;
+            Ok((Point { values, days: scenario.days }, scenario))
+        };
+        let (points, scenarios): (_, Vec<_>) =
+            combinations.into_iter().map(run).collect::<Result<_>>()?;
+        let design = Design { keys, points, wants_report: scenarios[0].output.report };
+        Ok(Self { design, scenarios })
+    }
+
+    /// Whether its results come with a report.
+    pub fn wants_report(&self) -> bool {
+        self.design.wants_report
+    }
+
+    /// Does the runs that the journal lacks, in parallel. Runs with the same inputs read them once,
+    /// and those with the same equilibrium solve it once.
+    pub fn run(&self, journal: &dyn Journal, progress: &dyn Progress) -> Result<Record> {
+        let (outcome, seconds) = timed(|| self.finish(Shard::WHOLE, journal, progress));
+        outcome.map(|(runs, reused)| self.record(&runs, reused, seconds))
+    }
+
+    /// Does one shard's runs, for [`merge`](super::merge) to put with the others.
+    pub fn run_shard(
+        &self,
+        shard: Shard,
+        journal: &dyn Journal,
+        progress: &dyn Progress,
+    ) -> Result<ShardResults> {
+        let (mut fingerprint, mut checksums) = (Checksum::default(), Checksums::default());
+        for bundle in self.bundles()? {
+            fingerprint
+                .add(checksums.identity(&bundle.scenario, bundle.files.values())?.as_bytes());
+        }
+        let runs = self.finish(shard, journal, progress)?.0;
+        let (fingerprint, design) = (fingerprint.to_string(), self.design.clone());
+        Ok(ShardResults { shard, fingerprint, design, runs })
+    }
+
+    /// Each run, packed to be done elsewhere.
+    pub fn bundles(&self) -> Result<Vec<JobBundle>> {
+        let mut bundles = BTreeMap::new();
+        for runs in self.by_inputs(0..self.scenarios.len()) {
+            let files = Inputs::read(&self.scenarios[runs[0]])?.provenance.files;
+            for run in runs {
+                bundles.insert(run, JobBundle::new(&self.scenarios[run], &files)?);
+            }
+        }
+        Ok(bundles.into_values().collect())
+    }
+
+    /// The results, given what each bundle's run found, and how long they all took.
+    pub fn gather(&self, runs: &[Finished], seconds: f64) -> Result<Record> {
+        let total = self.scenarios.len();
+        if runs.len() != total {
+            return Err(error!("the sweep has {total} runs, but {} came back", runs.len()));
+        }
+        Ok(self.record(runs, 0, seconds))
+    }
+
+    fn record(&self, runs: &[Finished], reused: usize, seconds: f64) -> Record {
+        let summary = Summary { seconds: [("sweep".into(), seconds)].into(), ..Summary::new() };
+        self.design.record(summary, runs, reused)
+    }
+
+    fn by_inputs(&self, runs: impl Iterator<Item = usize>) -> Vec<Vec<usize>> {
+        grouped(runs, |&run| {
+            format!("{:?}", (&self.scenarios[run].network, self.scenarios[run].demand_source()))
+        })
+    }
+
+    /// A shard's runs in order, and how many of them the journal had.
+    fn finish(
+        &self,
+        shard: Shard,
+        journal: &dyn Journal,
+        progress: &dyn Progress,
+    ) -> Result<(Vec<Finished>, usize)> {
+        let (runs, reused) = (shard.runs(self.scenarios.len()), AtomicUsize::new(0));
+        let counter = &RunCounter { progress, done: AtomicUsize::new(0), total: runs.len() };
+        let with_inputs = |indices: Vec<usize>| {
+            let inputs = Inputs::read(&self.scenarios[indices[0]])?;
+            let (mut finished, mut waiting, mut checksums) =
+                (Vec::new(), Vec::new(), Checksums::default());
+            for index in indices {
+                let study = Study::new(&self.scenarios[index], &inputs)?;
+                let text = study.scenario.to_toml()?;
+                let identity = checksums.identity(&text, study.sources().iter())?;
+                match journal.find(&identity) {
+                    Some(mut run) => {
+                        run.summary.sources = study.sources().into();
+                        finished.push((index, run));
+                    }
+                    None => waiting.push((index, identity, study)),
+                }
+            }
+            reused.fetch_add(finished.len(), Ordering::Relaxed);
+            counter.add(finished.len());
+            let with_timeline = |studies: Vec<(usize, String, Study)>| {
+                let solved = studies[0].2.solve(counter);
+                studies.into_par_iter().with_max_len(1).map(move |(index, identity, study)| {
+                    let run = Finished::run(identity, study, solved.clone(), counter)?;
+                    journal.keep(&run)?;
+                    counter.add(1);
+                    Ok((index, run))
+                })
+            };
+            let groups = grouped(waiting, |(.., study)| study.timeline_key());
+            finished.extend(
+                groups.into_par_iter().flat_map(with_timeline).collect::<Result<Vec<_>>>()?,
+            );
+            Ok(finished)
+        };
+        counter.add(0);
+        let groups = self.by_inputs(runs).into_par_iter();
+        let mut finished = groups.map(with_inputs).collect::<Result<Vec<_>>>()?.concat();
+        finished.sort_by_key(|(index, _)| *index);
+        Ok((finished.into_iter().map(|(_, run)| run).collect(), reused.into_inner()))
+    }
+}
+
+/// Those of the files that have been read so far.
+#[derive(Default)]
+struct Checksums(BTreeMap<PathBuf, Checksum>);
+
+impl Checksums {
+    /// The version, a scenario's text and its files' checksums.
+    fn identity<'a>(
+        &mut self,
+        scenario: &str,
+        files: impl Iterator<Item = &'a PathBuf>,
+    ) -> Result<String> {
+        let mut identity = format!("{}\n{scenario}", env!("CARGO_PKG_VERSION"));
+        for path in files {
+            if !self.0.contains_key(path) {
+                let checksum = Checksum::of_file(path)
+                    .map_err(|cause| error!(Io: "cannot read the file: {cause}").in_file(path))?;
+                self.0.insert(path.clone(), checksum);
+            }
+            identity += &format!("{}\n", self.0[path]);
+        }
+        Ok(identity)
+    }
+}
+
+/// Splits at the commas that are outside brackets.
+fn split_values(list: &str) -> Vec<String> {
+    let mut depth = 0;
+    let is_separator = |symbol| {
+        depth += i32::from(matches!(symbol, '[' | '{')) - i32::from(matches!(symbol, ']' | '}'));
+        symbol == ',' && depth == 0
+    };
+    list.split(is_separator).map(|value| value.trim().into()).collect()
+}

@@ -1,0 +1,5 @@
+//! What every other part needs: errors, progress and threads.
+
+pub mod error;
+pub mod progress;
+pub mod threads;

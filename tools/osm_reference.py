@@ -1,0 +1,87 @@
+#!/usr/bin/env python3
+"""Directed drivable kilometres of an OSM file, sharing no code with the importer.
+
+    osm_reference.py FILE...        (needs osmium, numpy and scipy)
+
+Kept: highway = motorway to tertiary with their links, unclassified, residential, living_street.
+Dropped: area=yes; oneway=reversible or alternating; ways whose most specific tag among
+motorcar, motor_vehicle, vehicle, access is no or private; segments with a missing node.
+Motorways and roundabouts are one-way unless tagged otherwise. Barriers and turn
+restrictions are not applied. Lengths are haversine with R = 6371.0088 km.
+"""
+
+import itertools
+import json
+import math
+import sys
+
+import numpy as np
+import osmium
+from scipy.sparse import csr_matrix
+from scipy.sparse.csgraph import connected_components
+
+MAJOR = ("motorway", "trunk", "primary", "secondary", "tertiary")
+DRIVABLE = {
+    *MAJOR,
+    *(f"{kind}_link" for kind in MAJOR),
+    "unclassified",
+    "residential",
+    "living_street",
+}
+
+
+def kilometres(a: tuple[float, float], b: tuple[float, float]) -> float:
+    x1, y1, x2, y2 = map(math.radians, a + b)
+    h = math.sin((y2 - y1) / 2) ** 2 + math.cos(y1) * math.cos(y2) * math.sin((x2 - x1) / 2) ** 2
+    return 2 * 6371.0088 * math.asin(math.sqrt(h))
+
+
+def directions(tags: dict[str, str]) -> tuple[bool, bool]:
+    """Whether cars may drive the way forward and backward."""
+    access = next(
+        (tags[k] for k in ("motorcar", "motor_vehicle", "vehicle", "access") if k in tags), None
+    )
+    oneway = tags.get("oneway")
+    closed = (
+        tags.get("area") == "yes"
+        or access in ("no", "private")
+        or oneway in ("reversible", "alternating")
+    )
+    if closed or tags.get("highway") not in DRIVABLE:
+        return False, False
+    if oneway in ("yes", "true", "1"):
+        return True, False
+    if oneway in ("-1", "reverse"):
+        return False, True
+    implied = tags["highway"] == "motorway" or tags.get("junction") in ("roundabout", "circular")
+    return True, oneway in ("no", "false", "0") or not implied
+
+
+def measure(path: str) -> dict[str, float]:
+    places, ways = {}, []
+    for item in osmium.FileProcessor(path):
+        if item.is_node() and item.location.valid():
+            places[item.id] = (item.lon, item.lat)
+        elif item.is_way():
+            ways.append((directions(dict(item.tags)), [n.ref for n in item.nodes]))
+    ends, lengths = [], []
+    for (forward, backward), nodes in ways:
+        for u, v in itertools.pairwise(nodes):
+            if u != v and u in places and v in places:
+                pairs = [(u, v)] * forward + [(v, u)] * backward
+                ends += pairs
+                lengths += [kilometres(places[u], places[v])] * len(pairs)
+    ids, index = np.unique(np.array(ends), return_inverse=True)
+    u, v = index.reshape(-1, 2).T
+    graph = csr_matrix((np.ones(len(u)), (u, v)), shape=(len(ids),) * 2)
+    part = connected_components(graph, connection="strong")[1]
+    inside = part == np.bincount(part).argmax()
+    km = np.array(lengths)
+    return {
+        "drivable_km": round(km.sum(), 3),
+        "connected_km": round(km[inside[u] & inside[v]].sum(), 3),
+    }
+
+
+if __name__ == "__main__":
+    print(json.dumps({path: measure(path) for path in sys.argv[1:]}, indent=2))
