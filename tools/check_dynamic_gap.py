@@ -23,7 +23,7 @@ START = END = -1
 
 
 def read_vehicles(path):
-    """Per vehicle: whether it is controlled, its links from 0, and its times from departure to arrival."""
+    """Per vehicle: whether it is controlled, its links from 0, and its times along them."""
     with open(path, newline="") as file:
         return [
             (
@@ -40,7 +40,7 @@ def read_vehicles(path):
 
 
 class TurnTimes:
-    """Seconds from entering a link to entering the next. The turn (START, link) is the wait at the origin."""
+    """Seconds from entering a link to entering the next; (START, link) is the wait to start."""
 
     def __init__(self, vehicles, free, bin_s):
         self.bin_s, self.free, self.known = bin_s, free, {}

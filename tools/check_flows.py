@@ -27,7 +27,7 @@ def _split(path: Path) -> tuple[dict[str, str], str]:
 
 
 def read_net(path: Path) -> tuple[np.ndarray, int]:
-    """Link rows (tail, head, capacity, length, time, b, power, speed, toll) and the first through node."""
+    """Rows of tail, head, capacity, length, time, b, power, speed, toll; the first thru node."""
     tags, body = _split(path)
     rows = [line.replace(";", " ").split() for line in body.splitlines()]
     links = np.array([[float(x) for x in row[:9]] for row in rows if row])

@@ -121,7 +121,7 @@ def uxsim_child(a, mode):
                 post_s=post - ran,
                 arrived=len(times) * dn,
                 mean_trip_s=statistics.mean(times),
-                counted=sum(l.cum_arrival[-1] for l in w.LINKS),
+                counted=sum(link.cum_arrival[-1] for link in w.LINKS),
             )
         )
     )
@@ -161,7 +161,8 @@ def sumo_files(a):
         f"{o}/g.edg.xml",
         "<edges>",
         (
-            f'<edge id="{u}_{v}" from="{u}" to="{v}" numLanes="1" speed="{SPEED}" length="{LENGTH}"/>'
+            f'<edge id="{u}_{v}" from="{u}" to="{v}" '
+            f'numLanes="1" speed="{SPEED}" length="{LENGTH}"/>'
             for u, v in links(a.n)
         ),
         "</edges>",

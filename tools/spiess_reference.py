@@ -33,7 +33,7 @@ def fit(flow, count):
 
 
 def crossing_shares(binary, network, pairs, trips, links):
-    """For each counted link and pair, the part of the pair's trips that crosses it at equilibrium."""
+    """Per counted link and pair, the part of the pair's trips that crosses it at equilibrium."""
     with tempfile.TemporaryDirectory() as folder:
         table, out = Path(folder) / "demand.csv", Path(folder) / "out"
         table.write_text(

@@ -41,7 +41,7 @@ fn main() {
     ];
     for (name, part) in parts {
         if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {
-            println!("\n## {name}\n");
+            println!("\nroute {name}\n");
             part();
         }
     }

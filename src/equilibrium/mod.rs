@@ -6,6 +6,7 @@
 
 mod descent;
 mod detours;
+pub mod dynamic;
 mod swaps;
 mod uniqueness;
 

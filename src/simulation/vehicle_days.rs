@@ -13,9 +13,9 @@ use crate::routing::{ExpandedGraph, Routes};
 use crate::simulation::{Observation, World};
 use crate::support::error::{Result, error};
 use crate::vehicles::profiles::TravelTimeProfiles;
-use crate::vehicles::{Day, drive};
 use crate::vehicles::{Fleet, Vehicle};
 use crate::vehicles::{Incident, Roadways};
+use crate::vehicles::{NetworkLoading, drive};
 
 /// The most pairs times periods of departure.
 const CELL_LIMIT: usize = 20_000_000;
@@ -37,7 +37,7 @@ pub struct Travelled {
     /// The vehicles.
     pub fleet: Fleet,
     /// What became of them.
-    pub day: Day,
+    pub day: NetworkLoading,
 }
 
 /// Learning populations on the event-driven loader, advanced a day at a time.
@@ -150,9 +150,8 @@ impl VehicleSimulation {
                     let RouteOption { links, is_controlled, stored, .. } = &mut options[chosen];
                     let route = *stored.get_or_insert_with(|| fleet.add_route(links));
                     fleet.vehicles.push(Vehicle {
-                        depart_s: start + when * (end - start),
-                        route,
                         is_controlled: *is_controlled,
+                        ..Vehicle::car(start + when * (end - start), route)
                     });
                 });
             }

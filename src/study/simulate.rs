@@ -81,7 +81,7 @@ fn read(network: &NetworkSource, trips: &Path) -> Result<(Loaded, Fleet)> {
                 )
             }
         };
-        let vehicle = Vehicle { depart_s: row.depart_s, route, is_controlled: false };
+        let vehicle = Vehicle::car(row.depart_s, route);
         fleet.vehicles.extend(std::iter::repeat_n(vehicle, rounding.take(row.vehicles)));
     }
     Ok((loaded, fleet))

@@ -18,7 +18,7 @@ const INSTANT: f64 = 1e-7;
 
 /// What became of a day's vehicles.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Day {
+pub struct NetworkLoading {
     /// Per vehicle, when it arrived; infinite if it was still under way at the end.
     pub arrivals: Vec<f64>,
     /// When the day ended for such vehicles.
@@ -66,11 +66,11 @@ struct Engine<'a> {
     /// One per vehicle that has left, in that order, so those on the road lie close together.
     passages: Vec<Passage>,
     agenda: Calendar<Happening>,
-    day: Day,
+    day: NetworkLoading,
 }
 
 /// Simulates one day.
-pub fn drive(roadways: &Roadways, incidents: &[Incident], fleet: &Fleet) -> Result<Day> {
+pub fn drive(roadways: &Roadways, incidents: &[Incident], fleet: &Fleet) -> Result<NetworkLoading> {
     let mut order: Vec<_> = fleet
         .vehicles
         .iter()
@@ -89,11 +89,11 @@ pub fn drive(roadways: &Roadways, incidents: &[Incident], fleet: &Fleet) -> Resu
         is_instant: roadways.links.iter().map(|road| road.free_time == 0.0).collect(),
         passages: Vec::with_capacity(order.len()),
         agenda: Calendar::new(),
-        day: Day {
+        day: NetworkLoading {
             arrivals: vec![f64::INFINITY; order.len()],
             end_s,
             log: Log::new(roadways.links.len(), roadways.settings.period_s),
-            ..Day::default()
+            ..NetworkLoading::default()
         },
     };
     for incident in incidents {

@@ -17,6 +17,17 @@ pub struct Vehicle {
     pub route: u32,
     /// Whether it is centrally routed.
     pub is_controlled: bool,
+    /// Its class of users, by position: those of a class value time and tolls alike.
+    pub class: u16,
+    /// How many cars it counts as, in headway and in room.
+    pub size: f32,
+}
+
+impl Vehicle {
+    /// A car of the first class that chooses its own route.
+    pub fn car(depart_s: f64, route: u32) -> Self {
+        Self { depart_s, route, is_controlled: false, class: 0, size: 1.0 }
+    }
 }
 
 /// Vehicles, and the routes that they share.

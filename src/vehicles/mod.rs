@@ -5,15 +5,17 @@
 
 mod engine;
 mod fleet;
+mod link_periods;
 mod log;
 mod place;
 pub(crate) mod profiles;
 mod roadways;
 pub(crate) mod search;
 
-pub use engine::{Day, drive};
+pub use engine::{NetworkLoading, drive};
 pub(crate) use fleet::Rounding;
 pub use fleet::{Fleet, Vehicle};
+pub use link_periods::LinkPeriods;
 pub use log::{Log, Measured};
 pub(crate) use roadways::TIME_LIMIT;
 pub use roadways::{Departures, Incident, LinkModel, Roadways, Settings};

@@ -211,11 +211,7 @@ fn laws_hold_on_random_networks() {
                 ))
             });
             let route = fleet.add_route(&links);
-            fleet.vehicles.push(Vehicle {
-                depart_s: below(200) as f64,
-                route,
-                is_controlled: false,
-            });
+            fleet.vehicles.push(Vehicle::car(below(200) as f64, route));
         }
 
         // Every time is a whole second, so periods of a second show each vehicle's entry and exit.

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 
 use crate::model::delay::Delay;
 use crate::support::error::{Result, error, non_negative};
-pub use turns::Bans;
+pub use turns::{Bans, LaneUse};
 use units::Units;
 
 /// A node's position in its network.
@@ -65,6 +65,8 @@ pub struct Road {
     pub class: String,
     /// The number of lanes, as a mean over its length.
     pub lanes: Option<f64>,
+    /// The turns that each lane at its head allows, from the left, if the input says.
+    pub turn_lanes: Vec<LaneUse>,
     /// The points between its two nodes.
     pub shape: Vec<[f64; 2]>,
     /// The OpenStreetMap ways that it runs along.
@@ -271,6 +273,7 @@ impl Network {
             name: String::new(),
             class: String::new(),
             lanes: None,
+            turn_lanes: Vec::new(),
             shape: Vec::new(),
             ways: Vec::new(),
             defaulted: [0.0; 3],

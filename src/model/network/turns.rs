@@ -7,6 +7,22 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::LinkId;
 
+/// Where the vehicles in one lane may go at the head of its link.
+#[derive(Debug, Clone, PartialEq)]
+pub enum LaneUse {
+    /// As its arrows show, which is how OpenStreetMap's `turn:lanes` gives it.
+    Arrows {
+        /// To the left.
+        left: bool,
+        /// Straight on.
+        through: bool,
+        /// To the right.
+        right: bool,
+    },
+    /// Onto these links, which is how GMNS's movements give it.
+    Onto(Vec<LinkId>),
+}
+
 /// The position of a ban's start in [`Bans::states`], or `None` after no such start.
 pub type State = Option<usize>;
 

@@ -242,6 +242,7 @@ fn link(
         row.amount(columns.power)?.unwrap_or(class.power),
     );
     let road = Road {
+        turn_lanes: Vec::new(),
         id: None,
         name: row
             .given(columns.name)

@@ -99,6 +99,7 @@ impl Pieces {
             if let Some(direction) = direction {
                 let lanes = direction.lanes.unwrap_or(way.class.lanes);
                 let road = Road {
+                    turn_lanes: Vec::new(),
                     id: None,
                     name: way.name.clone(),
                     class: way.class.name.into(),

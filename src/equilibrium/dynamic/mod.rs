@@ -1,0 +1,1 @@
+//! The dynamic user equilibrium and system optimum, on queues.

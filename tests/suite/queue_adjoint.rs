@@ -1,0 +1,1 @@
+//! The gradient through the queues, and the dynamic optimum.
