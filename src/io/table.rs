@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::model::delay::DelayFunction;
 use crate::model::network::{LinkId, Network, NodeId};
-use crate::vehicles::Fleet;
+use crate::vehicles::{Fleet, NetworkLoading};
 
 /// The values of one column.
 #[derive(Debug, Clone, PartialEq)]
@@ -24,6 +24,8 @@ pub enum Column {
     Links(Vec<LinkId>),
     /// Each vehicle's route, to be shown as its links' names.
     Routes(Arc<Fleet>),
+    /// When each vehicle entered each link, to be shown separated by spaces.
+    Entries(Arc<NetworkLoading>),
     /// Text.
     Text(Vec<String>),
 }
@@ -48,6 +50,7 @@ impl Column {
             Self::Nodes(values) | Self::Zones(values) => values.len(),
             Self::Links(values) => values.len(),
             Self::Routes(fleet) => fleet.vehicles.len(),
+            Self::Entries(day) => day.arrivals.len(),
             Self::Text(values) => values.len(),
         }
     }
@@ -59,6 +62,13 @@ impl Column {
             (Self::Numbers(values), _) => Cell::Number(values[row]),
             (Self::Counts(values), _) => Cell::Count(values[row]),
             (Self::Text(values), _) => Cell::Text(values[row].as_str().into()),
+            (Self::Entries(day), _) => {
+                let (mut words, mut digits) = (String::new(), zmij::Buffer::new());
+                for &time in day.entries(row) {
+                    words.extend([if words.is_empty() { "" } else { " " }, digits.format(time)]);
+                }
+                Cell::Text(words.into())
+            }
             (Self::Nodes(nodes), Some(network)) => Cell::Text(network.name(nodes[row]).into()),
             (Self::Zones(nodes), Some(network)) => Cell::Text(network.zone_name(nodes[row]).into()),
             (Self::Links(links), Some(network)) => Cell::Text(network.link_name(links[row])),
@@ -159,6 +169,10 @@ impl Table {
 
     pub(crate) fn routes(self, name: &str, fleet: Arc<Fleet>) -> Self {
         self.with(name, Column::Routes(fleet))
+    }
+
+    pub(crate) fn entries(self, name: &str, day: Arc<NetworkLoading>) -> Self {
+        self.with(name, Column::Entries(day))
     }
 
     pub(crate) fn text<T: Into<String>>(

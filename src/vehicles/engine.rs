@@ -29,6 +29,16 @@ pub struct NetworkLoading {
     pub forced: u64,
     /// How many times a vehicle crossed a link.
     pub link_traversals: u64,
+    /// Every time at which a link was entered, and per vehicle, where its own lie among them.
+    entry_times: Vec<f64>,
+    entry_spans: Vec<std::ops::Range<usize>>,
+}
+
+impl NetworkLoading {
+    /// When a vehicle entered each link of its route, as far as it got.
+    pub fn entries(&self, vehicle: usize) -> &[f64] {
+        &self.entry_times[self.entry_spans[vehicle].clone()]
+    }
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -54,6 +64,8 @@ struct Passage {
     entry: Entry,
     /// When it could leave its place, or when it arrived.
     ready: f64,
+    /// Where its next time of entry is to be written.
+    cursor: usize,
 }
 
 struct Engine<'a> {
@@ -92,6 +104,7 @@ pub fn drive(roadways: &Roadways, incidents: &[Incident], fleet: &Fleet) -> Resu
         day: NetworkLoading {
             arrivals: vec![f64::INFINITY; order.len()],
             end_s,
+            entry_spans: vec![0..0; order.len()],
             log: Log::new(roadways.links.len(), roadways.settings.period_s),
             ..NetworkLoading::default()
         },
@@ -102,10 +115,13 @@ pub fn drive(roadways: &Roadways, incidents: &[Incident], fleet: &Fleet) -> Resu
             engine.agenda.schedule(time, Happening::Change(incident.link.index() as u32))
         });
     }
-    let departures = order.iter().map(|&(bits, _, route)| (f64::from_bits(bits), route));
-    for (time, route) in departures.take_while(|next| next.0 <= end_s) {
+    let departures = order.iter().map(|&(bits, id, route)| (f64::from_bits(bits), id, route));
+    for (time, id, route) in departures.take_while(|next| next.0 <= end_s) {
         engine.run_until(time);
-        engine.depart(route, time);
+        let cursor = engine.day.entry_times.len();
+        engine.day.entry_spans[id as usize].start = cursor;
+        engine.day.entry_times.resize(cursor + fleet.links(route).len(), 0.0);
+        engine.depart(route, cursor, time);
     }
     engine.run_until(end_s);
     for (index, place) in engine.places.iter().enumerate() {
@@ -117,6 +133,7 @@ pub fn drive(roadways: &Roadways, incidents: &[Incident], fleet: &Fleet) -> Resu
         engine.day.log.add_busy_spell(index, place.busy_since, place.last_entry);
     }
     for (passage, &(_, vehicle, _)) in engine.passages.iter().zip(&order) {
+        engine.day.entry_spans[vehicle as usize].end = passage.cursor;
         if passage.rest == END {
             engine.day.arrivals[vehicle as usize] = passage.ready;
         }
@@ -150,7 +167,7 @@ impl Engine<'_> {
         self.steps[step]
     }
 
-    fn depart(&mut self, rest: u32, now: f64) {
+    fn depart(&mut self, rest: u32, cursor: usize, now: f64) {
         let (target, passage) = (self.next_stop(rest), self.passages.len() as u32);
         self.passages.push(Passage {
             behind: NOBODY,
@@ -158,6 +175,7 @@ impl Engine<'_> {
             rest,
             entry: Entry::default(),
             ready: now,
+            cursor,
         });
         if target == END {
             return self.proceed(passage, now);
@@ -317,18 +335,20 @@ impl Engine<'_> {
     /// A vehicle that is in no place passes any instant links, and enters the next or arrives.
     #[inline(always)]
     fn proceed(&mut self, passage: u32, now: f64) {
-        let Passage { mut rest, target, .. } = self.passages[passage as usize];
+        let Passage { mut rest, target, mut cursor, .. } = self.passages[passage as usize];
         while self.steps[rest as usize] != target {
             self.day.log.enter(self.steps[rest as usize] as usize, now);
             self.day.link_traversals += 1;
-            rest += 1;
+            self.day.entry_times[cursor] = now;
+            (rest, cursor) = (rest + 1, cursor + 1);
         }
         if target == END {
             let arrived = &mut self.passages[passage as usize];
-            (arrived.rest, arrived.ready) = (END, now);
+            (arrived.rest, arrived.ready, arrived.cursor) = (END, now, cursor);
             return;
         }
         let link = target as usize;
+        self.day.entry_times[cursor] = now;
         let entry = self.day.log.enter(link, now);
         let ready = now
             + if self.is_bpr() {
@@ -337,7 +357,8 @@ impl Engine<'_> {
                 self.take_space(link, now)
             };
         let (rest, target) = (rest + 1, self.next_stop(rest + 1));
-        self.passages[passage as usize] = Passage { behind: NOBODY, target, rest, entry, ready };
+        self.passages[passage as usize] =
+            Passage { behind: NOBODY, target, rest, entry, ready, cursor: cursor + 1 };
         if self.join_queue(link, passage) {
             let place = &self.places[link];
             self.agenda.schedule(

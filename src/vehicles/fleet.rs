@@ -33,7 +33,7 @@ impl Vehicle {
 /// Vehicles, and the routes that they share.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Fleet {
-    /// Each route's links, and then an end mark.
+    /// Each route's length, its links, and then an end mark.
     pub(super) steps: Vec<u32>,
     /// In any order. Those that leave together do so in this one.
     pub vehicles: Vec<Vehicle>,
@@ -42,17 +42,19 @@ pub struct Fleet {
 impl Fleet {
     /// Stores a route, and returns what stands for it.
     pub fn add_route(&mut self, links: &[LinkId]) -> u32 {
+        self.steps.push(links.len() as u32);
         let route = self.steps.len() as u32;
         self.steps.extend(links.iter().map(|link| link.index() as u32).chain([END]));
         route
     }
 
     /// A route's links.
-    pub fn links(&self, route: u32) -> impl Iterator<Item = LinkId> + Clone {
-        self.steps[route as usize..]
-            .iter()
-            .take_while(|&&step| step != END)
-            .map(|&step| LinkId::new(step as usize))
+    pub fn links(
+        &self,
+        route: u32,
+    ) -> impl ExactSizeIterator<Item = LinkId> + DoubleEndedIterator + Clone {
+        let (first, length) = (route as usize, self.steps[route as usize - 1] as usize);
+        self.steps[first..first + length].iter().map(|&step| LinkId::new(step as usize))
     }
 
     pub(crate) fn check_size(vehicles: f64) -> Result<()> {

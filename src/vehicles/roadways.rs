@@ -211,6 +211,21 @@ impl Roadways {
         Ok(Self { links, delays, seconds, settings: settings.clone() })
     }
 
+    /// How many links there are.
+    pub fn link_count(&self) -> usize {
+        self.links.len()
+    }
+
+    /// The least time between two cars that enter a link, or that leave it; zero without a limit.
+    pub fn headway(&self, link: LinkId) -> f64 {
+        self.links[link.index()].headway
+    }
+
+    /// Whether a blocked turn at a link's head lets vehicles bound elsewhere pass.
+    pub fn has_turn_queues(&self, _link: LinkId) -> bool {
+        false
+    }
+
     /// A link's time when it is empty.
     pub fn free_time(&self, link: LinkId) -> f64 {
         self.links[link.index()].free_time

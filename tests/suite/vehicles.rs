@@ -65,6 +65,22 @@ fn a_bottleneck_follows_the_cumulative_curves() {
 }
 
 #[test]
+fn a_table_of_trips_gives_each_entry_and_can_be_replayed() {
+    let desk = Desk::new();
+    let roads = network(&desk, &[("ab", 10.0, 1.0, 9.0), ("bc", 5.0, 3.0, 9.0)]);
+    let replay = |trips: &str| {
+        let trips = desk.write("trips.csv", trips);
+        desk.succeed(&["simulate", &roads, "--trips", &trips, "--per-trip"]).text("trips.csv")
+    };
+    let written = replay("depart_s,vehicles,nodes\n0.1,2,a b c\n");
+    assert!(
+        written.contains(",1 2,0.1 10.1\n") && written.contains(",1 2,1.1 13.1\n"),
+        "{written}"
+    );
+    assert_eq!(replay(&written), written);
+}
+
+#[test]
 fn a_merge_is_shared_by_capacity() {
     // The links into c have capacities of 2 to 1, so while both queue, two of every three are from a.
     let roads = [("ac", 10.0, 1.0, 200.0), ("bc", 10.0, 2.0, 200.0), ("cd", 10.0, 4.0, 50.0)];

@@ -31,8 +31,8 @@ pub fn columns<'py>(
                 });
                 let texts: Vec<_> = texts.collect();
                 let is_varied = varied.contains(name);
-                let may_be_whole =
-                    is_varied || !matches!(column, Column::Text(_) | Column::Routes(_));
+                let may_be_whole = is_varied
+                    || !matches!(column, Column::Text(_) | Column::Routes(_) | Column::Entries(_));
                 // An id such as 007 has to stay text.
                 let whole = |text: &str| {
                     text.parse::<i64>().ok().filter(|&id| itoa::Buffer::new().format(id) == text)

@@ -225,7 +225,7 @@ fn trips(Travelled { fleet, day }: Travelled) -> Table {
     let table = Table::default()
         .counts("vehicle", 1..=day.arrivals.len())
         .numbers("depart_s", fleet.vehicles.iter().map(|vehicle| vehicle.depart_s))
-        .numbers("arrive_s", day.arrivals)
+        .numbers("arrive_s", day.arrivals.iter().copied())
         .counts("controlled", fleet.vehicles.iter().map(|vehicle| vehicle.is_controlled.into()));
-    table.routes("links", Arc::new(fleet))
+    table.routes("links", Arc::new(fleet)).entries("entry_s", Arc::new(day))
 }
