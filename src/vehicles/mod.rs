@@ -11,6 +11,7 @@ mod place;
 pub(crate) mod profiles;
 mod roadways;
 pub(crate) mod search;
+mod travel_times;
 
 pub use engine::{NetworkLoading, drive};
 pub(crate) use fleet::Rounding;
@@ -19,3 +20,4 @@ pub use link_periods::LinkPeriods;
 pub use log::{Log, Measured};
 pub(crate) use roadways::TIME_LIMIT;
 pub use roadways::{Departures, Incident, LinkModel, Roadways, Settings};
+pub use travel_times::{TravelTimeProfiles, TripQuery, TurnGraph, Valuation};

@@ -1,1 +1,132 @@
 //! The dynamic user equilibrium and system optimum, on queues.
+//!
+//! The same vehicles are loaded again and again. After each loading, `rerouting` searches the
+//! measured times, which gives the gap, and moves some vehicles to their cheaper routes.
+
+pub mod optimum;
+mod rerouting;
+
+use std::sync::Arc;
+
+use super::Target;
+use crate::math::random::Draws;
+use crate::model::network::Network;
+use crate::support::error::Result;
+use crate::vehicles::{
+    Fleet, Incident, LinkPeriods, NetworkLoading, Roadways, TravelTimeProfiles, TurnGraph, drive,
+};
+pub use rerouting::Rerouting;
+
+/// The gap to reach, and the most loadings to spend on it, unless others are asked for.
+pub const DEFAULT_TARGET: Target = Target { gap: 0.01, max_rounds: 100 };
+/// A cold start raises the demand to its full level over this many loadings.
+const RAMP_LOADINGS: usize = 6;
+
+/// What a class of users pays besides time.
+#[derive(Debug, Clone, PartialEq)]
+pub struct ClassCosts {
+    /// Per link, the toll and distance terms, in the network's unit of time.
+    /// [`CLOSED`](crate::cost::CLOSED) closes a link to the class.
+    pub per_link: Vec<f64>,
+    /// What [`Problem::tolls`] are multiplied by.
+    pub toll_weight: f64,
+}
+
+/// The roads and their prices.
+#[derive(Debug, Clone, Copy)]
+#[allow(missing_docs)]
+pub struct Problem<'a> {
+    pub network: &'a Network,
+    pub turns: &'a Arc<TurnGraph>,
+    pub roads: &'a Roadways,
+    pub incidents: &'a [Incident],
+    /// By [`Vehicle::class`](crate::vehicles::Vehicle::class).
+    pub classes: &'a [ClassCosts],
+    /// By link and time of entry, in seconds.
+    pub tolls: Option<&'a LinkPeriods>,
+    pub draws: Draws,
+}
+
+impl Problem<'_> {
+    /// Drives a fleet, and measures the times that it met.
+    pub fn load(&self, fleet: &Fleet) -> Result<(NetworkLoading, TravelTimeProfiles)> {
+        let loading = drive(self.roads, self.incidents, fleet)?;
+        let profiles =
+            TravelTimeProfiles::measure(self.turns, self.roads, self.incidents, fleet, &loading);
+        Ok((loading, profiles))
+    }
+}
+
+/// What the routes of the given fleet are.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Start {
+    /// They only name each trip's ends.
+    Cold,
+    /// They are near an equilibrium, and the solver goes on from them.
+    Warm,
+}
+
+/// How one loading of the whole fleet turned out.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Iteration {
+    /// Which loading it was, from 1.
+    pub loading: usize,
+    /// Over all the vehicles; those that never arrived count until the end of the day.
+    pub mean_trip_seconds: f64,
+    /// Its gap.
+    pub relative_gap: f64,
+}
+
+/// Routes, and the loading of exactly those routes.
+#[derive(Debug, Clone)]
+#[allow(missing_docs)]
+pub struct Solution {
+    pub fleet: Fleet,
+    pub loading: NetworkLoading,
+    pub profiles: TravelTimeProfiles,
+    /// What the selfish vehicles' routes cost above the cheapest at their own departures, as a
+    /// fraction of the latter.
+    pub relative_gap: f64,
+    /// How many loadings were spent.
+    pub loadings: usize,
+    pub history: Vec<Iteration>,
+}
+
+/// Re-routes the selfish vehicles until the gap is reached, or `target.max_rounds` loadings are
+/// spent. Vehicles keep their order and their departures, and controlled ones their routes.
+/// `on_progress` hears how far along the solver is, from 0 to 1.
+pub fn solve(
+    problem: &Problem,
+    mut fleet: Fleet,
+    start: Start,
+    target: Target,
+    on_progress: impl Fn(f64),
+) -> Result<Solution> {
+    let (mut rerouting, mut loadings) = (Rerouting::new(problem, &fleet), 0);
+    if start == Start::Cold {
+        loadings = RAMP_LOADINGS.min(target.max_rounds / 2);
+        rerouting.load_incrementally(&mut fleet, loadings)?;
+    }
+    let mut history = Vec::new();
+    loop {
+        let (loading, profiles) = problem.load(&fleet)?;
+        let offers = rerouting.search(&fleet, &profiles);
+        let relative_gap = offers.relative_gap;
+        loadings += 1;
+        let mean_trip_seconds = mean_trip_seconds(&fleet, &loading);
+        history.push(Iteration { loading: loadings, mean_trip_seconds, relative_gap });
+        if (target.gap > 0.0 && relative_gap <= target.gap) || loadings >= target.max_rounds {
+            on_progress(1.0);
+            return Ok(Solution { fleet, loading, profiles, relative_gap, loadings, history });
+        }
+        on_progress(loadings as f64 / target.max_rounds as f64);
+        rerouting.take(&mut fleet, offers);
+    }
+}
+
+/// The mean time on the road. Vehicles that never arrived count until the end of the day.
+pub fn mean_trip_seconds(fleet: &Fleet, loading: &NetworkLoading) -> f64 {
+    let trips = fleet.vehicles.iter().zip(&loading.arrivals);
+    let seconds = trips.map(|(vehicle, end)| (end.min(loading.end_s) - vehicle.depart_s).max(0.0));
+    seconds.sum::<f64>() / fleet.vehicles.len().max(1) as f64
+}

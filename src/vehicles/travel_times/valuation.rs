@@ -1,0 +1,47 @@
+//! The cost of a trip that leaves at a given time.
+
+use super::profiles::TravelTimeProfiles;
+use crate::model::network::LinkId;
+use crate::vehicles::LinkPeriods;
+
+/// How someone counts the cost of a trip. No term may be negative.
+#[derive(Debug, Clone, Copy)]
+pub struct Valuation<'a> {
+    /// The times that they expect.
+    pub profiles: &'a TravelTimeProfiles,
+    /// Per link, the cost of a second on it, or of a second's wait to start on it.
+    pub per_second: &'a [f64],
+    /// Per link, the toll and distance terms. [`CLOSED`](crate::cost::CLOSED) closes it.
+    pub per_link: &'a [f64],
+    /// Tolls or externalities by link and time of entry, and what they are multiplied by.
+    pub charges: Option<(&'a LinkPeriods, f64)>,
+}
+
+impl Valuation<'_> {
+    /// The cost of one trip.
+    pub fn cost_of(&self, route: &[LinkId], depart_s: f64) -> f64 {
+        self.cost_along(route.iter().copied(), depart_s)
+    }
+
+    /// The same, for a route that is not in a slice.
+    #[inline]
+    pub fn cost_along(&self, mut route: impl Iterator<Item = LinkId>, depart_s: f64) -> f64 {
+        let Some(mut link) = route.next() else { return 0.0 };
+        let mut entered = self.profiles.start(link, depart_s);
+        let mut cost = (entered - depart_s) * self.per_second[link.index()];
+        loop {
+            let next = route.next();
+            let left = self.profiles.cross(link, next, entered);
+            cost += (left - entered) * self.per_second[link.index()] + self.on_entry(link, entered);
+            let Some(next) = next else { return cost };
+            (link, entered) = (next, left);
+        }
+    }
+
+    /// What a link costs besides its time.
+    #[inline(always)]
+    pub(crate) fn on_entry(&self, link: LinkId, entry_s: f64) -> f64 {
+        self.per_link[link.index()]
+            + self.charges.map_or(0.0, |(charges, weight)| weight * charges.at(link, entry_s))
+    }
+}
