@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::results::record::Record;
 use super::results::summary::Summary;
-use crate::calibration::learning_rates::{self, Estimate, Fit};
+use crate::calibration::learning_rates::{self, EMPTY_ROUTE_SHARE, Estimate, Fit};
 use crate::io::formats::read_observations;
 use crate::io::table::Table;
 use crate::support::error::Result;
@@ -38,11 +38,13 @@ pub fn fit(observations: &Path) -> Result<Record> {
     );
     warn(
         &|fit| fit.zero_share_days > 0,
-        "a route with a share of zero was taken up, which Hedge cannot do; it is left out of that day",
+        &format!(
+            "a route with a share of zero counts as having {EMPTY_ROUTE_SHARE}, since Hedge could never take it up"
+        ),
     );
     warn(
-        &|fit| fit.scale.is_none() || fit.decay.is_none(),
-        "the days do not determine a finite scale and decay",
+        &|fit| fit.scale.is_none(),
+        "the moves give no finite rate; the note in players.csv says why",
     );
 
     let days = || {
@@ -59,14 +61,21 @@ pub fn fit(observations: &Path) -> Result<Record> {
         )
         .numbers(
             "fitted_rate",
-            days().map(|(_, fit, day, _)| Some(fit.scale? * (day as f64).powf(-fit.decay?))),
+            days().map(|(_, fit, day, _)| {
+                Some(fit.scale? * (day as f64).powf(-fit.decay.unwrap_or(0.0)))
+            }),
         )
         .text("note", days().map(|day| note(day.3)));
     let players = Table::default()
         .text("player", fits.iter().map(|(name, _)| name))
         .numbers("scale", fits.iter().map(|(_, fit)| fit.scale))
         .numbers("decay", fits.iter().map(|(_, fit)| fit.decay))
-        .counts("days_used", fits.iter().map(|(_, fit)| fit.days_used));
+        .counts("days_used", fits.iter().map(|(_, fit)| fit.days_used))
+        .numbers("scale_low", fits.iter().map(|(_, fit)| fit.scale_low))
+        .numbers("scale_high", fits.iter().map(|(_, fit)| fit.scale_high))
+        .numbers("decay_low", fits.iter().map(|(_, fit)| fit.decay_low))
+        .numbers("decay_high", fits.iter().map(|(_, fit)| fit.decay_high))
+        .text("note", fits.iter().map(|(_, fit)| &fit.note));
     summary.fit = Some(fits.into_iter().collect());
     Ok(Record::new(summary, vec![("players", players), ("rates", rates)]))
 }
@@ -78,5 +87,6 @@ fn note(estimate: Estimate) -> &'static str {
         Estimate::Unbounded => "unbounded",
         Estimate::Uninformative => "uninformative",
         Estimate::RoutesChanged => "routes changed",
+        Estimate::NoMove => "no move",
     }
 }

@@ -1,4 +1,4 @@
-//! A headless Chromium, driven over WebDriver.
+//! A headless Chromium or Firefox, driven over WebDriver.
 
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
@@ -24,6 +24,12 @@ impl Process {
         std::thread::spawn(move || lines.count());
         (process, found)
     }
+
+    /// Sends it a signal, such as `STOP`.
+    pub fn signal(&self, name: &str) {
+        let command = format!("kill -{name} {}", self.0.id());
+        assert!(Command::new("sh").args(["-c", &command]).status().unwrap().success());
+    }
 }
 
 impl Drop for Process {
@@ -46,16 +52,42 @@ fn post(address: &str, body: &Value) -> Value {
     serde_json::from_str::<Value>(&text).unwrap()["value"].take()
 }
 
+/// Makes tests of functions that take a browser. Firefox is slow to start, so one runs them all.
+macro_rules! in_both_browsers {
+    ($($check:ident),* $(,)?) => {
+        mod chromium {
+            $(
+                #[test_with::env(WARDROP_CHROMEDRIVER)]
+                #[test]
+                fn $check() {
+                    super::$check(&crate::browser::Browser::chromium());
+                }
+            )*
+        }
+
+        #[test_with::env(WARDROP_GECKODRIVER)]
+        #[test]
+        fn firefox() {
+            let browser = crate::browser::Browser::firefox();
+            $(
+                println!("{}", stringify!($check));
+                $check(&browser);
+                browser.start_afresh();
+            )*
+        }
+    };
+}
+pub(crate) use in_both_browsers;
+
 pub struct Browser {
     session: String,
+    is_chromium: bool,
     downloads: TempDir,
     _driver: Process,
 }
 
 impl Browser {
-    pub fn new() -> Self {
-        let mut command = Command::new(std::env::var_os("WARDROP_CHROMEDRIVER").unwrap());
-        let (driver, [port]) = Process::start(command.arg("--port=0"), ["successfully on port"]);
+    pub fn chromium() -> Self {
         let downloads = TempDir::new().unwrap();
         let mut flags = vec![
             "--headless",
@@ -65,6 +97,8 @@ impl Browser {
             "--disable-component-update",
             "--disable-sync",
             "--disable-dev-shm-usage",
+            "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+            "--no-proxy-server",
             "--no-first-run",
             "--window-size=1200,1400",
         ];
@@ -73,17 +107,46 @@ impl Browser {
         if std::os::unix::fs::MetadataExt::uid(&downloads.path().metadata().unwrap()) == 0 {
             flags.push("--no-sandbox");
         }
-        let wanted = json!({ "capabilities": { "alwaysMatch": {
+        let wanted = json!({
             "goog:chromeOptions": {
                 "args": flags,
                 "prefs": { "download.default_directory": downloads.path() },
             },
             "goog:loggingPrefs": { "browser": "ALL", "performance": "ALL" },
-        }}});
+        });
+        let mut driver = Command::new(std::env::var_os("WARDROP_CHROMEDRIVER").unwrap());
+        Self::start(driver.arg("--port=0"), "successfully on port", wanted, downloads)
+    }
+
+    pub fn firefox() -> Self {
+        let downloads = TempDir::new().unwrap();
+        let wanted = json!({ "moz:firefoxOptions": {
+            "args": ["--headless", "--width=1200", "--height=1400"],
+            "prefs": {
+                "browser.download.folderList": 2,
+                "browser.download.dir": downloads.path(),
+                "browser.download.alwaysOpenPanel": false,
+                // With no names and no proxy, it can reach nothing but the tests' own server.
+                "network.dns.disabled": true,
+                "network.proxy.type": 0,
+                "network.trr.mode": 5,
+                "network.captive-portal-service.enabled": false,
+                "network.connectivity-service.enabled": false,
+            },
+        }});
+        let mut driver = Command::new(std::env::var_os("WARDROP_GECKODRIVER").unwrap());
+        driver.args(["--port=0", "--websocket-port=0"]).stderr(Stdio::null());
+        Self::start(&mut driver, "Listening on 127.0.0.1:", wanted, downloads)
+    }
+
+    /// The driver prints its port after `marker`.
+    fn start(driver: &mut Command, marker: &str, wanted: Value, downloads: TempDir) -> Self {
+        let (driver, [port]) = Process::start(driver, [marker]);
         let sessions = format!("http://127.0.0.1:{}/session", port.trim_end_matches('.'));
-        let session =
-            format!("{sessions}/{}", post(&sessions, &wanted)["sessionId"].as_str().unwrap());
-        Self { session, downloads, _driver: driver }
+        let answer = post(&sessions, &json!({ "capabilities": { "alwaysMatch": wanted } }));
+        let session = format!("{sessions}/{}", answer["sessionId"].as_str().unwrap());
+        let is_chromium = answer["capabilities"]["browserName"] != "firefox";
+        Self { session, is_chromium, downloads, _driver: driver }
     }
 
     fn send(&self, path: &str, body: Value) -> Value {
@@ -93,9 +156,42 @@ impl Browser {
     /// Loads a page afresh, and waits until its scripts have drawn it.
     pub fn open(&self, address: &str) {
         self.send("url", json!({ "url": "about:blank" }));
-        self.log("performance");
+        _ = ["performance", "browser"].map(|kind| self.log(kind));
         self.send("url", json!({ "url": address }));
         self.wait_for("document.body.dataset.ready");
+        self.eval(
+            "[window.errors = [], ...['error', 'unhandledrejection'].map(kind => \
+             addEventListener(kind, event => errors.push(String(event.message ?? event.reason))))]",
+        );
+    }
+
+    /// Opens a page in a window of its own, and returns what [`Self::turn_to`] knows it by.
+    pub fn open_window(&self, address: &str) -> Value {
+        let window = self.send("window/new", json!({ "type": "window" }))["handle"].take();
+        self.turn_to(&window);
+        self.open(address);
+        window
+    }
+
+    /// Leaves one empty window.
+    pub fn start_afresh(&self) {
+        let fresh = self.send("window/new", json!({ "type": "window" }))["handle"].take();
+        let mut handles = client().get(format!("{}/window/handles", self.session)).call().unwrap();
+        let handles: Value = serde_json::from_reader(handles.body_mut().as_reader()).unwrap();
+        for window in handles["value"].as_array().unwrap().iter().filter(|&one| *one != fresh) {
+            self.turn_to(window);
+            client().delete(format!("{}/window", self.session)).call().unwrap();
+        }
+        self.turn_to(&fresh);
+    }
+
+    pub fn turn_to(&self, window: &Value) {
+        self.send("window", json!({ "handle": window }));
+    }
+
+    /// Answers the page's question.
+    pub fn answer(&self, agrees: bool) {
+        self.send(if agrees { "alert/accept" } else { "alert/dismiss" }, json!({}));
     }
 
     /// The value of a JavaScript expression, in which `all(selector)` lists elements.
@@ -159,7 +255,7 @@ impl Browser {
 
     pub fn slide(&self, selector: &str, value: f64) {
         self.eval(&format!(
-            "Object.assign(all({selector:?})[0], {{ value: {value} }}).dispatchEvent(new Event('input'))"
+            "Object.assign(all({selector:?})[0], {{ value: {value} }}).dispatchEvent(new Event('input', {{ bubbles: true }}))"
         ));
     }
 
@@ -173,6 +269,19 @@ impl Browser {
             actions.push(json!({ "type": "pointerMove", "origin": "pointer", "x": x, "y": y }));
             actions.push(json!({ "type": "pointerUp", "button": 0 }));
         }
+        self.use_mouse(actions);
+    }
+
+    /// Two clicks on one spot, slow enough for the first to take effect.
+    pub fn double_click(&self, selector: &str) {
+        let onto = json!({ "type": "pointerMove", "origin": self.find(selector), "x": 0, "y": 0 });
+        let [down, up] =
+            ["pointerDown", "pointerUp"].map(|kind| json!({ "type": kind, "button": 0 }));
+        let pause = json!({ "type": "pause", "duration": 300 });
+        self.use_mouse(vec![onto, down.clone(), up.clone(), pause, down, up]);
+    }
+
+    fn use_mouse(&self, actions: Vec<Value>) {
         let mouse = json!({ "type": "pointer", "id": "mouse", "actions": actions });
         self.send("actions", json!({ "actions": [mouse] }));
     }
@@ -182,6 +291,7 @@ impl Browser {
         self.eval("all('#map canvas')[0].toDataURL()")
     }
 
+    /// Only Chromium can.
     pub fn emulate(&self, what: &str, settings: Value) {
         self.send(
             "goog/cdp/execute",
@@ -190,11 +300,18 @@ impl Browser {
     }
 
     pub fn download(&self, name: &str) -> String {
-        let read = || std::fs::read_to_string(self.downloads.path().join(name)).ok();
-        self.wait(name, || read().filter(|text| !text.is_empty()))
+        let path = self.downloads.path().join(name);
+        let read = || std::fs::read_to_string(&path).ok().filter(|text| text.ends_with("</svg>"));
+        let text = self.wait(name, read);
+        std::fs::remove_file(path).unwrap();
+        text
     }
 
+    /// Firefox's driver keeps no logs.
     fn log(&self, kind: &str) -> Vec<Value> {
+        if !self.is_chromium {
+            return Vec::new();
+        }
         serde_json::from_value(self.send("se/log", json!({ "type": kind }))).unwrap()
     }
 
@@ -203,13 +320,15 @@ impl Browser {
     #[track_caller]
     pub fn assert_clean(&self, home: &str) {
         assert_eq!(self.log("browser"), [] as [Value; 0]);
-        assert_eq!(self.eval("all('img').length"), 0);
+        assert_eq!(self.eval("[errors, all('img').length]"), json!([[], 0]));
         let address = |entry: Value| {
             let event: Value = serde_json::from_str(entry["message"].as_str()?).ok()?;
             Some(event["message"]["params"]["request"]["url"].as_str()?.to_owned())
         };
-        let asked: Vec<_> = self.log("performance").into_iter().filter_map(address).collect();
-        assert!(asked.iter().any(|address| address.starts_with(home)), "{asked:?}");
+        let timed = self
+            .eval("[location.href, ...performance.getEntriesByType('resource').map(e => e.name)]");
+        let mut asked: Vec<String> = serde_json::from_value(timed).unwrap();
+        asked.extend(self.log("performance").into_iter().filter_map(address));
         let is_own =
             |address: &String| [home, "data:", "blob:"].iter().any(|own| address.starts_with(own));
         assert!(asked.iter().all(is_own), "{asked:?}");

@@ -10,7 +10,7 @@ pub const OBSERVATIONS: &str = "game/observations.csv";
 pub struct Game {
     pub address: String,
     pub host_key: String,
-    _server: Process,
+    pub server: Process,
 }
 
 /// The command that serves a game.
@@ -28,15 +28,23 @@ pub fn scenario(desk: &Desk) -> String {
 impl Game {
     /// Three seats, on a free port if `port` is 0.
     pub fn start(desk: &Desk, port: &str) -> Self {
-        let mut command = desk.command(&arguments(&scenario(desk), "3", port));
+        Self::serve(desk, &arguments(&scenario(desk), "3", port))
+    }
+
+    pub fn serve(desk: &Desk, arguments: &[&str]) -> Self {
+        let mut command = desk.command(arguments);
         let (server, [address, host_key]) =
             Process::start(command.args(["--out", "game"]), ["join at", "#host="]);
-        Self { address, host_key, _server: server }
+        Self { address, host_key, server }
+    }
+
+    pub fn port(&self) -> String {
+        self.address.trim_end_matches('/').rsplit(':').next().unwrap().into()
     }
 
     /// Kills the server, calls `meanwhile`, and starts it again at the same address.
     pub fn restart(self, desk: &Desk, meanwhile: impl FnOnce()) -> Self {
-        let port = self.address.trim_end_matches('/').rsplit(':').next().unwrap().to_owned();
+        let port = self.port();
         drop(self);
         meanwhile();
         Self::start(desk, &port)
@@ -61,6 +69,10 @@ impl Game {
         self.accept("join", "", json!({ "name": name }))["key"].as_str().unwrap().into()
     }
 
+    pub fn host_address(&self) -> String {
+        format!("{}#host={}", self.address, self.host_key)
+    }
+
     /// Starts or ends a round.
     pub fn host(&self, path: &str, round: usize) {
         self.accept(path, &self.host_key, json!({ "round": round }));
@@ -76,6 +88,6 @@ impl Game {
 /// One player's shares and losses on one day, route by route.
 pub fn observed(desk: &Desk, player: &str, day: usize) -> (Vec<f64>, Vec<f64>) {
     let mut reader = csv::Reader::from_path(desk.path(OBSERVATIONS)).unwrap();
-    let rows = reader.deserialize::<(String, usize, String, f64, f64)>().map(Result::unwrap);
+    let rows = reader.deserialize::<(String, usize, String, f64, f64, u8)>().map(Result::unwrap);
     rows.filter(|row| row.0 == player && row.1 == day).map(|row| (row.3, row.4)).unzip()
 }

@@ -1,68 +1,12 @@
-//! The routing game, through browsers and through its requests.
+//! The routing game, through its requests and its files.
 
 use std::fs;
 
 use serde_json::json;
 
-use crate::MARKUP;
-use crate::browser::{Browser, client};
-use crate::common::{Desk, assert_all_near, assert_near};
+use crate::browser::client;
+use crate::common::{Desk, shipped};
 use crate::game::{Game, OBSERVATIONS, arguments, observed, scenario};
-
-fn send_split(browser: &Browser, route: usize, share: f64) {
-    browser.slide(&format!(".route:nth-child({route}) input"), share);
-    browser.click("#send");
-    browser.wait_for_text("#sent", "Sent.");
-}
-
-#[test_with::env(WARDROP_CHROMEDRIVER)]
-#[test]
-fn two_browsers_play_three_rounds_through_to_fit() {
-    let desk = Desk::new();
-    let game = Game::start(&desk, "0");
-    let [host, first, second] = [(); 3].map(|()| Browser::new());
-    host.open(&format!("{}#host={}", game.address, game.host_key));
-    for (browser, name) in [(&first, "=1+1"), (&second, MARKUP)] {
-        browser.open(&game.address);
-        browser.type_in("#name", name);
-        browser.click("#join button");
-        browser.wait_for_text("#brief", "from home to work");
-        assert!(browser.texts("#advance").is_empty());
-    }
-    host.wait_for_text("#seats", MARKUP);
-
-    for (round, share) in [(1, 0.5), (2, 0.6), (3, 0.8)] {
-        host.click("#advance");
-        for browser in [&host, &first, &second] {
-            browser.wait_for_text("#status", &format!("Round {round} is under way"));
-        }
-        send_split(&first, 1, share);
-        if round == 1 {
-            send_split(&second, 2, 0.5);
-        }
-        first.open(&game.address);
-        assert_eq!(first.texts(".route output")[0], format!("{}%", 100.0 * share));
-        host.click("#advance");
-        for browser in [&host, &first, &second] {
-            browser.wait_for_text("#status", &format!("Waiting for round {}", round + 1));
-        }
-        if round == 1 {
-            // Its two narrow roads cost (3/4 + 1/2 + 2/3) / 3 and (3/4 + 3/4 + 2/3) / 3.
-            assert!(first.text("#map-legend").contains("Route 1: 1.361"));
-        }
-    }
-    let rest = format!("seat 2: {MARKUP}");
-    assert_all_near(&observed(&desk, "seat 1: =1+1", 3).0, &[0.8, 0.1, 0.1], 1e-9);
-    assert_all_near(&observed(&desk, &rest, 3).0, &[0.25, 0.5, 0.25], 1e-9);
-    [host, first, second].iter().for_each(|browser| browser.assert_clean(&game.address));
-
-    let fit = desk.succeed(&["fit", OBSERVATIONS]);
-    assert_eq!(fit.cells("players", "player"), ["seat 1: =1+1", &rest, "seat 3 (bot)"]);
-    assert!(fit.column("players", "scale")[0] > 0.0);
-    // The bot's rate is the scenario's.
-    assert_near(fit.figure("fit.seat 3 (bot).scale"), 1.5, 1e-6);
-    assert_near(fit.figure("fit.seat 3 (bot).decay"), 0.4, 1e-6);
-}
 
 #[test]
 fn bad_requests_are_refused_and_change_nothing() {
@@ -82,6 +26,10 @@ fn bad_requests_are_refused_and_change_nothing() {
         ("end", "", round.into(), 403),
         ("start", &game.host_key, round.into(), 400),
         ("end", &game.host_key, r#"{"round":2}"#.into(), 400),
+        ("free", &second, r#"{"name":"first"}"#.into(), 403),
+        ("restore", "", r#"{"name":"first"}"#.into(), 403),
+        ("free", &game.host_key, r#"{"name":"nobody"}"#.into(), 400),
+        ("move", &first, r#"{"round":1,"after_moves":1,"shares":[1,0,0]}"#.into(), 409),
         ("move", "guess", fair(), 403),
         ("move", &game.host_key, fair(), 403),
         ("move", &first, r#"{"round":1,"seat":1,"shares":[1,0,0]}"#.into(), 422),
@@ -141,4 +89,71 @@ fn a_folder_that_is_not_this_games_is_refused() {
     desk.write(OBSERVATIONS, "mine");
     assert!(refusal("3").contains("not from this game"));
     assert_eq!(fs::read_to_string(desk.path(OBSERVATIONS)).unwrap(), "mine");
+}
+
+fn play_round(game: &Game, round: usize) {
+    game.host("start", round);
+    game.host("end", round);
+}
+
+#[test]
+fn every_round_reaches_a_file_that_was_replaced_or_removed() {
+    let desk = Desk::new();
+    let game = Game::start(&desk, "0");
+    let has_rounds =
+        |count| (1..=count).all(|day| observed(&desk, "seat 1 (bot)", day).0.len() == 3);
+    let replace =
+        |contents: &[u8]| fs::rename(desk.write("saved", contents), desk.path(OBSERVATIONS));
+    play_round(&game, 1);
+    replace(&fs::read(desk.path(OBSERVATIONS)).unwrap()).unwrap();
+    play_round(&game, 2);
+    assert!(has_rounds(2));
+
+    replace(b"my notes").unwrap();
+    play_round(&game, 3);
+    assert!(has_rounds(3) && game.state(&game.host_key).contains("observations.edited-1.csv"));
+    assert_eq!(fs::read(desk.path("game/observations.edited-1.csv")).unwrap(), b"my notes");
+
+    // A file that cannot be written holds nothing up, and is made whole once it can be.
+    fs::remove_file(desk.path(OBSERVATIONS)).unwrap();
+    fs::create_dir(desk.path(OBSERVATIONS)).unwrap();
+    play_round(&game, 4);
+    assert!(game.state(&game.host_key).contains("cannot be written"));
+    fs::remove_dir(desk.path(OBSERVATIONS)).unwrap();
+    assert!(game.state(&game.host_key).contains(r#""notice":null"#) && has_rounds(4));
+
+    fs::remove_dir_all(desk.path("game")).unwrap();
+    play_round(&game, 5);
+    play_round(&game.restart(&desk, || {}), 6);
+    assert!(has_rounds(6));
+}
+
+#[test]
+fn a_seat_that_changes_hands_can_still_be_fitted() {
+    let desk = Desk::new();
+    let game = Game::start(&desk, "0");
+    for round in [1, 3] {
+        play_round(&game, round);
+        let key = game.join("north");
+        play_round(&game, round + 1);
+        game.accept("free", &game.host_key, json!({ "name": "north" }));
+        assert!(game.state(&key).contains(r#""you":null"#));
+    }
+    let players = desk.succeed(&["fit", OBSERVATIONS]).cells("players", "player");
+    let first_seat: Vec<_> = players.iter().filter_map(|id| id.strip_prefix("seat 1")).collect();
+    assert_eq!(first_seat, [" (bot)", ": north", " from round 3 (bot)", " from round 4: north"]);
+}
+
+#[test]
+fn a_game_that_was_stored_without_the_column_of_moves_goes_on() {
+    let (desk, stored) = (Desk::new(), |name| {
+        fs::read(shipped(&format!("tests/stored/format_1/game/{name}"))).unwrap()
+    });
+    desk.write("game/.wardrop/game.jsonl", stored("game.jsonl"));
+    desk.write(OBSERVATIONS, stored("observations.csv"));
+    play_round(&Game::start(&desk, "0"), 3);
+    assert_eq!(observed(&desk, "seat 1: north", 3).0, [0.7, 0.2, 0.1]);
+    let rows = fs::read_to_string(desk.path(OBSERVATIONS)).unwrap();
+    let own = rows.lines().filter(|row| row.contains("north")).step_by(3);
+    assert_eq!(own.map(|row| row.ends_with(",1")).collect::<Vec<_>>(), [true, false, false]);
 }

@@ -18,7 +18,7 @@ fn address(outcome: &Outcome) -> String {
 /// `seconds` is the network's unit of time, if it has one.
 #[track_caller]
 fn read(outcome: &Outcome, charts: &[&str], seconds: Option<f64>) -> Browser {
-    let browser = Browser::new();
+    let browser = Browser::chromium();
     browser.open(&address(outcome));
     assert_eq!(
         browser.eval("all('figure:has(.plot svg)').map(figure => figure.id)"),
@@ -258,7 +258,7 @@ fn forty_thousand_links_fit_in_ten_megabytes() {
     let outcome = desk.run(&desk.scenario(&crate::common::tntp("Philadelphia"), control), &[]);
     assert!(outcome.figure("network.links") >= 40_000.0);
     assert!(outcome.text("report.html").len() < 10_000_000);
-    let browser = Browser::new();
+    let browser = Browser::chromium();
     browser.open(&address(&outcome));
     assert_layers(&browser, &["load", "flow", "change", "controlled", "recruits"]);
     browser.assert_clean(&address(&outcome));

@@ -2,7 +2,7 @@
 
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::SeedableRng;
-use rand_distr::{Distribution, StandardNormal};
+use rand_distr::{Distribution, Gumbel, StandardNormal};
 
 use crate::common::{Desk, assert_all_near, assert_near, grid_desk, shipped};
 
@@ -83,15 +83,110 @@ fn zero_shares_and_negative_rates_are_reported() {
         "fit",
         &desk.write("seen.csv", HEADER.to_owned() + rows.collect::<String>().as_str()),
     ]);
-    assert_eq!(outcome.cells("rates", "note"), ["negative", "unbounded", "uninformative", ""]);
+    assert_eq!(outcome.cells("rates", "note"), ["negative", "unbounded", "negative", ""]);
     let rates = outcome.column("rates", "rate");
-    assert_near(rates[0], -2.0_f64.ln(), 1e-9);
+    // With the empty route at 0.01, the predicted mean loss is the observed 1.2 where
+    // 0.008 w² - 0.1 w - 0.6 = 0, for w = exp(-rate).
+    assert_near(rates[0], -((0.1 + 0.0292_f64.sqrt()) / 0.016).ln(), 1e-9);
     assert_near(rates[3], 3.0_f64.ln(), 1e-9);
     assert_eq!(
         [outcome.figure("fit.p.negative_days"), outcome.figure("fit.p.zero_share_days")],
-        [1.0, 2.0]
+        [2.0, 2.0]
     );
     assert!(outcome.stderr.contains("negative rate") && outcome.stderr.contains("share of zero"));
+}
+
+/// The rows of a player on two routes whose losses are 1 and 2, from the share on the first and
+/// whether it was chosen.
+fn on_two_routes(player: &str, days: &[(f64, u8)]) -> String {
+    let rows = |(day, (share, moved)): (usize, &(f64, u8))| {
+        format!("{player},{day},a,{share},1,{moved}\n{player},{day},b,{},2,{moved}\n", 1.0 - share)
+    };
+    (1..).zip(days).map(rows).collect()
+}
+
+#[test]
+fn everyone_who_moved_gets_an_estimate_or_a_bound_and_the_rest_a_reason() {
+    let players = [
+        on_two_routes("best", &[(0.5, 0), (1.0, 1)]),
+        on_two_routes("worst", &[(0.0, 1), (0.0, 1)]),
+        on_two_routes("fickle", &[(1.0, 1), (1.0, 1), (1.0, 1), (0.0, 1)]),
+        on_two_routes("away", &[(0.5, 1), (0.5, 0), (0.5, 0), (0.75, 1), (0.75, 0)]),
+        on_two_routes("hasty", &[(0.5, 1), (0.5, 1), (0.5, 1), (0.5, 1), (0.9, 1)]),
+        on_two_routes("idle", &[(0.5, 0), (0.5, 0)]),
+    ];
+    let (desk, header) = (Desk::new(), "player,day,route,share,loss,moved\n");
+    let outcome = desk
+        .succeed(&["fit", &desk.write("seen.csv", header.to_owned() + players.concat().as_str())]);
+    // The chosen route has a chance of 5% at odds of 1 to 19.
+    assert_near(outcome.figure("fit.best.scale_low"), -19.0_f64.ln(), 1e-9);
+    assert_near(outcome.figure("fit.worst.scale_high"), 1900.0_f64.ln(), 1e-9);
+    // Staying two times in three, against odds of 100 to 1. The model's own variance is 3/2, and
+    // the sandwich's 27/8.
+    assert_near(outcome.figure("fit.fickle.scale"), 0.02_f64.ln(), 1e-9);
+    assert_near(
+        outcome.figure("fit.fickle.scale_high"),
+        0.02_f64.ln() + 1.959964 * 3.375_f64.sqrt(),
+        1e-4,
+    );
+    assert_near(outcome.figure("fit.away.scale"), 3.0_f64.ln(), 1e-9);
+    // Its best decay lies at the end of the search. The constant rate predicts its mean share, 0.6.
+    assert_near(outcome.figure("fit.hasty.scale"), 1.5_f64.ln(), 1e-9);
+    assert!(outcome.column("players", "decay").iter().all(|decay| decay.is_nan()));
+    assert_eq!(outcome.column("players", "days_used"), [1.0, 1.0, 3.0, 1.0, 4.0, 0.0]);
+    let reasons = ["best route", "worst route", "constant", "constant", "constant", "no move"];
+    assert!(
+        outcome.cells("players", "note").iter().zip(reasons).all(|(note, why)| note.contains(why))
+    );
+
+    for (rows, cause) in [("p,1,a,1,1,2", "0 or 1"), ("p,1,a,1,1,1\np,1,b,0,1,0", "differs")] {
+        desk.refuse(
+            &["fit", &desk.write("seen.csv", format!("{header}{rows}\n"))],
+            &["moved", cause],
+        );
+    }
+}
+
+/// Players of three kinds at a scale of 3: Hedge with slips, with and without a decay of 0.5, and
+/// one who puts everything on a route drawn from Hedge's prediction.
+#[test]
+fn intervals_cover_the_true_rate() {
+    let (desk, mut random) = (Desk::new(), ChaCha8Rng::seed_from_u64(1));
+    for (decay, is_all_in) in [(0.0, false), (0.5, false), (0.0, true)] {
+        let mut text = "player,day,route,share,loss,moved\n".to_owned();
+        for player in 0..300 {
+            let mut shares = [1.0 / 3.0_f64; 3];
+            for day in 1..=20 {
+                let spread = if is_all_in { 1.0 } else { 0.15 };
+                let losses = [(); 3]
+                    .map(|()| spread * Distribution::<f64>::sample(&StandardNormal, &mut random));
+                let logits = [0, 1, 2].map(|route| {
+                    text +=
+                        &format!("{player},{day},{route},{},{},1\n", shares[route], losses[route]);
+                    let slip = Gumbel::new(0.0, if is_all_in { 1.0 } else { 0.05 })
+                        .unwrap()
+                        .sample(&mut random);
+                    let share = if shares[route] > 0.0 { shares[route] } else { 0.01 };
+                    share.ln() - 3.0 * f64::from(day).powf(-decay) * losses[route] + slip
+                });
+                let top = logits.into_iter().fold(f64::MIN, f64::max);
+                let weights = logits
+                    .map(|logit| if is_all_in { f64::from(logit == top) } else { logit.exp() });
+                shares = weights.map(|weight| weight / weights.iter().sum::<f64>());
+            }
+        }
+        let outcome = desk.succeed(&["fit", &desk.write("seen.csv", text)]);
+        for (name, truth) in [("scale", 3.0), ("decay", decay)] {
+            let [low, high] =
+                ["low", "high"].map(|end| outcome.column("players", &format!("{name}_{end}")));
+            let misses =
+                low.iter().zip(&high).filter(|&(&low, &high)| truth < low || high < truth).count();
+            // At 5%, 300 players miss 15 times, give or take 4.
+            assert!(misses <= 26, "{name} at {decay}, {is_all_in}: {misses}");
+            assert!(is_all_in || misses >= 2, "the intervals are needlessly wide");
+        }
+        assert!(outcome.column("players", "scale_low").iter().all(|low| low.is_finite()));
+    }
 }
 
 #[test]

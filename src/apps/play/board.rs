@@ -42,7 +42,7 @@ pub struct Board {
     pub game: Game,
     pub seats: Vec<Seat>,
     /// The link flows of the pairs that have no seat, which stay as at the equilibrium.
-    background: Vec<f64>,
+    pub background: Vec<f64>,
     rate: Rate,
     losses: Losses,
 }
@@ -97,6 +97,13 @@ impl Board {
         RoundFlows { link_costs: self.game.costs().at(&link_flows), link_flows }
     }
 
+    /// The mean cost of the seats' trips.
+    pub fn mean_cost(&self, traffic: &RoundFlows) -> f64 {
+        let own = traffic.link_flows.iter().zip(&self.background).map(|(all, other)| all - other);
+        let cost: f64 = own.zip(&traffic.link_costs).map(|(flow, cost)| flow * cost).sum();
+        cost / self.seats.iter().map(|seat| seat.trips).sum::<f64>()
+    }
+
     /// Routes' costs in the unit that the scenario's drivers learn from.
     pub fn losses(&self, shares: &[f64], costs: &[f64]) -> Vec<f64> {
         let mean = dot(shares, costs);
@@ -149,6 +156,10 @@ impl Seat {
             trips: pair.trips / sharers as f64,
             routes: routes.take(ROUTE_LIMIT).collect(),
         }
+    }
+
+    pub fn even_split(&self) -> Vec<f64> {
+        vec![1.0 / self.routes.len() as f64; self.routes.len()]
     }
 
     /// Each route's cost.

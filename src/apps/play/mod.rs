@@ -3,11 +3,15 @@
 //! A `board` is what the scenario fixes, a `session` is what has happened on it, the `store` keeps
 //! that on disk, and the `server` lets players and the host add to it.
 
+mod addresses;
 mod board;
+mod journal;
+mod observations;
 mod page;
 mod server;
 mod session;
 mod store;
+mod targets;
 mod view;
 
 use std::convert::Infallible;
@@ -26,6 +30,8 @@ pub struct Server {
     address: SocketAddr,
     store: Store,
     page: String,
+    /// Where players can join, the likeliest first. There is at least one.
+    pub join_addresses: Vec<SocketAddr>,
     /// What the host should know of the inputs.
     pub warnings: Vec<String>,
 }
@@ -43,8 +49,16 @@ impl Server {
         let listener = TcpListener::bind(address).map_err(refused)?;
         let address = listener.local_addr().map_err(refused)?;
         let (board, warnings) = Board::new(scenario, seats, progress)?;
-        let page = page::render(&board).map_err(|cause| error!("cannot make the page: {cause}"))?;
-        Ok(Self { listener, address, store: Store::open(board, folder)?, page, warnings })
+        let (join_addresses, store) =
+            (addresses::for_players(address)?, Store::open(board, folder)?);
+        let page = page::render(&store, &join_addresses)
+            .map_err(|cause| error!(Io: "cannot make the page: {cause}"))?;
+        Ok(Self { listener, address, store, page, join_addresses, warnings })
+    }
+
+    /// Where this machine's own browser finds it.
+    pub fn local_address(&self) -> SocketAddr {
+        addresses::local(self.address)
     }
 
     /// Where it listens.
@@ -59,7 +73,7 @@ impl Server {
 
     /// The file that rounds are appended to.
     pub fn observations(&self) -> PathBuf {
-        self.store.observations_path()
+        self.store.observations_path().into()
     }
 
     /// Answers requests until the process ends.

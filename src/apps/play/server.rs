@@ -9,14 +9,16 @@ use axum::extract::{DefaultBodyLimit, Request, State};
 use axum::http::{HeaderMap, HeaderValue, StatusCode, header, uri::Authority};
 use axum::middleware::{self, Next};
 use axum::response::{Html, IntoResponse, Response};
-use axum::routing::{get, post};
+use axum::routing::{MethodRouter, get, post};
 use axum::{Json, Router};
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use subtle::ConstantTimeEq;
 
+use super::journal::new_key;
 use super::session::Action;
-use super::store::{Store, new_key};
+use super::store::Store;
 use super::view::{self, Links, Role};
 use crate::support::error::Error;
 
@@ -34,8 +36,10 @@ pub fn serve(listener: TcpListener, store: Store, page: String) -> io::Result<()
         .route("/api/links", get(links))
         .route("/api/join", post(join))
         .route("/api/move", post(split))
-        .route("/api/start", post(|game, headers, at| as_host(game, headers, at, true)))
-        .route("/api/end", post(|game, headers, at| as_host(game, headers, at, false)))
+        .route("/api/start", for_host(|Round { round }| Action::Start { round }))
+        .route("/api/end", for_host(|Round { round }| Action::End { round }))
+        .route("/api/free", for_host(|Named { name }| Action::Free { name }))
+        .route("/api/restore", for_host(|Named { name }| Action::Restore { name }))
         .layer(DefaultBodyLimit::max(BODY_LIMIT))
         .layer(middleware::from_fn_with_state(is_local, guard))
         .with_state(Arc::new(Mutex::new(store)));
@@ -73,8 +77,7 @@ fn role(store: &Store, headers: &HeaderMap) -> Role {
     if is_given(store.host_key()) {
         return Role::Host;
     }
-    let mut people = store.session().players.iter().map(|player| player.person.as_ref());
-    let seat = people.position(|person| person.is_some_and(|person| is_given(&person.key)));
+    let seat = store.session().players.iter().position(|player| player.key().is_some_and(is_given));
     seat.map_or(Role::Visitor, Role::Player)
 }
 
@@ -85,12 +88,16 @@ fn failed(error: Error) -> Refusal {
 fn act(store: &mut Store, action: Action, role: Role) -> Reply {
     store.session().check(&action).map_err(|error| (StatusCode::BAD_REQUEST, error.cause))?;
     store.record(action).map_err(failed)?;
-    Ok(Json(view::state(store.session(), role)))
+    Ok(Json(view::state(store, role)))
 }
 
 async fn state(State(game): State<Shared>, headers: HeaderMap) -> Json<Value> {
-    let store = lock(&game);
-    Json(view::state(store.session(), role(&store, &headers)))
+    let mut store = lock(&game);
+    let role = role(&store, &headers);
+    if role == Role::Host {
+        store.catch_up();
+    }
+    Json(view::state(&store, role))
 }
 
 async fn links(State(game): State<Shared>) -> Json<Links> {
@@ -99,14 +106,15 @@ async fn links(State(game): State<Shared>) -> Json<Links> {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Newcomer {
+struct Named {
     name: String,
 }
 
-async fn join(State(game): State<Shared>, Json(Newcomer { name }): Json<Newcomer>) -> Reply {
-    let key = new_key().map_err(failed)?;
+async fn join(State(game): State<Shared>, Json(Named { name }): Json<Named>) -> Reply {
+    let (mut store, key) = (lock(&game), new_key().map_err(failed)?);
     let action = Action::Join { name: name.trim().into(), key: key.clone() };
-    act(&mut lock(&game), action, Role::Visitor).map(|_| Json(json!({ "key": key })))
+    act(&mut store, action, Role::Visitor)
+        .map(|_| Json(json!({ "key": key, "game": store.game_id() })))
 }
 
 #[derive(Deserialize)]
@@ -114,14 +122,22 @@ async fn join(State(game): State<Shared>, Json(Newcomer { name }): Json<Newcomer
 struct Split {
     round: usize,
     shares: Vec<f64>,
+    /// How many of the seat's moves in this round the sender knows of. With it, neither a second
+    /// tab nor a request that arrives late can overwrite a newer move.
+    after_moves: Option<usize>,
 }
 
 async fn split(State(game): State<Shared>, headers: HeaderMap, Json(split): Json<Split>) -> Reply {
-    let (mut store, Split { round, shares }) = (lock(&game), split);
+    let (mut store, Split { round, shares, after_moves }) = (lock(&game), split);
     let Role::Player(seat) = role(&store, &headers) else {
         return Err((StatusCode::FORBIDDEN, "only a player who has joined can move".into()));
     };
-    act(&mut store, Action::Move { seat, round, shares }, Role::Player(seat))
+    let (session, action) = (store.session(), Action::Move { seat, round, shares });
+    let is_stale = after_moves.is_some_and(|known| known != session.players[seat].moves);
+    if is_stale && session.check(&action).is_ok() {
+        return Err((StatusCode::CONFLICT, "a newer split was sent for your seat".into()));
+    }
+    act(&mut store, action, Role::Player(seat))
 }
 
 #[derive(Deserialize)]
@@ -130,19 +146,13 @@ struct Round {
     round: usize,
 }
 
-async fn as_host(
-    State(game): State<Shared>,
-    headers: HeaderMap,
-    Json(Round { round }): Json<Round>,
-    starts: bool,
-) -> Reply {
-    let mut store = lock(&game);
-    if role(&store, &headers) != Role::Host {
-        return Err((StatusCode::FORBIDDEN, "only the host can start and end rounds".into()));
-    }
-    act(
-        &mut store,
-        if starts { Action::Start { round } } else { Action::End { round } },
-        Role::Host,
-    )
+/// A request that only the host may make, and the action that its body stands for.
+fn for_host<B: DeserializeOwned + Send + 'static>(action: fn(B) -> Action) -> MethodRouter<Shared> {
+    post(move |State(game): State<Shared>, headers: HeaderMap, Json(body): Json<B>| async move {
+        let mut store = lock(&game);
+        if role(&store, &headers) != Role::Host {
+            return Err((StatusCode::FORBIDDEN, "only the host can do that".into()));
+        }
+        act(&mut store, action(body), Role::Host)
+    })
 }

@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::board::{Board, RoundFlows};
+use super::board::{Board, RoundFlows, Seat};
 use crate::support::error::{Result, error, fraction};
 
 const NAME_LIMIT: usize = 40;
@@ -16,16 +16,36 @@ const TOTAL_TOLERANCE: f64 = 1e-6;
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Action {
-    Join { name: String, key: String },
-    Move { seat: usize, round: usize, shares: Vec<f64> },
-    Start { round: usize },
-    End { round: usize },
+    Join {
+        name: String,
+        key: String,
+    },
+    Move {
+        seat: usize,
+        round: usize,
+        shares: Vec<f64>,
+    },
+    Start {
+        round: usize,
+    },
+    End {
+        round: usize,
+    },
+    /// Gives a person's seat back to a bot.
+    Free {
+        name: String,
+    },
+    /// Withdraws a person's key, and keeps their seat for whoever next joins under their name.
+    Restore {
+        name: String,
+    },
 }
 
 #[derive(Debug)]
 pub struct Person {
     pub name: String,
-    pub key: String,
+    /// There is none while the seat waits for its person to join again.
+    pub key: Option<String>,
 }
 
 /// What a seat did in one round, and what each route cost.
@@ -33,6 +53,8 @@ pub struct Person {
 pub struct Turn {
     pub shares: Vec<f64>,
     pub costs: Vec<f64>,
+    /// Whether the shares were chosen in this round, and not left over from the last.
+    pub has_moved: bool,
 }
 
 #[derive(Debug)]
@@ -44,14 +66,19 @@ pub struct Player {
     /// How often the person has moved in this round.
     pub moves: usize,
     pub turns: Vec<Turn>,
+    /// If the seat has ever been freed, the first round of its present bot or person.
+    pub since_round: Option<usize>,
 }
 
 #[derive(Debug)]
 pub struct Session {
     pub board: Board,
     pub players: Vec<Player>,
-    pub rounds_played: usize,
+    /// The mean cost of the seats' trips, in each round played.
+    pub mean_costs: Vec<f64>,
     pub is_open: bool,
+    /// How many actions have been taken.
+    pub version: usize,
     /// That of the last round played.
     pub traffic: RoundFlows,
 }
@@ -59,10 +86,24 @@ pub struct Session {
 impl Session {
     /// Every seat starts as a bot's, with an even split.
     pub fn new(board: Board) -> Self {
-        let even = |routes: usize| vec![1.0 / routes as f64; routes];
-        let bot = |shares| Player { person: None, shares, moves: 0, turns: Vec::new() };
-        let players = board.seats.iter().map(|seat| bot(even(seat.routes.len()))).collect();
-        Self { board, players, rounds_played: 0, is_open: false, traffic: RoundFlows::default() }
+        let bot = |seat: &Seat| Player {
+            person: None,
+            shares: seat.even_split(),
+            moves: 0,
+            turns: Vec::new(),
+            since_round: None,
+        };
+        let (players, traffic) = (board.seats.iter().map(bot).collect(), RoundFlows::default());
+        Self { board, players, mean_costs: Vec::new(), is_open: false, version: 0, traffic }
+    }
+
+    pub fn rounds_played(&self) -> usize {
+        self.mean_costs.len()
+    }
+
+    /// The seat of the person with this name, or with `None` the first bot's.
+    fn seat_of(&self, name: Option<&str>) -> Option<usize> {
+        self.players.iter().position(|player| player.name() == name)
     }
 
     /// Says why an action cannot be taken now, if it cannot.
@@ -77,25 +118,30 @@ impl Session {
             }
             Action::Start { round } => self.check_round(*round, false),
             Action::End { round } => self.check_round(*round, true),
+            Action::Free { name } | Action::Restore { name } => {
+                self.seat_of(Some(name)).map(drop).ok_or_else(|| error!("no player has that name"))
+            }
         }
     }
 
     fn check_name(&self, name: &str) -> Result<()> {
-        let people = || self.players.iter().filter_map(|player| player.person.as_ref());
         if !(1..=NAME_LIMIT).contains(&name.chars().count()) || name.contains(char::is_control) {
-            Err(error!("a name needs from 1 to {NAME_LIMIT} characters, on one line"))
-        } else if people().any(|person| person.name == name) {
-            Err(error!("that name is taken"))
-        } else if people().count() == self.players.len() {
-            Err(error!("all {} seats are taken", self.players.len()))
-        } else {
-            Ok(())
+            return Err(error!("a name needs from 1 to {NAME_LIMIT} characters, on one line"));
+        }
+        match self.seat_of(Some(name)) {
+            Some(seat) if self.players[seat].key().is_some() => {
+                Err(error!("that name is taken; if the seat is yours, ask the host to restore it"))
+            }
+            None if self.seat_of(None).is_none() => {
+                Err(error!("all {} seats are taken", self.players.len()))
+            }
+            _ => Ok(()),
         }
     }
 
     /// Naming the round keeps a late or repeated request from acting on the next one.
     fn check_round(&self, round: usize, must_be_open: bool) -> Result<()> {
-        let next = self.rounds_played + 1;
+        let next = self.rounds_played() + 1;
         if round != next || self.is_open != must_be_open {
             let state = if self.is_open { "is under way" } else { "has not started" };
             return Err(error!("that cannot be done now: round {next} {state}"));
@@ -108,12 +154,28 @@ impl Session {
 
     /// Takes an action that has passed [`Self::check`].
     pub fn apply(&mut self, action: Action) {
+        let next_round = self.rounds_played() + 1;
+        self.version += 1;
         match action {
             Action::Join { name, key } => {
-                if let Some(player) = self.players.iter_mut().find(|player| player.person.is_none())
-                {
-                    player.person = Some(Person { name, key });
+                let own_seat = self.seat_of(Some(&name));
+                let Some(seat) = own_seat.or(self.seat_of(None)) else { return };
+                let player = &mut self.players[seat];
+                player.person = Some(Person { name, key: Some(key) });
+                if own_seat.is_none() {
+                    player.since_round = player.since_round.map(|_| next_round);
                 }
+            }
+            Action::Free { name } => {
+                let Some(seat) = self.seat_of(Some(&name)) else { return };
+                let player = &mut self.players[seat];
+                // Hedge could never take up a route that the person left empty.
+                player.shares = self.board.seats[seat].even_split();
+                (player.person, player.moves, player.since_round) = (None, 0, Some(next_round));
+            }
+            Action::Restore { name } => {
+                let Some(seat) = self.seat_of(Some(&name)) else { return };
+                self.players[seat].person = Some(Person { name, key: None });
             }
             Action::Move { seat, shares, .. } => {
                 self.players[seat].shares = shares;
@@ -127,18 +189,29 @@ impl Session {
     fn end(&mut self, round: usize) {
         self.traffic = self.board.traffic(self.players.iter().map(|player| &player.shares));
         for (player, seat) in self.players.iter_mut().zip(&self.board.seats) {
-            let turn = Turn { shares: player.shares.clone(), costs: seat.costs(&self.traffic) };
+            let has_moved = player.moves > 0 || player.person.is_none();
+            let turn =
+                Turn { shares: player.shares.clone(), costs: seat.costs(&self.traffic), has_moved };
             if player.person.is_none() {
                 player.shares = self.board.learn(round, &turn.shares, &turn.costs);
             }
             player.moves = 0;
             player.turns.push(turn);
         }
-        (self.rounds_played, self.is_open) = (round, false);
+        self.mean_costs.push(self.board.mean_cost(&self.traffic));
+        self.is_open = false;
     }
 }
 
 impl Player {
+    pub fn name(&self) -> Option<&str> {
+        Some(&self.person.as_ref()?.name)
+    }
+
+    pub fn key(&self) -> Option<&str> {
+        self.person.as_ref()?.key.as_deref()
+    }
+
     fn check_move(&self, shares: &[f64]) -> Result<()> {
         if self.moves >= MOVES_PER_ROUND_LIMIT {
             return Err(error!(

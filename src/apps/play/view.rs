@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::session::Session;
+use super::store::Store;
 use crate::math::vector::dot;
 use crate::report::html::rounded;
 
@@ -14,22 +15,35 @@ pub enum Role {
     Host,
 }
 
-pub fn state(session: &Session, role: Role) -> Value {
+pub fn state(store: &Store, role: Role) -> Value {
+    let session = store.session();
     let seats = session.players.iter().zip(&session.board.seats).map(|(player, seat)| {
         json!({
-            "name": player.person.as_ref().map(|person| &person.name),
+            "name": player.name(),
+            "awaits_return": player.name().is_some() && player.key().is_none(),
             "origin": seat.origin,
             "destination": seat.destination,
+            "end_links": [seat.routes[0].first(), seat.routes[0].last()],
             "has_moved": player.moves > 0,
             "cost": player.turns.last().map(|turn| dot(&turn.shares, &turn.costs)),
         })
     });
     let own = |index: usize| {
         let (player, seat) = (&session.players[index], &session.board.seats[index]);
-        json!({ "index": index, "seat": seat, "shares": player.shares, "turns": player.turns })
+        json!({
+            "index": index,
+            "seat": seat,
+            "shares": player.shares,
+            "moves": player.moves,
+            "turns": player.turns,
+        })
     };
     json!({
-        "rounds_played": session.rounds_played,
+        "game": store.game_id(),
+        "version": session.version,
+        "rounds_played": session.rounds_played(),
+        "mean_costs": session.mean_costs,
+        "notice": store.notice().filter(|_| role == Role::Host),
         "is_open": session.is_open,
         "is_host": role == Role::Host,
         "seats": seats.collect::<Vec<_>>(),

@@ -1,4 +1,4 @@
-//! A table of observed choices: `player, day, route, share, loss`, with rows in any order.
+//! A table of observed choices: `player, day, route, share, loss` and perhaps `moved`, with rows in any order.
 
 use std::path::Path;
 
@@ -20,6 +20,7 @@ struct Entry {
     route: usize,
     share: f64,
     loss: f64,
+    moved: Option<u64>,
     line: usize,
 }
 
@@ -47,6 +48,7 @@ pub fn read_observations(path: &Path) -> Result<Vec<(String, Vec<Choice>)>> {
         let column = |name| table.column(&[name]);
         let (player, day, route) = (column("player")?, column("day")?, column("route")?);
         let (share, loss) = (column("share")?, column("loss")?);
+        let moved = table.optional(&["moved"])?;
         let (mut players, mut routes, mut entries) =
             (Names::default(), Names::default(), Vec::new());
         table.for_each_row(|row| {
@@ -56,10 +58,14 @@ pub fn read_observations(path: &Path) -> Result<Vec<(String, Vec<Choice>)>> {
                 route: routes.number(row.text(route)?),
                 share: non_negative("share", row.number(share)?)?,
                 loss: row.number(loss)?,
+                moved: moved.map(|moved| row.whole_number(moved)).transpose()?,
                 line: row.line,
             };
             if entry.day == 0 {
                 return Err(error!("day is 0, but days are counted from 1"));
+            }
+            if let Some(moved @ 2..) = entry.moved {
+                return Err(error!("moved must be 0 or 1, but is {moved}"));
             }
             if entry.loss.abs() > LOSS_LIMIT {
                 return Err(error!(Limit: "loss passes the limit of {LOSS_LIMIT:e}"));
@@ -98,6 +104,10 @@ fn choices(player: &str, entries: &[Entry], route_names: &[String]) -> Result<Ve
             )
             .on_line(second.line));
         }
+        if let Some(other) = entries.iter().find(|entry| entry.moved != entries[0].moved) {
+            let cause = error!("moved differs between the rows of player {player:?} on day {day}");
+            return Err(cause.on_line(other.line));
+        }
         let total: f64 = entries.iter().map(|entry| entry.share).sum();
         if (total - 1.0).abs() > TOTAL_TOLERANCE {
             return Err(error!(
@@ -107,6 +117,7 @@ fn choices(player: &str, entries: &[Entry], route_names: &[String]) -> Result<Ve
         }
         choices.push(Choice {
             day,
+            moved: entries[0].moved.map(|moved| moved == 1),
             routes: entries
                 .iter()
                 .map(|entry| (entry.route, entry.share / total, entry.loss))

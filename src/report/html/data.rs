@@ -18,7 +18,7 @@ const CURVE_POINTS: usize = 1000;
 const CURVE_LIMIT: usize = 24;
 /// About the most rows of `link_periods`, which is thinned by whole periods.
 const PERIOD_ROW_LIMIT: usize = 250_000;
-const LINK_COLUMNS: [&str; 9] = [
+const LINK_COLUMNS: [&str; 8] = [
     "flow",
     "controlled_flow",
     "none_flow",
@@ -27,7 +27,6 @@ const LINK_COLUMNS: [&str; 9] = [
     "cost",
     "free_flow_time",
     "capacity",
-    "name",
 ];
 
 /// A value to five digits, which is all that a map shows.
@@ -47,6 +46,8 @@ pub struct Atlas<'a> {
     ends: Vec<[usize; 2]>,
     /// Empty if the links are just numbered.
     ids: Vec<&'a str>,
+    /// Empty if no link has a name.
+    streets: Vec<&'a str>,
     /// Per link, the steps from its tail to each point between its nodes.
     shapes: Vec<Vec<[i64; 2]>>,
     is_openstreetmap: bool,
@@ -71,7 +72,9 @@ impl<'a> Atlas<'a> {
             });
             steps.collect()
         };
+        let streets: Vec<_> = links().map(|link| network.road(link).name.as_str()).collect();
         Self {
+            streets: if streets.iter().all(|name| name.is_empty()) { Vec::new() } else { streets },
             nodes: graph.node_weights().map(|node| node.name.as_str()).collect(),
             ends: links()
                 .map(|link| network.ends(link))
@@ -181,6 +184,7 @@ fn some_periods(table: &Table) -> Vec<usize> {
 pub struct Data<'a> {
     summary: &'a Value,
     units: CostUnits,
+    is_synthetic: bool,
     atlas: Option<Atlas<'a>>,
     tables: BTreeMap<&'a str, Excerpt<'a>>,
     frames: Vec<(usize, Option<Excerpt<'a>>)>,
@@ -194,6 +198,7 @@ pub fn of_record<'a>(&Facts { record, summary, units }: &Facts<'a>) -> Data<'a> 
     Data {
         summary,
         units,
+        is_synthetic: record.summary.synthetic_demand,
         atlas: network.map(Atlas::new),
         period_part: record.report_data.period_part,
         tables: tables.filter_map(|(name, table)| Some((*name, excerpt(name, table)?))).collect(),

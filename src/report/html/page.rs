@@ -15,10 +15,12 @@ const LIBRARIES: [(&str, &str); 2] = [
     (include_str!("vendor/LICENSE-plot"), include_str!("vendor/plot.umd.min.js")),
 ];
 /// All scripts share one scope, and each uses only those before it.
-const COMMON_SCRIPTS: [&str; 4] = [
+const COMMON_SCRIPTS: [&str; 6] = [
     include_str!("assets/common.js"),
     include_str!("assets/figure.js"),
+    include_str!("assets/curves.js"),
     include_str!("assets/geometry.js"),
+    include_str!("assets/styles.js"),
     include_str!("assets/map.js"),
 ];
 

@@ -1,175 +1,165 @@
-// The game's page. The server holds the game; the browser holds only its key and unsent sliders.
+// The game's loop. The server holds the game; the browser holds only its key, its sliders and one
+// request that has not been answered.
 
 const POLL_MILLISECONDS = 700;
-/** The host's key is in the address, so the same browser can also play in another tab. */
-const hostKey = new URLSearchParams(location.hash.slice(1)).get("host");
-addEventListener("hashchange", () => location.reload());
 
 let state = null;
-let links = null;
-let sliders = [];
-/** The route that is picked out on the map. */
-let pickedRoute = null;
-let redrawCharts = [];
+let isReachable = true;
+/** The request to repeat until the server answers it: {path, body, isDone(state)}. */
+let pending = null;
+/** The last split that this tab sent, to tell it from another tab's. */
+let lastSent = null;
+/** What went wrong, for as long as `holds(state)`. */
+let complaint = null;
 
-async function call(path, body) {
-  const key = hostKey ?? localStorage.getItem("wardrop-key") ?? "";
-  const headers = { Authorization: `Bearer ${key}`, "Content-Type": "application/json" };
-  const response = await fetch(`api/${path}`, { headers, method: body ? "POST" : "GET", body: JSON.stringify(body) });
-  if (!response.ok) throw new Error(await response.text());
-  return response.json();
+function complain(text, holds) {
+  complaint = { text: `${text[0].toUpperCase()}${text.slice(1)}.`, holds };
 }
 
-function complain(text) {
-  Object.assign(byId("problem"), { textContent: text, hidden: !text });
+const whileSame = (partOf) => {
+  const part = JSON.stringify(partOf(state));
+  return (later) => JSON.stringify(partOf(later)) === part;
+};
+const whileRoundLasts = () => whileSame(({ rounds_played, is_open }) => [rounds_played, is_open]);
+
+/** Redraws what can change without a new state from the server. */
+function showStatus() {
+  if (complaint && !complaint.holds(state)) complaint = null;
+  const waiting = pending ? " What you sent will go through once it can." : "";
+  const text = isReachable ? complaint?.text ?? state?.notice : `The server cannot be reached, and this page keeps trying.${waiting}`;
+  Object.assign(byId("problem"), { textContent: text ?? "", hidden: !text });
+  if (state?.you) showSplit(state, Boolean(pending));
 }
 
-const routeName = (route) => `Route ${route + 1}`;
-const routesOn = (link) => state.you?.seat.routes.flatMap((route, at) => (route.includes(link) ? [at] : [])) ?? [];
-
-const map = new RoadMap(data.atlas, (link) => [
-  ...(links?.flow.length ? [["Vehicles", amount(links.flow[link])], [`Cost, ${tripUnit.name}`, tripCost(links.cost[link])]] : []),
-  ...(routesOn(link).length ? [["On your routes", routesOn(link).map((route) => route + 1).join(", ")]] : []),
-]);
-
-function routesLayer({ seat, turns }) {
-  const owners = new Map(seat.routes.flatMap((route, at) => route.map((link) => [link, at])).reverse());
-  seat.routes[pickedRoute]?.forEach((link) => owners.set(link, pickedRoute));
-  const cost = (at) => (turns.length ? `: ${tripCost(turns.at(-1).costs[at])}` : "");
-  const keys = seat.routes.map((_, at) => ({ label: routeName(at) + cost(at), colour: PALETTE[at], width: 5 }));
-  return (isDark) => ({
-    title: turns.length ? `Last round, in ${tripUnit.name}` : "Your routes",
-    keys: [{ label: "other roads", colour: quietColour(isDark) }, ...keys],
-    keyOf: (link) => (owners.get(link) ?? -1) + 1,
-    weightOf: (link) => (!owners.has(link) ? 0 : pickedRoute === null || owners.get(link) === pickedRoute ? 1 : 0.2),
-    circles: seat.ends.map((node, end) => ({ node, weight: 0.5, details: [["Your trips", end ? "end here" : "start here"]] })),
-  });
+function showVacancies() {
+  const returning = state.seats.filter((seat) => seat.awaits_return).map((seat) => seat.name);
+  byId("returning").replaceChildren(...returning.map((value) => element("option", { value })));
+  byId("vacancies").textContent = `${state.seats.length - peopleOf(state).length} seats are free. `
+    + (returning.length ? `Seats are kept for ${returning.join(", ")}: join under the same name.` : "If you lost your seat, ask the host to restore it.");
 }
 
-function delayLayer() {
-  const most = d3.max(links.flow) || 1;
-  const delay = (link) => links.cost[link] / links.free_flow_cost[link] - 1;
-  return gradedLayer("Cost above the empty road's", [0.1, 0.25, 0.5, 1, 2], delay, (link) => links.flow[link] / most, percent);
-}
-
-const layerPicker = element("select", { id: "layer", ariaLabel: "Map layer", hidden: true, onchange: showMap },
-  element("option", { value: "routes" }, "Your routes"), element("option", { value: "delays" }, "Everyone's delays"));
-if (map.lines) byId("map-controls").append(layerPicker);
-
-function showMap() {
-  layerPicker.hidden = !state.you || state.rounds_played === 0;
-  map.show(state.you && layerPicker.value === "routes" ? routesLayer(state.you) : delayLayer());
-}
-
-const split = () => sliders.map((slider) => slider.valueAsNumber / d3.sum(sliders, (other) => other.valueAsNumber));
-
-/** Lets the other sliders give way to one, in proportion, so that the shares add up. */
-function balance(moved) {
-  const others = sliders.filter((slider) => slider !== moved);
-  const [total, left] = [d3.sum(others, (slider) => slider.valueAsNumber), 1 - moved.valueAsNumber];
-  for (const slider of others) slider.value = total > 0 ? (left * slider.valueAsNumber) / total : left / others.length;
-  showSplit();
-}
-
-function showSplit() {
-  const shares = split();
-  sliders.forEach((slider, at) => (slider.nextSibling.textContent = percent(shares[at])));
-  const isSent = shares.every((share, at) => Math.abs(share - state.you.shares[at]) < 1e-9);
-  const hasMoved = state.seats[state.you.index].has_moved;
-  byId("sent").textContent = !isSent ? "Not sent yet." : hasMoved ? "Sent." : "This is played unless you send another.";
-}
-
-function showRoutes({ seat, shares, turns }) {
-  byId("brief").textContent = `You route ${amount(seat.trips)} trips from ${seat.origin} to ${seat.destination}.`;
-  sliders = shares.map((value) => element("input", { type: "range", min: 0, max: 1, step: "any", value, oninput: ({ target }) => balance(target) }));
-  byId("routes").replaceChildren(...sliders.map((slider, at) => {
-    const [key] = legendItems([{ label: routeName(at), colour: PALETTE[at], width: 5 }]);
-    const cost = element("span", { className: "cost" }, turns.length ? `cost ${tripCost(turns.at(-1).costs[at])} last round` : "");
-    const pick = (route) => () => {
-      pickedRoute = route;
-      showMap();
-    };
-    slider.onfocus = pick(at);
-    return element("label", { className: "route", onpointerenter: pick(at), onpointerleave: pick(null) },
-      element("span", { className: "legend" }, key, cost), element("span", { className: "slider" }, slider, element("output")));
-  }));
-}
-
-function showCharts() {
-  if (!state.you?.turns.length) return;
-  if (redrawCharts.length > 0) return redrawCharts.forEach((redraw) => redraw());
-  const chart = (id, title, y, factor = 1) => addFigure(byId("charts"), {
-    id, title,
-    build: () => curves(state.you.shares.map((_, at) => ({
-      label: routeName(at), dots: true, ...nthStyle(at),
-      points: state.you.turns.map((turn, round) => ({ x: round + 1, y: factor * turn[id][at] })),
-    })), { label: "Round", whole: true }, y),
-  });
-  redrawCharts = [
-    chart("costs", "Your routes' costs", { label: `Cost, ${tripUnit.name}` }, tripUnit.factor),
-    chart("shares", "Your splits", { label: "Share", zero: true, say: percent }),
-  ];
-}
-
-function showSeats() {
-  const row = (seat, at) => [
-    `${seat.name ?? "Bot"}${at === state.you?.index ? " (you)" : ""}`,
-    `${seat.origin} → ${seat.destination}`,
-    state.is_open && seat.name ? (seat.has_moved ? "yes" : "not yet") : "",
-    seat.cost == null ? "" : tripCost(seat.cost),
-  ];
-  byId("seats").replaceChildren(tableOf(["Player", "Trips", "Moved", "Last cost"], state.seats.map(row)));
-}
-
-async function show(next) {
-  if (JSON.stringify(next) === JSON.stringify(state)) return;
-  const isNewRound = next.rounds_played !== state?.rounds_played || next.you?.index !== state?.you?.index;
-  if (isNewRound) links = await call("links");
+function show(next) {
+  // Another game has other roads and seats, which come with its page.
+  if (next.game !== data.game) return location.reload();
+  // Answers can overtake each other.
+  if (next.version < state?.version || JSON.stringify(next) === JSON.stringify(state)) return;
+  const [before, { you }] = [state, next];
   state = next;
+  if (hostKey() && !state.is_host) {
+    forgetHostKey();
+    complain("this is not the host's address for this game; to host, use the one that the server printed", (later) => !later.you);
+  }
+  if (before?.you && !you) complain("the host has released your seat, so join again to play on", (later) => !later.you);
   const round = state.rounds_played + 1;
   byId("status").textContent = state.is_open ? `Round ${round} is under way` : `Waiting for round ${round}`;
-  byId("advance").textContent = `${state.is_open ? "End" : "Start"} round ${round}`;
-  [byId("host").hidden, byId("move").hidden] = [!state.is_host, !state.you];
-  byId("join").hidden = Boolean(hostKey || state.you);
-  byId("send").disabled = !state.is_open;
-  if (hostKey && !state.is_host) complain("This is not the host's address for this game. Use the one that the server printed.");
-  showSeats();
-  if (isNewRound) {
-    if (state.you) showRoutes(state.you);
-    showMap();
-    showCharts();
+  document.body.dataset.role = state.is_host ? "host" : you ? "player" : "visitor";
+  for (const [id, isShown] of [["host", state.is_host], ["aim", !state.is_host], ["move", you], ["join", !state.is_host && !you]]) {
+    byId(id).hidden = !isShown;
   }
-  if (state.you) showSplit();
+  showHost(state);
+  showSeats(state);
+  showVacancies();
+
+  const isNewSeat = !before || you?.index !== before.you?.index;
+  if (isNewSeat) {
+    showSeatOnMap(you?.seat);
+    if (you) addSliders(state);
+  } else if (you && !isSameSplit(you.shares, before.you.shares) && !isSameSplit(you.shares, lastSent)) {
+    setSplit(you.shares);
+    [pending, lastSent] = [null, null];
+    complain("a newer split was sent from another tab, and the sliders now show it", whileRoundLasts());
+  }
+  if (isNewSeat || state.rounds_played !== before.rounds_played) {
+    ["class-chart", "charts"].forEach((id) => byId(id).replaceChildren());
+    const figures = [...(you ? playerFigures(you) : []), ...(state.is_host || state.rounds_played > 0 ? classFigures(state) : [])];
+    figures.forEach((figure) => addFigure(byId(state.is_host ? "class-chart" : "charts"), figure));
+  }
 }
 
-/** Requests go one at a time, so that an old answer never replaces a newer one. */
-let queue = Promise.resolve();
-const inTurn = (task, onFailure) => (queue = queue.then(task).catch(onFailure));
+/** Sends the pending request, if there is one, and brings the page up to date. */
+async function exchange() {
+  const request = pending;
+  try {
+    const answer = request && (await call(request.path, request.body).catch((error) => {
+      if (error instanceof Refusal) return error;
+      throw error;
+    }));
+    const isRefused = answer instanceof Refusal;
+    show(answer && !isRefused ? answer : await call("state"));
+    if (request && pending === request) {
+      pending = null;
+      // A repeat is refused if the first try arrived and only its answer was lost.
+      if (isRefused && !request.isDone(state)) complain(request.explain?.(state) ?? answer.message, whileRoundLasts());
+    }
+    isReachable = true;
+    refreshLinks(state.rounds_played);
+  } catch (error) {
+    isReachable = false;
+    if (!["TypeError", "TimeoutError", "AbortError"].includes(error.name)) console.error(error);
+  }
+  showStatus();
+}
 
-/** A handler that sends a request for the round that is on show. */
-const sending = (request) => (event) => {
+function send(request) {
+  [pending, complaint] = [request, null];
+  showStatus();
+  exchange();
+}
+
+byId("move").oninput = showStatus;
+byId("move").onsubmit = (event) => {
   event.preventDefault();
-  complain("");
-  const shown = { round: state.rounds_played + 1, isOpen: state.is_open };
-  inTurn(async () => show(await request(shown)), (error) => complain(error.message));
+  const [round, shares] = [state.rounds_played + 1, split()];
+  const isOver = (later) => later.rounds_played >= round;
+  lastSent = shares;
+  send({
+    path: "move",
+    body: { round, shares, after_moves: state.you.moves },
+    isDone: (later) => isSameSplit(shares, (isOver(later) ? later.you?.turns[round - 1] : later.you)?.shares),
+    explain: (later) => (isOver(later) ? `round ${round} ended before your split arrived` : null),
+  });
 };
 
-byId("join").onsubmit = sending(async () => {
-  localStorage.setItem("wardrop-key", (await call("join", { name: byId("name").value })).key);
-  return call("state");
-});
-byId("move").onsubmit = sending(({ round }) => call("move", { round, shares: split() }));
-byId("advance").onclick = sending(({ round, isOpen }) => call(isOpen ? "end" : "start", { round }));
+byId("start").onclick = () => {
+  const round = state.rounds_played + 1;
+  send({ path: "start", body: { round }, isDone: (later) => later.is_open || later.rounds_played >= round });
+};
+byId("end").onclick = () => {
+  const [round, people] = [state.rounds_played + 1, peopleOf(state)];
+  const isUnplayed = people.length > 0 && !people.some((seat) => seat.has_moved);
+  if (isUnplayed && !confirm(`Nobody has moved. End round ${round} all the same?`)) return;
+  send({ path: "end", body: { round }, isDone: (later) => later.rounds_played >= round });
+};
+byId("seats").onclick = ({ target: { value: path, name } }) => {
+  const question = {
+    free: `Give the seat of ${name} to a bot?`,
+    restore: `Sign ${name} out, and keep the seat for whoever next joins under that name?`,
+  }[path];
+  if (question && confirm(question)) send({ path, body: { name }, isDone: (later) => later.seats.every((seat) => seat.name !== name) });
+};
 
-const UNREACHABLE = "The server cannot be reached. Nothing is lost, and this page keeps trying.";
+// A join is not repeated: if only its answer was lost, the seat is taken already.
+byId("name").oninput = () => {
+  complaint = null;
+  showStatus();
+};
+byId("join").onsubmit = async (event) => {
+  event.preventDefault();
+  const [name, button] = [byId("name").value.trim(), byId("join").querySelector("button")];
+  button.disabled = true;
+  try {
+    keepPlayerKey(await call("join", { name }));
+  } catch (error) {
+    const obstacles = ({ seats, you }) => [Boolean(you), seats.every((seat) => seat.name), seats.some((seat) => seat.name === name && !seat.awaits_return)];
+    await exchange();
+    complain(error instanceof Refusal ? error.message : "no answer came, so press Join again", whileSame(obstacles));
+  }
+  await exchange();
+  button.disabled = false;
+};
+
 async function poll() {
-  await inTurn(async () => {
-    await show(await call("state"));
-    if (byId("problem").textContent === UNREACHABLE) complain("");
-  }, (error) => {
-    console.error(error);
-    complain(UNREACHABLE);
-  });
+  await exchange();
   setTimeout(poll, POLL_MILLISECONDS);
 }
 await poll();

@@ -9,8 +9,6 @@ const TOTAL_COST = { label: `Total cost, ${totalUnit.name}` };
 const bandNote = tables.days?.total_cost_mean
   ? ` Means of ${summary.learning.replications} replications, with 95% bands.` : "";
 const daily = (label, column, style) => ({ label, points: pointsOf(days, "day", column), ...style });
-const lineFigure = (id, title, note, series, x, y) =>
-  (curves(series, x, y).keys.length > 0 ? [{ id, title, note, build: () => curves(series, x, y) }] : []);
 
 function costByDay() {
   const cost = (label, column, style) => ({ label, points: pointsOf(days, "day", column, totalUnit.factor), ...style });
@@ -28,7 +26,7 @@ function costByDay() {
   const isCut = top > least * 1.001 && most - least > 2 * (top - least);
   const note = `All trips together.${isCut ? ` The first days, at up to ${amount(most)}, are off the top.` : ""}${bandNote}`;
   const [figure] = lineFigure("cost", "Cost by day", note, series, DAY, isCut ? { ...TOTAL_COST, domain: [least, top] } : TOTAL_COST);
-  return figure ? [{ ...figure, build: () => ({ ...figure.build(), clip: isCut }) }] : [];
+  return figure ? [{ ...figure, build: (_, width) => ({ ...figure.build(_, width), clip: isCut }) }] : [];
 }
 
 /** A line with the theory's slope, through the middle of a curve. */
@@ -60,7 +58,7 @@ function regretFigure() {
 
 function routeChoices() {
   const players = d3.group(rowsOf(tables.choices), (row) => row.player);
-  const build = (column, y) => (player) => {
+  const build = (column, y) => ([player]) => {
     const routes = d3.sort(d3.group(players.get(player), (row) => row.route).values(), (rows) => -d3.sum(rows, (row) => row.share));
     const label = ({ route }, at) => (route.length <= 14 ? `Link${route.includes(" ") ? "s" : ""} ${route}` : `Route ${at + 1}`);
     const series = routes.slice(0, PALETTE.length).map((rows, at) => ({ label: label(rows[0], at), points: pointsOf(rows, "day", column), ...nthStyle(at) }));
@@ -70,8 +68,8 @@ function routeChoices() {
   const when = summary.events ? ", in the busiest period of departure" : "";
   const seen = summary.events ? "What each route cost them, in the network's unit." : "What they saw of each route, in the unit that they learn from.";
   return choices.length === 0 ? [] : [
-    { id: "shares", title: "Route shares", note: `How a busy pair's selfish drivers split over its most used routes${when}.`, choices, build: build("share", { label: "Share", zero: true, ...SHARE }) },
-    { id: "losses", title: "Route losses", note: seen, choices, build: build("loss", { label: "Loss" }) },
+    { id: "shares", title: "Route shares", note: `How a busy pair's selfish drivers split over its most used routes${when}.`, choices: [choices], build: build("share", { label: "Share", zero: true, ...SHARE }) },
+    { id: "losses", title: "Route losses", note: seen, choices: [choices], build: build("loss", { label: "Loss" }) },
   ];
 }
 
@@ -160,14 +158,14 @@ function overTime() {
 
 function fittedRates() {
   const players = d3.group(rowsOf(tables.rates), (row) => row.player);
-  const build = (player) => {
+  const build = ([player]) => {
     const [estimates, fitted] = ["rate", "fitted_rate"].map((column) => pointsOf(players.get(player), "day", column));
     const series = [{ label: "One day's estimate", points: estimates, colour: PALETTE[0], dots: "only" }, { label: "Fitted rate", points: fitted, ...nthStyle(1) }];
     return curves(series, DAY, { label: "Learning rate", zero: true });
   };
   const cut = tables.players?.player?.length > players.size ? ` The first ${players.size} players can be chosen.` : "";
   const note = `Each dot is the rate that best explains one day's move.${cut}`;
-  return players.size > 0 ? [{ id: "rates", title: "Fitted rates", note, choices: [...players.keys()], build }] : [];
+  return players.size > 0 ? [{ id: "rates", title: "Fitted rates", note, choices: [[...players.keys()]], build }] : [];
 }
 
 const FIGURES = [overTime, costByDay, gapFigure, fairness, routeChoices, regretFigure, sweepFigures, fittedRates];

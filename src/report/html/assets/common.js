@@ -13,6 +13,7 @@ const { trip: tripUnit, total: totalUnit } = data.units;
 /** Okabe and Ito's colours, which colour-blind readers can tell apart on light and on dark. */
 const PALETTE = ["#1f83c4", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9"];
 const GREY = "#8a93a1";
+const SIGN_COLOUR = "#d11a2a";
 const DASHES = [null, "6 3", "2 3", "8 3 2 3"];
 const nthStyle = (index) => ({
   colour: PALETTE[index % PALETTE.length],
@@ -46,11 +47,14 @@ function tableOf(headings, rows) {
   return element("div", { className: "scroll" }, table);
 }
 
-/** Calls `redraw` at the start, and whenever the node's width changes. */
-function onWidth(node, redraw) {
-  let width = 0;
+/** Calls `redraw` at the start, and whenever the node's width changes, or its height if that counts. */
+function onResize(node, redraw, heightCounts = false) {
+  let drawnSize = null;
   const check = () => {
-    if (node.clientWidth > 0 && node.clientWidth !== width) redraw((width = node.clientWidth));
+    const size = `${node.clientWidth} ${heightCounts && node.clientHeight}`;
+    if (node.clientWidth === 0 || size === drawnSize) return;
+    drawnSize = size;
+    redraw();
   };
   new ResizeObserver(() => requestAnimationFrame(check)).observe(node);
   check();

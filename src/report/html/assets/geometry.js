@@ -76,19 +76,32 @@ function geometryOf(atlas) {
 
 /** Points moved `distance` to the right of their direction of travel, on a screen. */
 function shifted(points, distance) {
-  return points.map(([x, y], at) => {
-    const [before, after] = [points[at - 1] ?? points[at], points[at + 1] ?? points[at]];
-    const [dx, dy] = [after[0] - before[0], after[1] - before[1]];
-    const scale = distance / (Math.hypot(dx, dy) || 1);
-    return [x - dy * scale, y + dx * scale];
+  const direction = (from, to) => {
+    const length = (from && to && Math.hypot(to[0] - from[0], to[1] - from[1])) || 0;
+    return length > 0 ? [(to[0] - from[0]) / length, (to[1] - from[1]) / length] : null;
+  };
+  return points.map((point, at) => {
+    const [into, out] = [direction(points[at - 1], point), direction(point, points[at + 1])];
+    const [a, b] = [into ?? out ?? [0, 0], out ?? into ?? [0, 0]];
+    // A corner moves further, so that both of its sides keep their distance.
+    const scale = distance / Math.max(0.5, 1 + a[0] * b[0] + a[1] * b[1]);
+    return [point[0] - (a[1] + b[1]) * scale, point[1] + (a[0] + b[0]) * scale];
   });
 }
 
+/** Leaves out the points that lie within `gap` of the last one kept. */
+function withoutRepeats(points, gap) {
+  let last = null;
+  return points.filter((point) => (!last || Math.hypot(point[0] - last[0], point[1] - last[1]) >= gap) && (last = point));
+}
+
+const middleSegment = (points) => points.slice(Math.floor(points.length / 2) - 1, Math.floor(points.length / 2) + 1);
+const middleOf = (points) => [0, 1].map((axis) => d3.mean(middleSegment(points), (point) => point[axis]));
+
 /** Half an arrowhead, on the right of a line's middle. */
 function barb(points, size) {
-  const middle = Math.floor(points.length / 2);
-  const [[ax, ay], [bx, by]] = points.slice(middle - 1, middle + 1);
-  const [x, y, angle] = [(ax + bx) / 2, (ay + by) / 2, Math.atan2(by - ay, bx - ax) - 0.6];
+  const [[[ax, ay], [bx, by]], [x, y]] = [middleSegment(points), middleOf(points)];
+  const angle = Math.atan2(by - ay, bx - ax) - 0.6;
   return [[x, y], [x - size * Math.cos(angle), y - size * Math.sin(angle)]];
 }
 

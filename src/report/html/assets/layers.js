@@ -106,7 +106,7 @@ function linkDetails({ links, isPeriod }, link) {
   ];
   const isKnown = ([column]) => links[column]?.[link] != null && (column !== "controlled_flow" || links[column][link] > 0);
   const rows = figures.filter(isKnown).map(([column, name, say = amount]) => [name, say(links[column][link])]);
-  return links.name?.[link] ? [["Street", links.name[link]], ...rows] : rows;
+  return rows;
 }
 
 function showNetwork() {
@@ -127,7 +127,7 @@ function showNetwork() {
       reached.set(moments, slider.valueAsNumber);
       moment = moments[slider.valueAsNumber];
       label.textContent = slider.ariaValueText = moment.label ?? "";
-      map.show(layer.at(moment.links));
+      map.show(layer.at(moment.links), moment.label);
     };
     slider.oninput();
   };

@@ -1,11 +1,6 @@
-// The map. A layer is a function of whether the page is dark, and gives:
-//   title, keys       its legend
-//   keyOf(link)       which key colours a link; later keys are drawn on top
-//   weightOf(link)    from 0 to 1, how wide the link is
-//   circles           optional: {node, weight, details}
+// The map, which draws the layers of styles.js.
 
 const darkScreen = matchMedia("screen and (prefers-color-scheme: dark)");
-const quietColour = (isDark) => (isDark ? "#4d586b" : "#aeb6c3");
 /** Nodes are named on maps with at most this many. */
 const NAMED_NODE_LIMIT = 40;
 /** Links show their direction on maps with at most this many. */
@@ -13,10 +8,17 @@ const ARROW_LINK_LIMIT = 30;
 /** While a map of more links than this moves, its last picture is moved instead of redrawn. */
 const LIVE_LINK_LIMIT = 1500;
 
+const linkName = (atlas, link) => `Link ${atlas.ids[link] ?? link + 1}: ${atlas.ends[link].map((node) => atlas.nodes[node]).join(" → ")}`;
+
+function trace(path, lines) {
+  lines.forEach((line) => line.forEach(([x, y], at) => (at ? path.lineTo(x, y) : path.moveTo(x, y))));
+  return path;
+}
+
 class RoadMap {
   /** `describe(link)` gives the rows of a link's tip. Without geometry, only the note is shown. */
   constructor(atlas, describe) {
-    Object.assign(this, { atlas, describe, view: d3.zoomIdentity }, geometryOf(atlas));
+    Object.assign(this, { atlas, describe, view: d3.zoomIdentity, home: d3.zoomIdentity, marked: [] }, geometryOf(atlas));
     byId("map-note").textContent = this.note;
     if (!this.lines) {
       byId("map").hidden = true;
@@ -26,20 +28,20 @@ class RoadMap {
     this.canvas = byId("map").querySelector("canvas");
     this.picture = element("canvas");
     this.listen();
-    onWidth(this.canvas, () => this.fit());
+    onResize(this.canvas, () => this.fit(), true);
   }
 
   listen() {
     const canvas = d3.select(this.canvas);
     // A plain wheel or one finger scrolls the page, until the map has been zoomed.
-    const isForMap = (event) => !event.button && (event.ctrlKey || this.view.k > 1
+    const isForMap = (event) => !event.button && (event.ctrlKey || this.view.k > this.home.k
       || (event.type !== "wheel" && event.touches?.length !== 1));
-    this.zoom = d3.zoom().scaleExtent([1, 2000]).filter(isForMap).on("zoom", ({ transform }) => this.move(transform));
-    canvas.call(this.zoom).on("pointermove click", (event) => this.explain(d3.pointer(event), event.buttons));
-    canvas.on("mouseleave", () => (byId("tip").hidden = true));
+    this.zoom = d3.zoom().scaleExtent([0.5, 2000]).filter(isForMap).on("zoom", ({ transform }) => this.move(transform));
+    canvas.call(this.zoom).on("pointermove click", (event) => this.explain(event.buttons ? null : d3.pointer(event)));
+    canvas.on("mouseleave", () => this.explain(null));
     byId("zoom-in").onclick = () => canvas.call(this.zoom.scaleBy, 2);
     byId("zoom-out").onclick = () => canvas.call(this.zoom.scaleBy, 0.5);
-    byId("zoom-fit").onclick = () => canvas.call(this.zoom.transform, d3.zoomIdentity);
+    byId("zoom-fit").onclick = () => canvas.call(this.zoom.transform, this.home);
     byId("save-map").onclick = () => this.save();
     darkScreen.addEventListener("change", () => this.draw());
     addEventListener("beforeprint", () => this.draw(false));
@@ -61,18 +63,50 @@ class RoadMap {
     for (const canvas of [this.canvas, this.picture]) {
       [canvas.width, canvas.height] = this.size.map((side) => Math.round(side * devicePixelRatio));
     }
+    if (this.framed) this.frame(this.framed);
     this.draw();
   }
 
-  show(layer) {
-    this.layer = layer;
-    if (this.lines) this.draw();
+  /** The view in which some links fill the map, with no more than this `magnification`. */
+  viewOf(links, magnification = 2000) {
+    const points = links.flatMap((link) => this.placed[link]);
+    if (points.length === 0) return d3.zoomIdentity;
+    const [[left, right], [top, bottom]] = [0, 1].map((axis) => d3.extent(points, (point) => point[axis]));
+    const [width, height] = this.size;
+    const scale = Math.min(magnification, (width - 120) / (right - left), (height - 64) / (bottom - top));
+    return d3.zoomIdentity.translate(width / 2 - 20, height / 2 + 6).scale(scale).translate(-(left + right) / 2, -(top + bottom) / 2);
+  }
+
+  /** Fits the map to these links from now on, or without any to the whole network. */
+  frame(links) {
+    if (!this.placed) return;
+    [this.framed, this.home] = [links, this.viewOf(links ?? [])];
+    this.goTo(this.home);
+  }
+
+  goTo(view) {
+    d3.select(this.canvas).call(this.zoom.transform, view);
+  }
+
+  /** Outlines some links and brings them into view, with some of their surroundings. */
+  mark(links) {
+    this.marked = links;
+    this.goTo(this.viewOf(links, Math.max(1, Math.sqrt(this.lines.length) / 12)));
+    this.draw();
+  }
+
+  /** `moment` is the day or the time that the layer is of. */
+  show(layer, moment) {
+    Object.assign(this, { layer, moment });
+    if (!this.lines) return;
+    this.draw();
+    this.explain(this.tipPoint);
   }
 
   move(view) {
     this.view = view;
-    byId("tip").hidden = true;
-    if (this.lines.length <= LIVE_LINK_LIMIT) return this.draw();
+    this.explain(null);
+    if (this.lines.length <= LIVE_LINK_LIMIT || !this.drawnView) return this.draw();
     this.present();
     clearTimeout(this.pending);
     this.pending = setTimeout(() => this.draw(), 200);
@@ -102,25 +136,40 @@ class RoadMap {
       const [key, { width, points }] = [style.keys[style.keyOf(link)], this.stroke(link, style)];
       const order = 100 * (key.rank ?? style.keys.indexOf(key)) + width + style.keys.indexOf(key) / 100;
       if (!batches.has(order)) batches.set(order, { path: newPath(), stroke: key.colour, width });
-      const { path } = batches.get(order);
-      for (const line of this.lines.length > ARROW_LINK_LIMIT ? [points] : [points, barb(points, 12 + 1.5 * width)]) {
-        line.forEach(([x, y], at) => (at ? path.lineTo(x, y) : path.moveTo(x, y)));
-      }
+      const hasArrow = this.lines.length <= ARROW_LINK_LIMIT && !style.routes;
+      trace(batches.get(order).path, hasArrow ? [points, barb(points, 12 + 1.5 * width)] : [points]);
     }
     const [paper, ink] = isDark ? ["#12161d", "#e7ebf1"] : ["#ffffff", "#1b2230"];
-    const disc = (node, radius, look) => {
-      const [path, at] = [newPath(), this.nodeAt(node)];
+    const disc = (at, radius, look) => {
+      const path = newPath();
       path.arc(...at, radius, 0, 2 * Math.PI);
       return { path, at, width: 1, ...look };
     };
-    const circles = (style.circles ?? []).filter(({ node }) => this.positions[node]);
-    const named = this.atlas.nodes.length > NAMED_NODE_LIMIT ? [] : this.atlas.nodes;
-    const label = (text, node) => disc(node, Math.min(26, 7 + 2.6 * text.length), { fill: paper, stroke: GREY, ink, text });
+    const placed = (items = []) => items.filter(({ node }) => this.positions[node]);
+    const named = this.atlas.nodes.length > NAMED_NODE_LIMIT ? [] : this.atlas.nodes.map((text, node) => ({ text, node }));
+    const label = ({ text, node }) => disc(this.nodeAt(node), Math.min(26, 7 + 2.6 * text.length), { fill: paper, stroke: GREY, ink, text });
+    const tag = ({ text, node }) => disc(this.nodeAt(node), 15, { fill: ink, stroke: paper, ink: paper, text });
+    const sign = ({ text, link }) => disc(middleOf(this.stroke(link, style).points), 8, { fill: SIGN_COLOUR, stroke: paper, ink: "#ffffff", text });
+    const outline = trace(newPath(), this.marked.map((link) => this.stroke(link, style).points));
     return [
+      { path: outline, stroke: `${PALETTE[5]}99`, width: 22 },
       ...d3.sort(batches, ([order]) => order).map(([, batch]) => batch),
-      ...named.flatMap((text, node) => (this.positions[node] ? [label(text, node)] : [])),
-      ...circles.map((circle) => disc(circle.node, this.radius(circle), { fill: `${PALETTE[0]}88`, stroke: PALETTE[0] })),
+      ...this.strands(style.routes ?? [], newPath),
+      ...placed(style.circles).map((circle) => disc(this.nodeAt(circle.node), this.radius(circle), { fill: `${PALETTE[0]}88`, stroke: PALETTE[0] })),
+      ...placed(named).map(label),
+      ...placed(style.tags).map(tag),
+      ...(style.signs ?? []).filter(({ link }) => this.placed[link].length > 0).map(sign),
     ];
+  }
+
+  /** Routes run side by side, as on a transit map, so that none hides another on a shared road. */
+  strands(routes, newPath) {
+    const width = this.size[0] < 500 && routes.length > 3 ? 3 : 4;
+    return routes.map(({ links, colour, isFaint }, at) => {
+      const points = withoutRepeats(links.flatMap((link) => this.placed[link]).map((point) => this.view.apply(point)), width);
+      const path = trace(newPath(), [shifted(points, (at - (routes.length - 1) / 2) * (width + 0.5))]);
+      return { path, stroke: isFaint ? `${colour}44` : colour, width };
+    });
   }
 
   nodeAt = (node) => this.view.apply(this.place(this.positions[node]));
@@ -162,12 +211,14 @@ class RoadMap {
     const distance = (link) => distanceToLine([x, y], this.stroke(link, this.style).points);
     const link = d3.least(this.linksWithin([x - 15, y - 15], [x + 15, y + 15]), distance);
     if (link === undefined || distance(link) > 10) return null;
-    const ends = this.atlas.ends[link].map((node) => this.atlas.nodes[node]).join(" → ");
-    return [`Link ${this.atlas.ids[link] ?? link + 1}: ${ends}`, this.describe(link)];
+    const street = this.atlas.streets[link] ? [["Street", this.atlas.streets[link]]] : [];
+    return [linkName(this.atlas, link), [...street, ...(this.moment ? [["When", this.moment]] : []), ...this.describe(link)]];
   }
 
-  explain(point, isDragging) {
-    const [tip, found] = [byId("tip"), this.style && !isDragging && this.detailsAt(point)];
+  /** Shows the tip for a point of the screen, or with null hides it. */
+  explain(point) {
+    const [tip, found] = [byId("tip"), this.style && point && this.detailsAt(point)];
+    this.tipPoint = point;
     tip.hidden = !found;
     if (!found) return;
     const row = ([name, value]) => element("div", {}, element("span", {}, name), element("b", {}, value));
@@ -181,32 +232,13 @@ class RoadMap {
   save() {
     const style = this.layer(false);
     const svg = d3.create("svg").attr("width", this.size[0]).attr("height", this.size[1]);
-    for (const { path, stroke, width, fill, text, at } of this.shapes(style, false, () => d3.pathRound(1))) {
+    for (const { path, stroke, width, fill, ink, text, at } of this.shapes(style, false, () => d3.pathRound(1))) {
       svg.append("path").attr("d", path).attr("stroke", stroke).attr("stroke-width", width).attr("fill", fill ?? "none");
-      if (text) svg.append("text").attr("x", at[0]).attr("y", at[1] + 4).attr("text-anchor", "middle").text(text);
+      if (text) svg.append("text").attr("x", at[0]).attr("y", at[1] + 4).attr("text-anchor", "middle").attr("font-size", 11).attr("fill", ink).text(text);
     }
     if (this.atlas.is_openstreetmap) {
       svg.append("text").attr("x", 4).attr("y", this.size[1] - 4).text("© OpenStreetMap contributors");
     }
-    saveSvg(style.title, svg.node(), style.keys);
+    saveSvg(style.title, [this.moment], svg.node(), style.keys);
   }
-}
-
-/** A layer of values in classes that meet at `edges`, from quiet to strong. */
-function gradedLayer(title, edges, valueOf, weightOf, say = amount) {
-  const label = (at) => {
-    if (at === 0) return `under ${say(edges[0])}`;
-    return at === edges.length ? `${say(edges[at - 1])} and over` : `${say(edges[at - 1])} to ${say(edges[at])}`;
-  };
-  return (isDark) => {
-    const shade = d3.scaleLinear([1, Math.max(2, edges.length)], isDark ? [0.53, 0.97] : [0.8, 0.2]);
-    const colour = (at) => (at ? d3.interpolateInferno(shade(at)) : quietColour(isDark));
-    const keys = d3.range(edges.length + 1).map((at) => ({ label: label(at), colour: colour(at), width: 5 }));
-    return { title, keys, weightOf, keyOf: (link) => d3.bisectRight(edges, valueOf(link) || 0) };
-  };
-}
-
-/** Round numbers that split values up to `most` into classes, finer at the low end. */
-function edgesUpTo(most, parts = [0.03, 0.15, 0.4, 0.7]) {
-  return [...new Set(parts.map((part) => Number((part * (most || 1)).toPrecision(1))))];
 }
