@@ -76,14 +76,24 @@ function show(next) {
   }
 }
 
-/** Sends the pending request, if there is one, and brings the page up to date. */
-async function exchange() {
-  const request = pending;
+/** The server's answer to a request, which may be a refusal. */
+async function attempt(request) {
+  request.isUnderWay = true;
   try {
-    const answer = request && (await call(request.path, request.body).catch((error) => {
-      if (error instanceof Refusal) return error;
-      throw error;
-    }));
+    return await call(request.path, request.body);
+  } catch (error) {
+    if (error instanceof Refusal) return error;
+    throw error;
+  } finally {
+    request.isUnderWay = false;
+  }
+}
+
+/** Sends the pending request, if one is waiting, and brings the page up to date. */
+async function exchange() {
+  const request = pending?.isUnderWay ? null : pending;
+  try {
+    const answer = request && (await attempt(request));
     const isRefused = answer instanceof Refusal;
     show(answer && !isRefused ? answer : await call("state"));
     if (request && pending === request) {
@@ -101,6 +111,7 @@ async function exchange() {
 }
 
 function send(request) {
+  if (pending?.path === request.path && JSON.stringify(pending.body) === JSON.stringify(request.body)) return;
   [pending, complaint] = [request, null];
   showStatus();
   exchange();
