@@ -58,6 +58,7 @@ pub fn adjoint() {
         let shares = vec![0.3; game.demand().pairs().len()];
         let world = World::new(game, vec![Population::default()], days).unwrap();
         let mut plan = Plan {
+            stand_in: None,
             shares,
             activity: vec![1.0],
             advice: Some(RoutingPlan::near_optimum(&world, None)),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use multiversion::multiversion;
 
-use super::losses::{LossTable, View};
+use super::losses::{LossTable, RouteCosts};
 use super::population::Population;
 use super::rule::TableStep;
 use super::state::{Change, LearnerState};
@@ -14,24 +14,27 @@ use crate::math::vector::add_scaled;
 use crate::routing::{ChoiceLayout, RouteBlock, Volumes};
 
 /// What one population learns from on one day.
-#[derive(Debug, Clone, Copy)]
-pub struct Lesson<'a> {
+#[derive(Clone, Copy)]
+pub struct Feedback<'a> {
     pub population: &'a Population,
-    pub view: View<'a>,
+    /// Its routes' costs without noise.
+    pub costs: &'a dyn RouteCosts,
+    /// With noise, if there is any.
+    pub observed: Option<&'a dyn RouteCosts>,
     pub day: usize,
     pub rate: f64,
 }
 
-/// One population's part of a crowd.
+/// One population's part of a block.
 #[derive(Debug, Clone)]
-pub struct Group {
+pub struct PopulationBlock {
     pub state: LearnerState,
     all: Volumes,
-    /// The part that leaves when control is fully active.
+    /// The part of its volumes that leaves when control is fully active.
     recruited: Option<Volumes>,
 }
 
-impl Group {
+impl PopulationBlock {
     #[inline(always)]
     fn selfish(&self, bundle: usize, active: f64) -> Lanes {
         let all = self.all.seated[bundle];
@@ -44,7 +47,7 @@ impl Group {
 #[derive(Debug, Clone)]
 pub struct LearnerBlock {
     pub choices: Arc<ChoiceLayout>,
-    pub groups: Vec<Group>,
+    pub groups: Vec<PopulationBlock>,
     /// When changes are replayed, the first day on which each route is known.
     pub first_days: Option<Vec<Lanes>>,
     /// When changes are replayed, what they overwrote.
@@ -66,7 +69,7 @@ impl LearnerBlock {
                 let routes = block.of(local).iter().enumerate();
                 routes.for_each(|(index, route)| state.set(rule, seat, index, route.flow));
             }
-            Group { state, all: Volumes::default(), recruited: None }
+            PopulationBlock { state, all: Volumes::default(), recruited: None }
         };
         Self {
             groups: populations.iter().zip(shares).map(group).collect(),
@@ -80,13 +83,14 @@ impl LearnerBlock {
         }
     }
 
-    /// Whether the block has the routes that this crowd is laid out for.
+    /// Whether the block has the routes that these learners are laid out for.
     pub fn fits(&self, block: &RouteBlock) -> bool {
         self.route_count == block.routes.len()
     }
 
-    /// Follows a block that gained routes, and lost the one listed for each of some pairs, in
-    /// order. New routes get a share of zero. Volumes must be set again afterwards.
+    /// Lays the state out again for a block whose routes have changed. `lost` names at most one
+    /// forgotten route per pair, in order. New routes get a share of zero. Volumes must be set
+    /// again afterwards.
     pub fn rearrange(&mut self, populations: &[Population], block: &RouteBlock, lost: &[Change]) {
         let choices = ChoiceLayout::new(block);
         for (group, population) in self.groups.iter_mut().zip(populations) {
@@ -145,32 +149,33 @@ impl LearnerBlock {
         flows
     }
 
-    /// Fills `losses` with what a population sees. `block` tells this crowd's draws from others'.
-    pub fn observe(&mut self, population: usize, lesson: &Lesson, draws: Draws, block: usize) {
+    /// Fills `losses` with what a population sees. `block` tells this block's draws from others'.
+    pub fn observe(&mut self, population: usize, feedback: &Feedback, draws: Draws, block: usize) {
         let state = &self.groups[population].state;
-        let barred = self.first_days.as_deref().map(|days| (days, lesson.day));
-        let View { costs, observed, unit } = lesson.view;
-        let sum = |per_link: &[f64], table: &mut [Lanes]| {
-            self.choices.sum_along(per_link, &mut self.by_segment, table)
+        let barred = self.first_days.as_deref().map(|days| (days, feedback.day));
+        let Feedback { costs, observed, population: &Population { losses: unit, .. }, .. } =
+            *feedback;
+        let lay_out = |costs: &dyn RouteCosts, table: &mut [Lanes]| {
+            costs.lay_out(block, &self.choices, &mut self.by_segment, table)
         };
-        self.losses.fill(&self.choices, state, (costs, observed), unit, barred, sum);
+        self.losses.fill(&self.choices, state, (costs, observed), unit, barred, lay_out);
         self.losses.sample(
             &self.choices,
             state,
-            lesson.population,
-            (draws, lesson.day),
+            feedback.population,
+            (draws, feedback.day),
             (population, block),
         );
     }
 
     /// Lets a population take its step on the losses just observed.
-    pub fn step(&mut self, population: usize, lesson: &Lesson) {
+    pub fn step(&mut self, population: usize, feedback: &Feedback) {
         let table = &mut self.groups[population].state.table;
-        lesson.population.learner.forward.step_all(
+        feedback.population.learner.forward.step_all(
             &self.choices,
             table,
             &self.losses.values,
-            lesson.rate,
+            feedback.rate,
         );
     }
 
@@ -184,18 +189,19 @@ impl LearnerBlock {
         }
     }
 
-    /// Goes back through a day's changes and steps to the state in `before`, which are left with
-    /// anything. Takes `gradients` along, and returns the gradient in that day's link costs.
+    /// Undoes one day: its changes of the choice sets, and then its learning step. `before` holds
+    /// that morning's state, and is overwritten. Pulls `gradients` back from the evening's state to
+    /// the morning's, and returns the gradient in that day's link costs.
     pub fn step_back(
         &mut self,
-        lessons: &[Lesson],
+        feedback: &[Feedback],
         changes: &[Change],
         before: &mut [LearnerState],
         gradients: &mut [LearnerState],
     ) -> Vec<f64> {
-        let mut by_cost = vec![0.0; lessons[0].view.costs.len()];
-        for (population, lesson) in lessons.iter().enumerate().rev() {
-            let rule = lesson
+        let mut by_cost = vec![0.0; self.groups[0].all.captive.len()];
+        for (population, feedback) in feedback.iter().enumerate().rev() {
+            let rule = feedback
                 .population
                 .learner
                 .backward
@@ -209,17 +215,23 @@ impl LearnerBlock {
             }
             let after = &mut before[population];
             std::mem::swap(state, after);
-            self.observe(population, lesson, Draws::default(), 0);
+            self.observe(population, feedback, Draws::default(), 0);
             let (choices, state) = (&*self.choices, &self.groups[population].state);
             let step = TableStep {
                 choices,
                 before: &state.table,
                 after: &after.table,
                 losses: &self.losses.values,
-                rate: lesson.rate,
+                rate: feedback.rate,
             };
             rule.pullback_all(&step, &mut gradient.table, &mut self.by_route);
-            self.losses.pullback(choices, state, lesson.view.unit, &mut self.by_route, gradient);
+            self.losses.pullback(
+                choices,
+                state,
+                feedback.population.losses,
+                &mut self.by_route,
+                gradient,
+            );
             add_scaled(&mut by_cost, 1.0, choices.load(&self.by_route, &mut self.by_segment));
         }
         by_cost
@@ -240,13 +252,13 @@ impl LearnerBlock {
 
     /// After [`Self::pull_back_flows`]: per bundle, the gradient in the fraction of each pair that
     /// leaves its own split for `steered`.
-    pub fn handover_gradient(&self, steered: &[Lanes]) -> Vec<Lanes> {
-        handover_gradient(&self.choices, &self.groups, &self.by_route, steered)
+    pub fn recruitment_gradient(&self, steered: &[Lanes]) -> Vec<Lanes> {
+        recruitment_gradient(&self.choices, &self.groups, &self.by_route, steered)
     }
 }
 
 #[multiversion(targets("x86_64+avx512f+avx512vl+avx512dq", "x86_64+avx2"))]
-fn route_flows(choices: &ChoiceLayout, group: &Group, active: f64, flows: &mut [Lanes]) {
+fn route_flows(choices: &ChoiceLayout, group: &PopulationBlock, active: f64, flows: &mut [Lanes]) {
     for (bundle, rows) in choices.bundles().enumerate() {
         let volume = group.selfish(bundle, active);
         for (&share, flow) in group.state.shares(&rows).iter().zip(&mut flows[rows]) {
@@ -258,7 +270,7 @@ fn route_flows(choices: &ChoiceLayout, group: &Group, active: f64, flows: &mut [
 #[multiversion(targets("x86_64+avx512f+avx512vl+avx512dq", "x86_64+avx2"))]
 fn add_flow_gradient(
     choices: &ChoiceLayout,
-    group: &Group,
+    group: &PopulationBlock,
     active: f64,
     by_flow: &[Lanes],
     gradient: &mut LearnerState,
@@ -272,9 +284,9 @@ fn add_flow_gradient(
 }
 
 #[multiversion(targets("x86_64+avx512f+avx512vl+avx512dq", "x86_64+avx2"))]
-fn handover_gradient(
+fn recruitment_gradient(
     choices: &ChoiceLayout,
-    groups: &[Group],
+    groups: &[PopulationBlock],
     by_flow: &[Lanes],
     steered: &[Lanes],
 ) -> Vec<Lanes> {

@@ -1,4 +1,4 @@
-//! How the known routes change overnight: new ones enter, and others close or are forgotten.
+//! How the choice sets change between days: new ones enter, and others close or are forgotten.
 
 use super::block::LearnerBlock;
 use super::population::Population;
@@ -8,50 +8,54 @@ use crate::routing::RouteBlock;
 
 /// Under noise, a pair with this many routes makes room for a new one by forgetting its least
 /// used, if that has less than the newcomer's share. Route sets then stay bounded.
-const ROOM: usize = 8;
+const MOST_ROUTES: usize = 8;
 
-/// The terms of one night's changes.
+/// How the choice sets change between two days.
 #[derive(Debug, Clone, Copy)]
 pub struct ChoiceSetUpdate<'a> {
     pub populations: &'a [Population],
     /// The share with which a route enters.
     pub entry_share: f64,
     pub may_forget: bool,
-    /// If conditions change overnight, the link costs before and after.
-    pub turn: Option<[&'a [f64]; 2]>,
+    /// If a new phase begins, the link costs before and after.
+    pub phase_change: Option<[&'a [f64]; 2]>,
 }
 
 impl ChoiceSetUpdate<'_> {
-    /// Brings a crowd up to date with its block, which may have gained routes. Returns the changes
+    /// Brings the learners up to date with their block of routes, which may have gained routes. Returns the changes
     /// made, other than forgetting, or `None` if its volumes still stand.
-    pub fn apply(&self, crowd: &mut LearnerBlock, block: &mut RouteBlock) -> Option<Vec<Change>> {
-        if crowd.fits(block) && self.turn.is_none() {
+    pub fn apply(
+        &self,
+        learners: &mut LearnerBlock,
+        block: &mut RouteBlock,
+    ) -> Option<Vec<Change>> {
+        if learners.fits(block) && self.phase_change.is_none() {
             return None;
         }
         let (mut lost, mut changes) = (Vec::new(), Vec::new());
         for (local, routes) in block.by_pair().enumerate() {
-            let known = crowd.choices.route_count(local);
+            let known = learners.choices.route_count(local);
             if known < routes.len() {
-                let forgotten = self.least_used(crowd, local);
+                let forgotten = self.least_used(learners, local);
                 let shift = usize::from(forgotten.is_some());
                 lost.extend(forgotten);
                 changes.extend((known..routes.len()).map(|route| self.entry(local, route - shift)));
             }
         }
         if !lost.is_empty() {
-            crowd.apply(self.populations, &lost);
+            learners.apply(self.populations, &lost);
             let position =
                 |change: &Change| block.span(change.local as usize).start + change.route as usize;
             let mut positions =
                 lost.iter().map(position).collect::<Vec<_>>().into_iter().peekable();
             block.retain(|position, _| positions.next_if_eq(&position).is_none());
         }
-        crowd.rearrange(self.populations, block, &lost);
-        crowd.apply(self.populations, &changes);
-        if let Some(costs) = self.turn {
-            let turned = self.closures_and_openings(crowd, block, costs);
-            crowd.apply(self.populations, &turned);
-            changes.extend(turned);
+        learners.rearrange(self.populations, block, &lost);
+        learners.apply(self.populations, &changes);
+        if let Some(costs) = self.phase_change {
+            let reopened = self.closures_and_openings(learners, block, costs);
+            learners.apply(self.populations, &reopened);
+            changes.extend(reopened);
         }
         Some(changes)
     }
@@ -60,13 +64,13 @@ impl ChoiceSetUpdate<'_> {
         Change { local: local as u32, route: route as u32, share: self.entry_share }
     }
 
-    fn least_used(&self, crowd: &LearnerBlock, local: usize) -> Option<Change> {
-        let seat = crowd
+    fn least_used(&self, learners: &LearnerBlock, local: usize) -> Option<Change> {
+        let seat = learners
             .choices
             .seat(local)
-            .filter(|seat| self.may_forget && seat.route_count() >= ROOM)?;
+            .filter(|seat| self.may_forget && seat.route_count() >= MOST_ROUTES)?;
         let route = LearnerState::least_used(
-            crowd.groups.iter().map(|group| &group.state),
+            learners.groups.iter().map(|group| &group.state),
             seat,
             self.entry_share,
         )?;
@@ -76,26 +80,26 @@ impl ChoiceSetUpdate<'_> {
     /// Empties the routes that close, and lets those that reopen enter as if they were new.
     fn closures_and_openings(
         &self,
-        crowd: &LearnerBlock,
+        learners: &LearnerBlock,
         block: &RouteBlock,
         costs: [&[f64]; 2],
     ) -> Vec<Change> {
         let [before, after] = costs.map(|costs| block.sums(costs));
         let mut changes = Vec::new();
-        for (local, seat) in crowd.choices.seated() {
+        for (local, seat) in learners.choices.seated() {
             let routes = block.of(local);
             let was_closed = |route: usize| is_closed(before.along(&routes[route]));
             let will_be_closed = |route: usize| is_closed(after.along(&routes[route]));
-            let is_stuck = crowd.groups.iter().any(|group| {
+            let is_stuck = learners.groups.iter().any(|group| {
                 group
                     .state
                     .of(seat)
                     .enumerate()
                     .all(|(route, share)| share == 0.0 || will_be_closed(route))
             });
-            let refuge = is_stuck.then(|| after.least(routes).0);
+            let fallback = is_stuck.then(|| after.least(routes).0);
             let entering = (0..routes.len()).filter(|&route| {
-                !will_be_closed(route) && (was_closed(route) || refuge == Some(route))
+                !will_be_closed(route) && (was_closed(route) || fallback == Some(route))
             });
             changes.extend(entering.map(|route| self.entry(local, route)));
             let closing = (0..routes.len()).filter(|&route| will_be_closed(route));

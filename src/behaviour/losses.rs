@@ -1,4 +1,4 @@
-//! From link costs to the losses that a rule is given.
+//! From route costs to the losses that a rule is given.
 
 use multiversion::multiversion;
 use rand_distr::{Distribution, StandardUniform};
@@ -15,14 +15,16 @@ const LEAST_MEAN: f64 = 1e-100;
 /// Relative losses are cut off here, well below that of a closed route.
 const MOST_LOSS: f64 = 1e150;
 
-/// What a population sees of the links on one day.
-#[derive(Debug, Clone, Copy)]
-pub struct View<'a> {
-    /// Their costs without noise.
-    pub costs: &'a [f64],
-    /// With noise, if there is any.
-    pub observed: Option<&'a [f64]>,
-    pub unit: Losses,
+/// The costs of the learners' known routes, however the loader arrives at them.
+pub trait RouteCosts: Sync {
+    /// Fills `table` with the costs of a block's routes. `scratch` is working space.
+    fn lay_out(
+        &self,
+        block: usize,
+        choices: &ChoiceLayout,
+        scratch: &mut Vec<f64>,
+        table: &mut [Lanes],
+    );
 }
 
 /// A table of losses, and the space to compute it in.
@@ -42,10 +44,10 @@ impl LossTable {
         &mut self,
         choices: &ChoiceLayout,
         state: &LearnerState,
-        (costs, observed): (&[f64], Option<&[f64]>),
+        (costs, observed): (&dyn RouteCosts, Option<&dyn RouteCosts>),
         unit: Losses,
         barred: Option<(&[Lanes], usize)>,
-        mut lay_out: impl FnMut(&[f64], &mut [Lanes]),
+        mut lay_out: impl FnMut(&dyn RouteCosts, &mut [Lanes]),
     ) {
         self.values.resize(choices.row_count(), Lanes::ZERO);
         lay_out(costs, &mut self.values);
@@ -56,9 +58,9 @@ impl LossTable {
         rescale(self, choices, barred);
     }
 
-    /// For a bandit, replaces the losses by their estimate from sampled routes. A route that is not drawn gets
-    /// the pair's mean, and one that is drawn gets its difference from the mean, weighted by the
-    /// inverse of its chance. That estimate is unbiased.
+    /// For a bandit, replaces the losses by an unbiased estimate from sampled routes, as in Exp3
+    /// (Auer et al., 2002). A route that is not drawn gets the pair's mean. One that is drawn also
+    /// gets its difference from the mean, divided by its chance.
     pub fn sample(
         &mut self,
         choices: &ChoiceLayout,

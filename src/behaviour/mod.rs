@@ -4,13 +4,12 @@
 
 pub(crate) mod block;
 pub(crate) mod choice_set;
+pub(crate) mod learners;
 pub(crate) mod losses;
 pub(crate) mod population;
 pub(crate) mod rule;
 pub mod rules;
-mod slots;
 pub(crate) mod state;
 
 pub use population::{Bandit, Losses, NoiseModel, Population, Rate};
 pub use rule::{Differentiable, Gradient, Learner, Rule, Taken};
-pub(crate) use slots::{SLOTS, Slots};

@@ -106,10 +106,6 @@ impl Learner {
         self.forward.divergence(target, share)
     }
 
-    pub(crate) fn is_continuous(&self) -> bool {
-        self.is_continuous
-    }
-
     /// Whether optimal control can plan against it.
     pub fn is_differentiable(&self) -> bool {
         self.backward.is_some()

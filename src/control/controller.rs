@@ -1,41 +1,45 @@
-//! Routes the recruits, one day at a time.
+//! Carries out a policy, one day at a time.
 
-use super::routing_plan::PlanEvaluator;
-use super::{Control, Plan, Policy, horizon};
-use crate::equilibrium::{Problem, Solution, Target, limit_detours, solve_from};
-use crate::model::cost::Objective;
+use super::plan::Plan;
+use super::policy::{Morning, Policy};
+use super::settings::Control;
+use crate::equilibrium::Target;
+use crate::math::random::Draws;
 use crate::routing::Routes;
-use crate::simulation::{Conditions, Simulation, Traffic};
+use crate::simulation::{Routing, Settled, Simulation, Traffic};
+use crate::support::error::Result;
 
-/// `greedy` solves each day to this gap, which is far below a hundredth of a point of its score.
-const GREEDY_GAP: f64 = 1e-7;
+/// Why a planner may unwrap a day of one of its own policies.
+pub(super) const BUILT_IN: &str = "built-in policies do not fail";
 
 /// Carries out a plan in a simulation.
-#[derive(Debug)]
 pub struct Controller {
     control: Control,
     plan: Plan,
-    evaluator: Option<PlanEvaluator>,
-    pub(super) greedy_gap: f64,
-    /// The latest day's controlled flows.
-    routes: Option<Routes>,
+    /// Absent if nobody is routed.
+    policy: Option<Box<dyn Policy>>,
+    /// The latest day, with its controlled flows.
+    latest: Option<(usize, Traffic, Routes)>,
 }
 
 impl Controller {
-    /// Takes the plan's recruits out of the simulation's populations.
-    pub fn new(simulation: &mut Simulation, control: &Control, plan: Plan) -> Self {
-        match control.policy {
-            Policy::None => {}
-            Policy::Tolls => simulation.charge_tolls(),
-            _ => simulation.recruit(&plan.shares),
+    /// Takes the plan's recruits out of the simulation's populations, for a policy to route.
+    pub fn with_policy(
+        simulation: &mut Simulation,
+        control: &Control,
+        plan: Plan,
+        policy: Box<dyn Policy>,
+    ) -> Self {
+        simulation.recruit(&plan.shares);
+        if policy.observes_externalities() {
+            simulation.measure_externalities();
         }
-        Self {
-            control: control.clone(),
-            plan,
-            evaluator: None,
-            greedy_gap: GREEDY_GAP,
-            routes: None,
-        }
+        Self { policy: Some(policy), ..Self::idle(control, plan) }
+    }
+
+    /// Leaves the recruits to learn like everyone else.
+    pub(super) fn idle(control: &Control, plan: Plan) -> Self {
+        Self { control: control.clone(), plan, policy: None, latest: None }
     }
 
     /// The plan as it now stands.
@@ -43,98 +47,48 @@ impl Controller {
         &self.plan
     }
 
-    /// The controlled flows of the latest day, unless the policy routes nobody.
+    /// The controlled flows of the latest day, unless nobody is routed.
     pub fn routes(&self) -> Option<&Routes> {
-        self.routes.as_ref()
+        self.latest.as_ref().map(|latest| &latest.2)
     }
 
-    /// The fraction of the recruits that follows the advice on a day.
+    /// The fraction of the recruits that follows the policy on a day.
     pub fn active_on(&self, day: usize) -> f64 {
         self.control.compliance * self.plan.activity_on(day)
     }
 
     /// Routes today's recruits, and returns the whole day's traffic.
-    pub fn travel(&mut self, simulation: &mut Simulation) -> Traffic {
+    pub fn travel(&mut self, simulation: &mut Simulation) -> Result<Traffic> {
+        let Some(policy) = &mut self.policy else { return Ok(simulation.travel(None)) };
         let day = simulation.day();
-        if self.control.policy == Policy::Mpc
-            && self.plan.advice.is_some()
-            && day > 1
-            && (day - 1).is_multiple_of(self.control.replan_every)
-        {
-            self.plan = horizon::revise(simulation, &self.control, self.plan.clone());
-            (self.evaluator, self.routes) = (None, None);
-        }
-        if matches!(self.control.policy, Policy::None | Policy::Tolls) {
-            return simulation.uncontrolled_traffic();
-        }
-        let selfish = simulation.selfish_flows(self.active_on(day));
-        let background = simulation.total_flows(&selfish, None);
-        let mut routes = self.route(simulation, &background);
-        if let Some(limit) = self.control.max_detour {
-            let problem =
-                Problem::new(&simulation.conditions().costs, Objective::User).beside(&background);
-            limit_detours(&simulation.world().game, problem, &mut routes, limit);
-        }
-        simulation.traffic(selfish, Some(&self.routes.insert(routes).link_flows()))
-    }
-
-    fn route(&mut self, simulation: &Simulation, background: &[f64]) -> Routes {
-        let (day, world, conditions) =
-            (simulation.day(), simulation.world(), simulation.conditions());
-        let active = self.active_on(day);
-        let volume = |pair: usize| active * self.plan.shares[pair] * conditions.volumes[pair];
-        let yesterday = self.routes.take().filter(|_| world.timeline.on(day).first_day < day);
-        if let Some(advice) = &self.plan.advice {
-            let evaluator = self.evaluator.get_or_insert_with(|| PlanEvaluator::new(advice));
-            let mut routes = yesterday.unwrap_or_else(|| advice.routes.clone());
-            evaluator.split(advice, day, &conditions.costs);
-            evaluator.write(&mut routes, volume);
-            return routes;
-        }
-        let optimum = || conditions.optimum.routes().into_owned();
-        match self.control.policy {
-            Policy::Llf => costliest_first(conditions, volume),
-            Policy::Scale => optimum().carrying(0.0, volume),
-            _ => {
-                let start = yesterday.unwrap_or_else(|| {
-                    let mut routes = optimum();
-                    routes.absorb(&conditions.union(), 0.0);
-                    routes
-                });
-                let problem = Problem::new(&conditions.costs, Objective::System).beside(background);
-                let problem = Problem { discover: world.discover, ..problem };
-                let start = vec![start.carrying(0.0, volume).into()];
-                solve_from(&world.game, problem, start, Target::gap(self.greedy_gap), |_| {})
-                    .classes
-                    .swap_remove(0)
-                    .routes
-            }
-        }
+        let is_same_phase = simulation.world().timeline.on(day).first_day < day;
+        let (yesterday, previous) = self.latest.take().map(|latest| (latest.1, latest.2)).unzip();
+        let mut routes = policy.route(Morning {
+            simulation,
+            control: &self.control,
+            plan: &mut self.plan,
+            yesterday: yesterday.as_ref(),
+            previous: previous.filter(|_| is_same_phase),
+        })?;
+        drop(yesterday);
+        let (active, max_detour) = (self.active_on(day), self.control.max_detour);
+        let traffic = simulation.travel(Some(Routing { active, routes: &mut routes, max_detour }));
+        self.latest = Some((day, traffic.clone(), routes));
+        Ok(traffic)
     }
 
     /// Holds the latest day's controlled flows, and lets everyone else reach their equilibrium on
     /// the whole network. The simulation must not have advanced since that day.
-    pub fn settle(&self, simulation: &Simulation, target: Target) -> Solution {
-        let held = self.routes.as_ref().map(Routes::link_flows);
-        let problem = Problem::new(&simulation.conditions().costs, Objective::User);
-        let problem = Problem { background: held.as_deref(), ..problem };
-        solve_from(&simulation.world().game, problem, simulation.selfish_classes(), target, |_| {})
+    pub fn settle(
+        &mut self,
+        simulation: &mut Simulation,
+        target: Target,
+        draws: &[Draws],
+    ) -> Vec<Settled> {
+        let active = self.latest.as_ref().map_or(0.0, |latest| self.active_on(latest.0));
+        let max_detour = self.control.max_detour;
+        let routing =
+            self.latest.as_mut().map(|(.., routes)| Routing { active, routes, max_detour });
+        simulation.settle(routing, target, draws)
     }
-}
-
-/// The optimum's routes, filled up to its flows from the costliest down.
-fn costliest_first(conditions: &Conditions, volume: impl Fn(usize) -> f64 + Sync) -> Routes {
-    let mut routes = conditions.optimum.routes().into_owned();
-    routes.set_flows_by(
-        &conditions.costs.at(&conditions.optimum.link_flows),
-        |pair, routes, costs| {
-            routes.sort_by(|a, b| costs.along(b).total_cmp(&costs.along(a)));
-            let mut left = volume(pair);
-            for route in routes {
-                route.flow = route.flow.min(left);
-                left -= route.flow;
-            }
-        },
-    );
-    routes
 }

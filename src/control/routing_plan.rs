@@ -10,7 +10,7 @@ use std::sync::Arc;
 use multiversion::multiversion;
 use rayon::prelude::*;
 
-use super::on_day;
+use super::plan::on_day;
 use crate::math::lanes::Lanes;
 use crate::math::simplex::softmax;
 use crate::math::vector::{add_scaled, sum_of};
@@ -47,7 +47,7 @@ impl RoutingPlan {
     }
 
     /// Split in proportion to the flows of `routes`, on every day.
-    pub(super) fn constant(world: &World, routes: Routes) -> Self {
+    pub(crate) fn constant(world: &World, routes: Routes) -> Self {
         let conditions = world.on(1);
         let costs =
             world.game.shortest_costs(&conditions.costs.at(&conditions.equilibrium.link_flows));
@@ -75,13 +75,13 @@ impl RoutingPlan {
     }
 
     /// The part that concerns a sample's pairs.
-    pub(super) fn within(&self, sample: &Sample) -> Self {
+    pub(crate) fn within(&self, sample: &Sample) -> Self {
         let (routes, scales) = (sample.routes(&self.routes), sample.pick(&self.scales));
         Self { routes, guides: self.guides.clone(), scales }
     }
 
     /// The routes with their shares on one day.
-    pub(super) fn splits(self, day: usize, costs: &LinkCosts) -> Routes {
+    pub(crate) fn splits(self, day: usize, costs: &LinkCosts) -> Routes {
         let mut evaluator = PlanEvaluator::new(&self);
         evaluator.split(&self, day, costs);
         let mut routes = self.routes;
@@ -111,7 +111,7 @@ impl RoutingPlan {
     }
 
     /// Takes the weight off routes that are over the limit at both the equilibrium and the optimum.
-    pub(super) fn bar_detours(&mut self, world: &World, limit: Option<f64>) {
+    pub(crate) fn bar_detours(&mut self, world: &World, limit: Option<f64>) {
         let Some(limit) = limit else { return };
         let mut allowed = self.routes.clone().scaled(|_| 0.0);
         for conditions in world.timeline.phases().iter().map(|phase| &phase.conditions) {
@@ -138,7 +138,7 @@ impl RoutingPlan {
     }
 
     /// Adds each pair's best route under a gradient in the link flows, with no weight yet.
-    pub(super) fn explore(&mut self, game: &Game, costs: &LinkCosts, gradient: &[f64]) {
+    pub(crate) fn explore(&mut self, game: &Game, costs: &LinkCosts, gradient: &[f64]) {
         let price =
             |(&slope, &fixed): (&f64, &f64)| if is_closed(fixed) { CLOSED } else { slope.max(0.0) };
         game.discover(
@@ -148,7 +148,7 @@ impl RoutingPlan {
     }
 
     /// Gives each route without weight the one that makes its share small under the mean guide.
-    pub(super) fn welcome_newcomers(&mut self) {
+    pub(crate) fn welcome_newcomers(&mut self) {
         let mut mean = vec![0.0; self.routes.link_count()];
         self.guides
             .iter()
@@ -171,12 +171,12 @@ impl RoutingPlan {
 
 /// Advice laid out for working out a day's splits and flows.
 #[derive(Debug, Clone)]
-pub(super) struct PlanEvaluator {
+pub(crate) struct PlanEvaluator {
     pub blocks: Vec<BlockEvaluator>,
 }
 
 #[derive(Debug, Clone)]
-pub(super) struct BlockEvaluator {
+pub(crate) struct BlockEvaluator {
     pub choices: Arc<ChoiceLayout>,
     pub shares: Vec<Lanes>,
     log_weights: Vec<Lanes>,

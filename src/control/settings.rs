@@ -1,7 +1,10 @@
 //! What the authority may do.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
+use super::log::PlannerLog;
 use crate::behaviour::{Population, Rate};
 use crate::model::delay::DelayFunction;
 use crate::routing::game::Game;
@@ -11,7 +14,7 @@ use crate::support::error::{Result, error};
 /// How the controlled trips are routed.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Policy {
+pub enum PolicyName {
     /// They learn like everyone else.
     None,
     /// They split as at the optimum.
@@ -33,6 +36,22 @@ pub enum Policy {
     Tolls,
     /// On vehicles, they learn from the measured marginal costs at their time of day.
     Marginal,
+    /// A [`Policy`](super::Policy) of your own, given through the library.
+    Custom,
+}
+
+impl PolicyName {
+    /// Whether it routes any trips.
+    pub fn routes_trips(self) -> bool {
+        !matches!(self, Self::None | Self::Tolls)
+    }
+}
+
+impl fmt::Display for PolicyName {
+    /// As a scenario spells it.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
 }
 
 /// Whose trips are controlled.
@@ -51,10 +70,10 @@ pub enum Recruit {
 }
 
 /// The authority's means and limits.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone)]
 pub struct Control {
     /// How it routes.
-    pub policy: Policy,
+    pub policy: PolicyName,
     /// The share of all trips that it recruits.
     pub share: f64,
     /// Where it recruits them.
@@ -78,12 +97,14 @@ pub struct Control {
     pub replan_every: usize,
     /// How many days `mpc` plans for; by default all that remain.
     pub look_ahead: Option<usize>,
+    /// Hears what the planner does. Copies of a control share it.
+    pub log: PlannerLog,
 }
 
 impl Default for Control {
     fn default() -> Self {
         Self {
-            policy: Policy::default(),
+            policy: PolicyName::default(),
             share: 0.1,
             recruit: Recruit::default(),
             activity: vec![1.0],
@@ -95,6 +116,7 @@ impl Default for Control {
             sample: None,
             replan_every: 1,
             look_ahead: None,
+            log: PlannerLog::default(),
         }
     }
 }
@@ -107,26 +129,34 @@ impl Control {
     /// Whether planning takes the adjoint of the learning.
     pub(crate) fn plans_against_learning(&self) -> bool {
         match self.policy {
-            Policy::Optimal | Policy::Mpc => true,
-            Policy::Scale | Policy::Llf | Policy::Greedy => self.ceiling().is_some(),
-            Policy::None
-            | Policy::Stackelberg
-            | Policy::MinShare
-            | Policy::Tolls
-            | Policy::Marginal => false,
+            PolicyName::Optimal | PolicyName::Mpc => true,
+            PolicyName::Scale | PolicyName::Llf | PolicyName::Greedy => self.ceiling().is_some(),
+            PolicyName::None
+            | PolicyName::Stackelberg
+            | PolicyName::MinShare
+            | PolicyName::Tolls
+            | PolicyName::Marginal
+            | PolicyName::Custom => false,
         }
     }
 
     /// Checks that the policy can be planned for these links and learners.
     pub(crate) fn check_against(&self, game: &Game, populations: &[Population]) -> Result<()> {
-        if self.policy == Policy::MinShare
+        if self.policy == PolicyName::MinShare
             && populations.iter().any(|group| group.value_of_time != 1.0)
         {
             return Err(
                 error!(Unsupported: "min-share needs every population to have a value of time of 1"),
             );
         }
-        if !self.plans_against_learning() {
+        let has_vehicles = game.demand().periods().is_some();
+        if self.policy == PolicyName::Marginal && !has_vehicles {
+            return Err(error!(
+                Unsupported: "the policy marginal needs loading.model = \"events\"; on the static model, where marginal costs are known and need not be learnt, use greedy"
+            ));
+        }
+        // On vehicles, plans are tried out in the simulator, which takes any rule and any delay.
+        if has_vehicles || !self.plans_against_learning() {
             return Ok(());
         }
         let advice = "use policy greedy with uniform recruits, or stackelberg";

@@ -13,6 +13,7 @@ pub(crate) enum Purpose {
     Departures = 5,
     RouteChoices = 6,
     Players = 7,
+    Travellers = 20,
 }
 
 /// Names all the random draws of one run.

@@ -1,11 +1,13 @@
 //! The trips: how many travel between each origin and destination.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use crate::model::network::NodeId;
+use super::network::NodeId;
+use super::periods::{OdPeriod, PairId, PeriodId, Periods};
 use crate::support::error::{Result, error, non_negative};
 
 /// The most pairs that a demand may have.
@@ -42,9 +44,71 @@ pub struct Demand {
     intrazonal: Vec<Pair>,
     unreachable: Vec<Pair>,
     is_synthetic: bool,
+    split: Option<Arc<Split>>,
+}
+
+/// How a demand by period stands to the one that it was made from.
+#[derive(Debug)]
+struct Split {
+    whole: Demand,
+    periods: Periods,
+    od_periods: Vec<OdPeriod>,
 }
 
 impl Demand {
+    /// A demand that lists a pair once for each period in which it has trips. They must be in order.
+    pub(crate) fn by_period(&self, periods: Periods, trips: Vec<(OdPeriod, f64)>) -> Self {
+        let listed = |&(of, trips): &(OdPeriod, f64)| Pair { trips, ..self.pairs[of.pair.index()] };
+        let od_periods = trips.iter().map(|entry| entry.0).collect();
+        Self {
+            pairs: trips.iter().map(listed).collect(),
+            intrazonal: Vec::new(),
+            unreachable: Vec::new(),
+            is_synthetic: self.is_synthetic,
+            split: Some(Arc::new(Split { whole: self.clone(), periods, od_periods })),
+        }
+    }
+
+    /// The periods of departure, if it is split by them.
+    pub fn periods(&self) -> Option<Periods> {
+        Some(self.split.as_ref()?.periods)
+    }
+
+    /// The demand before it was split by period.
+    pub fn whole(&self) -> &Self {
+        self.split.as_ref().map_or(self, |split| &split.whole)
+    }
+
+    /// The pair of the whole demand, and the period, that one of its pairs stands for.
+    #[inline]
+    pub fn od_period(&self, index: usize) -> OdPeriod {
+        let only = OdPeriod { pair: PairId(index as u32), period: PeriodId::default() };
+        self.split.as_ref().map_or(only, |split| split.od_periods[index])
+    }
+
+    /// Where one pair of the whole demand is listed, once for each of its periods.
+    pub(crate) fn periods_of(&self, pair: usize) -> Range<usize> {
+        let Some(split) = &self.split else { return pair..pair + 1 };
+        let first = |pair| split.od_periods.partition_point(|of| of.pair.index() < pair);
+        first(pair)..first(pair + 1)
+    }
+
+    /// Repeats a value per pair of the whole demand for each of that pair's periods.
+    pub(crate) fn in_each_period<T: Clone>(&self, per_pair: &[T]) -> Vec<T> {
+        (0..self.pairs.len())
+            .map(|index| per_pair[self.od_period(index).pair.index()].clone())
+            .collect()
+    }
+
+    /// Adds up each pair's values over its periods.
+    pub(crate) fn over_periods(&self, value: impl Fn(usize) -> f64) -> Vec<f64> {
+        let mut totals = vec![0.0; self.whole().pairs.len()];
+        for index in 0..self.pairs.len() {
+            totals[self.od_period(index).pair.index()] += value(index);
+        }
+        totals
+    }
+
     /// The pairs that travel. Values given per pair follow this order.
     pub fn pairs(&self) -> &[Pair] {
         &self.pairs
@@ -106,7 +170,7 @@ impl Demand {
         let kept = self.pairs.iter().zip(weights).filter(|(_, weight)| **weight > 0.0);
         let pairs =
             kept.map(|(pair, weight)| Pair { trips: weight * pair.trips, ..*pair }).collect();
-        Self { pairs, intrazonal: Vec::new(), unreachable: Vec::new(), ..*self }
+        Self { pairs, intrazonal: Vec::new(), unreachable: Vec::new(), split: None, ..*self }
     }
 
     /// Sets aside the pairs whose distance is infinite.
@@ -180,8 +244,13 @@ impl DemandBuilder {
         cells.retain(|cell| cell.trips > 0.0);
 
         let intrazonal = cells.extract_if(.., |cell| cell.origin == cell.destination).collect();
-        let demand =
-            Demand { pairs: cells, intrazonal, unreachable: Vec::new(), is_synthetic: false };
+        let demand = Demand {
+            pairs: cells,
+            intrazonal,
+            unreachable: Vec::new(),
+            is_synthetic: false,
+            split: None,
+        };
         non_negative("the demand scale", scale)?;
         non_negative("the total number of trips", demand.counts().total)?;
         Ok(demand)

@@ -4,3 +4,5 @@ pub mod cost;
 pub mod delay;
 pub mod demand;
 pub mod network;
+pub mod periods;
+pub mod time;

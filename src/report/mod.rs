@@ -94,8 +94,8 @@ fn write_data(record: &Record, staging: &mut Staging) -> Result<()> {
     if let Some((game, routes)) = record.game.as_ref().zip(record.routes.as_ref()) {
         staging.write("routes.csv", |out| csv::write_routes(out, game, routes))?;
     }
-    if let Some((game, plan)) = record.game.as_ref().zip(record.plan.as_ref()) {
-        staging.write("plan.json", |out| write_plan(out, game, plan))?;
+    if let Some(plan) = &record.plan {
+        staging.write("plan.json", |out| write_plan(out, plan))?;
     }
     Ok(())
 }

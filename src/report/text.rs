@@ -124,8 +124,8 @@ fn costs(summary: &Summary) -> Option<String> {
     let mut rows = vec![vec!["".into(), "total cost".into(), "relative gap".into()]];
     rows.extend(solved("user equilibrium", summary.equilibrium));
     rows.extend(solved("system optimum", summary.optimum));
-    rows.extend(summary.learning.iter().map(|last| {
-        row(&format!("day {}", last.days), last.final_total_cost, last.final_relative_gap)
+    rows.extend(summary.learning.iter().filter_map(|last| {
+        Some(row(&format!("day {}", last.days), last.final_total_cost?, last.final_relative_gap))
     }));
     rows.extend(
         summary

@@ -100,27 +100,6 @@ impl ChoiceLayout {
         Self { first_pair: block.pairs().start, segments, halves, first_row: first_rows, seats }
     }
 
-    /// A layout for pairs that all have `count` routes, none of which runs on any link.
-    pub fn blank(pairs: usize, count: usize) -> Self {
-        let (segments, bundles) = (Segments::new(0), pairs.div_ceil(WIDTH));
-        let seat = |pair: usize| {
-            let (bundle, route_count) = ((pair / WIDTH) as u32, count as u32);
-            Some(PairSlot {
-                bundle,
-                first_row: bundle * route_count,
-                route_count,
-                lane: (pair % WIDTH) as u8,
-            })
-        };
-        Self {
-            first_pair: 0,
-            halves: vec![[[segments.empty(); WIDTH]; 2]; bundles * count],
-            first_row: (0..=bundles).map(|bundle| (bundle * count) as u32).collect(),
-            seats: (0..pairs).map(seat).collect(),
-            segments,
-        }
-    }
-
     /// A table with one value per route, all zero.
     pub fn table(&self) -> Vec<Lanes> {
         vec![Lanes::ZERO; self.halves.len()]

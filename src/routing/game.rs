@@ -55,13 +55,23 @@ impl Game {
 
     /// The same roads, with each pair's trips multiplied by its weight. A weight of zero drops it.
     pub(crate) fn reweighted(&self, weights: &[f64]) -> Self {
+        self.with_demand(self.demand.reweighted(weights))
+    }
+
+    /// The same roads, with other trips between the same pairs.
+    pub(crate) fn with_demand(&self, demand: Demand) -> Self {
         Self {
             network: self.network.clone(),
-            demand: self.demand.reweighted(weights),
+            demand,
             factors: self.factors,
             costs: self.costs.clone(),
             router: self.router.clone(),
         }
+    }
+
+    /// The same game, with its demand not split by period.
+    pub(crate) fn whole(&self) -> Self {
+        self.with_demand(self.demand.whole().clone())
     }
 
     /// The roads.

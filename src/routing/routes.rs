@@ -215,7 +215,16 @@ impl Routes {
         of_pair: impl Fn(usize) -> Vec<(Vec<LinkId>, f64)> + Sync,
     ) -> Self {
         let mut routes = Self::empty(demand, link_count);
-        routes.blocks.par_iter_mut().for_each(|block| {
+        routes.extend(of_pair);
+        routes
+    }
+
+    /// Puts more routes after each pair's known ones. They must be new.
+    pub(crate) fn extend<I: IntoIterator<Item = (Vec<LinkId>, f64)>>(
+        &mut self,
+        of_pair: impl Fn(usize) -> I + Sync,
+    ) {
+        self.blocks.par_iter_mut().for_each(|block| {
             let mut newcomers = Vec::new();
             for (local, pair) in block.pairs().enumerate() {
                 for (links, flow) in of_pair(pair) {
@@ -225,7 +234,6 @@ impl Routes {
             }
             block.append(&newcomers);
         });
-        routes
     }
 
     /// The routes of some pairs, in rising order, which are all those of `demand`.

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{RateSection, count_up_to};
 use crate::behaviour::Population;
-use crate::control::{Control, Plan, Policy, Recruit};
+use crate::control::{Control, Plan, PolicyName, Recruit};
 use crate::io::formats::{read_plan, read_shares};
 use crate::math::vector::weighted_mean;
 use crate::routing::game::Game;
@@ -21,7 +21,7 @@ const PLAN_LIMIT: usize = 200_000_000;
 #[allow(missing_docs)]
 pub struct ControlSection {
     pub share: Option<f64>,
-    pub policy: Option<Policy>,
+    pub policy: Option<PolicyName>,
     /// `uniform`, `optimal`, or the path of a table.
     pub recruit: PathBuf,
     pub ceiling: f64,
@@ -118,7 +118,9 @@ impl ControlSection {
             return Ok(());
         }
         let policy = *self.policy.get_or_insert_default();
-        if self.price.is_some() && !matches!(policy, Policy::Optimal | Policy::Mpc | Policy::None) {
+        if self.price.is_some()
+            && !matches!(policy, PolicyName::Optimal | PolicyName::Mpc | PolicyName::None)
+        {
             return Err((
                 "price",
                 error!("only the policies optimal and mpc choose a share by its price"),
@@ -126,7 +128,7 @@ impl ControlSection {
         }
         if self.schedule.is_some() {
             self.share = None;
-        } else if !self.has_table() && policy != Policy::MinShare {
+        } else if !self.has_table() && policy != PolicyName::MinShare {
             self.share.get_or_insert(Control::default().share);
         }
         if let Some(share) = self.peak_share().filter(|&share| share > self.ceiling) {
@@ -167,7 +169,7 @@ impl ControlSection {
         assumed_rate.map(|rate| rate.check()).transpose().at("assumed_rate")?;
         let saved =
             self.plan.as_deref().map(|path| read_plan(path, game)).transpose().at("plan")?;
-        let policy = saved.as_ref().map_or(self.policy.unwrap_or_default(), |saved| saved.policy);
+        let policy = saved.as_ref().map_or(self.policy.unwrap_or_default(), |saved| saved.0);
         if self.policy.is_some_and(|asked| asked != policy) {
             return Err((
                 "policy",
@@ -175,9 +177,10 @@ impl ControlSection {
             ));
         }
         let recruit = match &saved {
-            Some(saved) => Recruit::ByPair(saved.plan.shares.clone()),
+            Some(saved) => Recruit::ByPair(saved.1.shares.clone()),
             None if self.has_table() => {
-                Recruit::ByPair(read_shares(&self.recruit, game).at("recruit")?)
+                let shares = read_shares(&self.recruit, &game.whole()).at("recruit")?;
+                Recruit::ByPair(game.demand().in_each_period(&shares))
             }
             None if self.recruits("optimal") => Recruit::Optimal { ceiling: self.ceiling },
             None => Recruit::Uniform,
@@ -207,8 +210,8 @@ impl ControlSection {
         };
         let activity: Option<Vec<f64>> = self.schedule.as_ref().map(scheduled);
         let replayed = saved.map(|saved| Plan {
-            activity: activity.clone().unwrap_or(saved.plan.activity),
-            ..saved.plan
+            activity: activity.clone().unwrap_or(saved.1.activity),
+            ..saved.1
         });
         let activity = activity.unwrap_or(vec![1.0]);
         let control = Control {
@@ -224,10 +227,11 @@ impl ControlSection {
             sample,
             replan_every,
             look_ahead,
+            log: Default::default(),
         };
         if replayed.is_none() {
             control.check_against(game, populations).at("policy")?;
-            if control.plans_against_learning() {
+            if control.plans_against_learning() && game.demand().periods().is_none() {
                 count_up_to(
                     "a plan's days times links",
                     days * game.network().link_count(),

@@ -19,7 +19,6 @@ pub(crate) use players::check_constant;
 pub use players::{Joining, PlayersSection};
 pub use population::{Feedback, PopulationSection, RateSection, RuleName};
 pub use vehicles::IncidentSection;
-pub(crate) use vehicles::VehicleSetup;
 
 use crate::behaviour::Population;
 use crate::equilibrium::Target;
@@ -175,7 +174,7 @@ impl Scenario {
     /// Checks all that can be checked without the network, fills in the defaults that depend on
     /// other keys, and makes paths absolute, taking them as relative to `folder`.
     pub fn complete(mut self, folder: &Path) -> Result<Self> {
-        self.check_sizes().map_err(|(key, error)| self.at(key, error))?;
+        self.check_source().map_err(|(key, error)| self.at(key, error))?;
         self.within("network", self.network.check())?;
         self.within("demand", self.demand.check())?;
         self.network.path =
@@ -185,6 +184,12 @@ impl Scenario {
             absolute(&folder_of(key).join(&*path)).map(|found| *path = found).at(key)
         });
         found.map_err(|(key, error)| self.at(key, error))?;
+        self.complete_settings()
+    }
+
+    /// The part of [`Self::complete`] that concerns no file. Doing it again changes nothing.
+    pub(crate) fn complete_settings(mut self) -> Result<Self> {
+        self.check_sizes().map_err(|(key, error)| self.at(key, error))?;
         for index in 0..self.population.len() {
             let outcome = self.population[index].complete();
             self.within(&format!("population.{index}"), outcome)?;
@@ -193,7 +198,8 @@ impl Scenario {
         let outcome = self.control.as_mut().map(ControlSection::complete).transpose();
         self.within("control", outcome)?;
         self.complete_loading()?;
-        self.start.get_or_insert(if self.control.is_some() {
+        let has_vehicles = self.loading.model == LoadingModel::Events;
+        self.start.get_or_insert(if self.control.is_some() || has_vehicles {
             Start::Equilibrium
         } else {
             Start::FreeFlow
@@ -202,7 +208,7 @@ impl Scenario {
         Ok(self)
     }
 
-    fn check_sizes(&self) -> Keyed<()> {
+    fn check_source(&self) -> Keyed<()> {
         if self.format != FORMAT {
             return Err((
                 "format",
@@ -212,6 +218,10 @@ impl Scenario {
         if self.network.path.as_os_str().is_empty() {
             return Err(("network.path", error!("the key `network.path` is missing or empty")));
         }
+        Ok(())
+    }
+
+    fn check_sizes(&self) -> Keyed<()> {
         count_up_to("days", self.days, DAY_LIMIT).at("days")?;
         count_up_to("replications", self.replications, REPLICATION_LIMIT).at("replications")?;
         count_up_to("days times replications", self.days * self.replications, ROW_LIMIT)

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{ControlSection, LoadingModel, PopulationSection, Scenario, count_up_to};
-use crate::control::Policy;
+use crate::control::PolicyName;
 use crate::players::{Clock, Response, Turnover, check_duration};
 use crate::support::error::{AtKey, Keyed, Result, error, positive};
 
@@ -151,7 +151,7 @@ fn check_total(name: &str, total: f64, limit: f64) -> Result<()> {
 /// Players have no days, so their control must be the same at all times.
 fn keep_constant(control: &mut ControlSection) -> Keyed<()> {
     if control.plan.is_none() {
-        check_constant(*control.policy.get_or_insert(Policy::Stackelberg)).at("policy")?;
+        check_constant(*control.policy.get_or_insert(PolicyName::Stackelberg)).at("policy")?;
     }
     match control.schedule {
         Some(_) => Err(("schedule", error!("with [players], the controlled share is constant"))),
@@ -160,15 +160,20 @@ fn keep_constant(control: &mut ControlSection) -> Keyed<()> {
 }
 
 /// Checks that a policy routes its recruits in one way for good.
-pub(crate) fn check_constant(policy: Policy) -> Result<()> {
+pub(crate) fn check_constant(policy: PolicyName) -> Result<()> {
     match policy {
-        Policy::None | Policy::Scale | Policy::Llf | Policy::Stackelberg | Policy::MinShare => {
-            Ok(())
-        }
-        Policy::Greedy | Policy::Optimal | Policy::Mpc | Policy::Marginal | Policy::Tolls => {
-            Err(error!(
-                Unsupported: "[players] needs a constant plan: use policy none, scale, llf, stackelberg or min-share"
-            ))
-        }
+        PolicyName::None
+        | PolicyName::Scale
+        | PolicyName::Llf
+        | PolicyName::Stackelberg
+        | PolicyName::MinShare => Ok(()),
+        PolicyName::Greedy
+        | PolicyName::Optimal
+        | PolicyName::Mpc
+        | PolicyName::Marginal
+        | PolicyName::Tolls
+        | PolicyName::Custom => Err(error!(
+            Unsupported: "[players] needs a constant plan: use policy none, scale, llf, stackelberg or min-share"
+        )),
     }
 }

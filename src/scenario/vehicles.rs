@@ -1,20 +1,14 @@
 //! `[[incident]]`, and what else the event-driven loader takes from a scenario.
 
-use std::ops::RangeInclusive;
-use std::sync::Arc;
-
 use serde::{Deserialize, Serialize};
 
 use super::{LoadingModel, Scenario};
-use crate::behaviour::Population;
-use crate::control::Policy;
+use crate::equilibrium::{Target, dynamic};
 use crate::io::formats::Name;
 use crate::model::network::Network;
-use crate::routing::game::Game;
-use crate::simulation::VehicleSimulation;
 use crate::simulation::{Effect, Event};
 use crate::support::error::{AtKey, Keyed, Result, error};
-use crate::vehicles::{Incident, Roadways};
+use crate::vehicles::{Incident, Settings};
 
 /// One `[[incident]]`. Each field is a key of the file.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -45,101 +39,53 @@ impl IncidentSection {
     }
 }
 
-/// The roads and the incidents of a scenario on vehicles.
-#[derive(Debug, Clone)]
-pub struct VehicleSetup {
-    /// The links.
-    pub roadways: Arc<Roadways>,
-    incidents: Vec<(RangeInclusive<usize>, Vec<Incident>)>,
-}
-
-impl VehicleSetup {
-    /// The incidents of one day.
-    pub fn incidents_on(&self, day: usize) -> Vec<Incident> {
-        self.incidents
-            .iter()
-            .filter(|(days, _)| days.contains(&day))
-            .flat_map(|(_, incidents)| incidents)
-            .copied()
-            .collect()
-    }
-
-    /// What turns the trips of the whole profile into the static model's rate of flow.
-    pub fn as_steady_flow(&self, game: &Game) -> Event {
-        let settings = &self.roadways.settings;
-        let effects = vec![Effect::Demand(
-            (0..game.demand().pairs().len()).collect(),
-            settings.capacity_period_s / settings.duration_s,
-        )];
-        Event { first_day: 1, last_day: None, effects, restarts_rates: false }
-    }
-}
-
 impl Scenario {
     /// Fills in `[vehicles]`, and checks that the keys suit the loader.
     pub(super) fn complete_loading(&mut self) -> Result<()> {
-        let policy = self.control.as_ref().and_then(|control| control.policy);
         let misfit = match self.loading.model {
-            LoadingModel::Static if policy == Some(Policy::Marginal) => Some((
-                "control.policy",
-                "the policy marginal needs loading.model = \"events\"; on the static model, use greedy",
-            )),
-            LoadingModel::Static if !self.incident.is_empty() => Some((
+            LoadingModel::Static if self.incident.is_empty() => return Ok(()),
+            LoadingModel::Static => Some((
                 "incident",
-                "incidents need loading.model = \"events\"; on the static model, use [[event]]",
+                "the static model has no time of day, so incidents need loading.model = \"events\"; use [[event]] for whole days",
             )),
-            LoadingModel::Static => return Ok(()),
-            LoadingModel::Events if self.players.is_some() => {
-                Some(("players", "[players] needs the static model"))
-            }
-            LoadingModel::Events if !self.event.is_empty() => Some((
-                "event",
-                "[[event]] needs the static model; on vehicles, use [[incident]] with from_day and to_day",
-            )),
-            LoadingModel::Events if policy == Some(Policy::Tolls) => {
-                Some(("control.policy", "the policy tolls needs the static model"))
-            }
-            LoadingModel::Events if self.output.observations > 0 => {
-                Some(("output.observations", "observations need the static model"))
-            }
-            LoadingModel::Events => {
-                let is_limited = self.control.as_ref().is_some_and(|control| {
-                    control.max_detour.is_some() || control.recruit.as_os_str() == "optimal"
-                });
-                (policy == Some(Policy::Marginal) && is_limited).then_some((
-                    "control.policy",
-                    "the policy marginal takes neither max_detour nor optimal recruits",
-                ))
-            }
+            LoadingModel::Events => self.players.as_ref().map(|_| {
+                ("players", "[players] climb a potential, which queues do not have, so they need the static model")
+            }),
         };
-        misfit.map_or(Ok(()), |(key, cause)| Err(self.at(key, error!("{cause}"))))?;
+        misfit.map_or(Ok(()), |(key, cause)| Err(self.at(key, error!(Unsupported: "{cause}"))))?;
+        // Whole vehicles cannot reach the static model's gap, so that one stands for their own.
+        let (usual, target) = (Target::default(), &mut self.equilibrium);
+        if target.gap == usual.gap {
+            target.gap = dynamic::DEFAULT_TARGET.gap;
+        }
+        if target.max_rounds == usual.max_rounds {
+            target.max_rounds = dynamic::DEFAULT_TARGET.max_rounds;
+        }
         let outcome = self.vehicles.get_or_insert_default().check();
         self.within("vehicles", outcome)
     }
 
-    /// The roads and the incidents, if the scenario is on vehicles.
-    pub fn traffic(&self, game: &Game, populations: &[Population]) -> Result<Option<VehicleSetup>> {
-        let Some(settings) =
-            self.vehicles.as_ref().filter(|_| self.loading.model == LoadingModel::Events)
-        else {
-            return Ok(None);
+    /// The keys of `[vehicles]`, if the scenario is on vehicles.
+    pub fn vehicle_settings(&self) -> Option<&Settings> {
+        self.vehicles.as_ref().filter(|_| self.loading.model == LoadingModel::Events)
+    }
+
+    /// The incidents, each as an event that holds on its days.
+    pub fn incidents(&self, network: &Network) -> Result<Vec<Event>> {
+        let event = |section: &IncidentSection| {
+            let (first_day, last_day) = (section.from_day.unwrap_or(1), section.to_day);
+            if first_day == 0 {
+                return Err(("from_day", error!("days are counted from 1")));
+            }
+            if let Some(last) = last_day.filter(|&last| last < first_day) {
+                return Err(("to_day", error!("to_day is {last}, which is before from_day")));
+            }
+            let effects = section.build(network)?.into_iter().map(Effect::Incident).collect();
+            Ok(Event { first_day, last_day, effects, restarts_rates: false })
         };
-        let roadways = Roadways::new(game.network(), settings).and_then(|roadways| {
-            VehicleSimulation::check(
-                game.demand().pairs().len(),
-                game.demand().counts().assigned,
-                &roadways,
-                populations,
-            )
-            .map(|()| roadways)
-        });
-        let incident = |(index, section): (usize, &IncidentSection)| {
-            let days = section.from_day.unwrap_or(1)..=section.to_day.unwrap_or(usize::MAX);
-            Ok((days, self.within(&format!("incident.{index}"), section.build(game.network()))?))
-        };
-        Ok(Some(VehicleSetup {
-            roadways: Arc::new(roadways.map_err(|error| self.at("loading.model", error))?),
-            incidents: self.incident.iter().enumerate().map(incident).collect::<Result<_>>()?,
-        }))
+        let sections = self.incident.iter().enumerate();
+        sections
+            .map(|(index, section)| self.within(&format!("incident.{index}"), event(section)))
+            .collect()
     }
 }

@@ -5,8 +5,10 @@ use std::cell::RefCell;
 use ode_solvers::dop_shared::OutputType;
 use ode_solvers::{DVector, Dopri5, System};
 
-use super::learners::{Simulation, Traffic};
-use super::perception::Views;
+use super::costs::DayCosts;
+use super::days::Simulation;
+use super::perception::Perceptions;
+use super::traffic::Traffic;
 use crate::behaviour::block::LearnerBlock;
 use crate::math::vector::add_scaled;
 use crate::model::cost::is_closed;
@@ -34,9 +36,9 @@ impl Simulation {
             .iter()
             .for_each(|&member| add_scaled(&mut others_flows, -1.0, &traffic.selfish[member]));
         let mut start = Vec::new();
-        for crowd in &mut self.crowds {
+        for block in &mut self.learners.blocks {
             for &member in &members {
-                for_each_log_weight(crowd, member, |weight| start.push(weight.max(FLOOR)));
+                for_each_log_weight(block, member, |weight| start.push(weight.max(FLOOR)));
             }
         }
         if start.is_empty() {
@@ -56,9 +58,9 @@ impl Simulation {
     }
 }
 
-fn for_each_log_weight(crowd: &mut LearnerBlock, member: usize, mut visit: impl FnMut(&mut f64)) {
-    let state = &mut crowd.groups[member].state;
-    for rows in crowd.choices.bundles() {
+fn for_each_log_weight(block: &mut LearnerBlock, member: usize, mut visit: impl FnMut(&mut f64)) {
+    let state = &mut block.groups[member].state;
+    for rows in block.choices.bundles() {
         let column = state.column(&rows, 1);
         state.table[column].iter_mut().flat_map(|row| &mut row.0).for_each(&mut visit);
     }
@@ -66,19 +68,19 @@ fn for_each_log_weight(crowd: &mut LearnerBlock, member: usize, mut visit: impl 
 
 impl Equation<'_> {
     fn adopt(&self, log_weights: &DVector<f64>) {
-        let Simulation { crowds, world, .. } = &mut **self.simulation.borrow_mut();
+        let Simulation { learners, world, .. } = &mut **self.simulation.borrow_mut();
         let mut values =
             log_weights.iter().map(|&weight| if weight > FLOOR { weight } else { 2.0 * FLOOR });
-        for crowd in crowds {
+        for block in &mut learners.blocks {
             for &member in &self.members {
-                for_each_log_weight(crowd, member, |weight| {
+                for_each_log_weight(block, member, |weight| {
                     *weight = values.next().unwrap_or(FLOOR)
                 });
                 // A step of zero turns the log-weights into shares.
                 let (table, no_losses) =
-                    (&mut crowd.groups[member].state.table, crowd.choices.table());
+                    (&mut block.groups[member].state.table, block.choices.table());
                 world.populations[member].learner.forward.step_all(
-                    &crowd.choices,
+                    &block.choices,
                     table,
                     &no_losses,
                     0.0,
@@ -92,23 +94,31 @@ impl System<f64, DVector<f64>> for &Equation<'_> {
     fn system(&self, _: f64, log_weights: &DVector<f64>, change: &mut DVector<f64>) {
         self.adopt(log_weights);
         let simulation = &mut **self.simulation.borrow_mut();
-        let selfish = simulation.selfish_flows(simulation.active);
+        let selfish = simulation.learners.link_flows();
         let mut flows = self.others_flows.clone();
         self.members.iter().for_each(|&member| add_scaled(&mut flows, 1.0, &selfish[member]));
-        let costs = simulation.conditions().costs.at(&flows);
-        let Simulation { crowds, world, stances, day, draws, .. } = simulation;
-        let views = Views::new(world, stances, *day, *draws, &costs);
-        let lessons = views.lessons();
+        let costs = DayCosts::of_links(simulation.conditions().costs.at(&flows));
+        let by_class = simulation.class_costs(&costs);
+        let Simulation { learners, world, classes, day, draws, .. } = simulation;
+        let perceptions = Perceptions::new(
+            world,
+            classes,
+            (*day, *draws),
+            &by_class,
+            &costs.per_link,
+            &learners.routes,
+        );
+        let feedback = perceptions.feedback();
         let mut change = change.iter_mut();
-        for (block, crowd) in crowds.iter_mut().enumerate() {
+        for (index, block) in learners.blocks.iter_mut().enumerate() {
             for &member in &self.members {
-                crowd.observe(member, &lessons[member], *draws, block);
-                for (rows, &mean) in crowd.choices.bundles().zip(&crowd.losses.means) {
+                block.observe(member, &feedback[member], *draws, index);
+                for (rows, &mean) in block.choices.bundles().zip(&block.losses.means) {
                     let speed = |loss, mean| {
-                        if is_closed(loss) { 0.0 } else { lessons[member].rate * (mean - loss) }
+                        if is_closed(loss) { 0.0 } else { feedback[member].rate * (mean - loss) }
                     };
                     let speeds =
-                        crowd.losses.values[rows].iter().flat_map(|row| row.zip(mean, speed).0);
+                        block.losses.values[rows].iter().flat_map(|row| row.zip(mean, speed).0);
                     speeds.zip(&mut change).for_each(|(speed, change)| *change = speed);
                 }
             }

@@ -1,7 +1,8 @@
 //! Changes to the network or the demand that last for some days.
 
-use crate::model::cost::LinkCosts;
+use super::conditions::DayInputs;
 use crate::model::network::LinkId;
+use crate::vehicles::Incident;
 
 /// What an event does.
 #[derive(Debug, Clone, PartialEq)]
@@ -14,6 +15,8 @@ pub enum Effect {
     Toll(LinkId, f64),
     /// The trips of the pairs, by position in the demand, are multiplied by a factor.
     Demand(Vec<usize>, f64),
+    /// On vehicles, a link loses capacity for a part of each day.
+    Incident(Incident),
 }
 
 /// Something that holds from one day to another.
@@ -39,11 +42,15 @@ impl Event {
         [self.first_day].into_iter().chain(self.last_day.map(|last| last.saturating_add(1)))
     }
 
-    pub(crate) fn apply(&self, costs: &mut LinkCosts, trips: &mut [f64]) {
+    pub(crate) fn apply(&self, DayInputs { costs, trips, incidents }: &mut DayInputs) {
         for effect in &self.effects {
             match effect {
                 Effect::Close(link) => costs.close(*link),
-                Effect::Capacity(link, factor) => costs.scale_capacity(*link, *factor),
+                &Effect::Capacity(link, factor) => {
+                    costs.scale_capacity(link, factor);
+                    incidents.push(Incident { link, from_s: 0.0, to_s: f64::INFINITY, factor });
+                }
+                Effect::Incident(incident) => incidents.push(*incident),
                 Effect::Toll(link, cost) => costs.add_cost(*link, *cost),
                 Effect::Demand(pairs, factor) => {
                     pairs.iter().for_each(|&pair| trips[pair] *= factor)

@@ -1,31 +1,43 @@
-//! Steps populations through their days.
+//! Steps populations through their days, on either loader.
+//!
+//! A [`World`] holds what is given, and a [`Simulation`] steps through its days. Each day a
+//! [`Loader`] turns everyone's choices into [`Traffic`]: `steady` by delay functions, and `queues`
+//! vehicle by vehicle. The populations then learn from what they perceive of its costs.
 
+mod conditions;
 mod continuous;
-mod departures;
+mod costs;
+mod days;
 mod event;
 mod gap;
-mod learners;
+mod loader;
 mod observation;
 mod perception;
+mod queues;
 mod regret;
 mod replay;
 mod sample;
+mod steady;
 mod timeline;
-mod vehicle_days;
-mod vehicle_detours;
-mod vehicle_learners;
+mod traffic;
+mod user_class;
 mod world;
 
+pub use conditions::{Conditions, DayInputs, DynamicSolution, DynamicSolutions};
+pub(crate) use costs::DayCosts;
+pub use days::Simulation;
 pub use event::{Effect, Event};
 pub use gap::GapTerms;
-pub use learners::{Simulation, Traffic};
+pub use loader::{Choices, Loader, Routing, Settled};
 pub use observation::Observation;
-pub(crate) use perception::link_normals;
+pub use queues::QueueLoader;
+pub(crate) use queues::{departures, driven};
 pub(crate) use regret::RunningMeans;
 pub(crate) use replay::{Replay, Snapshot};
 pub(crate) use sample::Sample;
-pub(crate) use timeline::UserClass;
-pub use timeline::{Conditions, Phase, Timeline};
-pub(crate) use vehicle_days::{Guidance, Travelled, VehicleSimulation};
+pub use steady::SteadyLoader;
+pub use timeline::{Phase, Timeline};
+pub use traffic::{Traffic, VehicleDay};
+pub(crate) use user_class::UserClass;
 pub(crate) use world::check_shares;
 pub use world::{Start, World};

@@ -1,7 +1,8 @@
 //! What an observer of some pairs would write down.
 
-use super::learners::{Simulation, Traffic};
-use super::perception::Views;
+use super::days::Simulation;
+use super::perception::Perceptions;
+use super::traffic::Traffic;
 use crate::model::cost::is_closed;
 use crate::model::network::LinkId;
 
@@ -23,29 +24,33 @@ pub struct Observation {
 impl Simulation {
     /// Today's shares and losses on those of `pairs`, in rising order, that have a choice.
     pub fn observe(&mut self, traffic: &Traffic, pairs: &[usize]) -> Vec<Observation> {
-        let views =
-            Views::new(&self.world, &self.stances, self.day, self.draws, &traffic.link_costs);
+        let Self { world, classes, learners, day, draws, .. } = self;
+        let perceptions = Perceptions::new(
+            world,
+            classes,
+            (*day, *draws),
+            &traffic.by_class,
+            &traffic.link_costs,
+            &learners.routes,
+        );
         let mut observations = Vec::new();
-        for (population, lesson) in views.lessons().iter().enumerate() {
+        for (population, feedback) in perceptions.feedback().iter().enumerate() {
             let mut observed_block = None;
-            for &pair in pairs.iter().filter(|&&pair| lesson.population.share_of(pair) > 0.0) {
-                let (block, local) = self.routes.locate(pair);
-                let crowd = &mut self.crowds[block];
-                let Some(seat) = crowd.choices.seat(local) else { continue };
-                if observed_block.replace(block) != Some(block) {
-                    crowd.observe(population, lesson, self.draws, block);
+            for &pair in pairs.iter().filter(|&&pair| feedback.population.share_of(pair) > 0.0) {
+                let (index, local) = learners.routes.locate(pair);
+                let block = &mut learners.blocks[index];
+                let Some(slot) = block.choices.seat(local) else { continue };
+                if observed_block.replace(index) != Some(index) {
+                    block.observe(population, feedback, *draws, index);
                 }
                 let values =
-                    crowd.groups[population].state.of(seat).zip(seat.values(&crowd.losses.values));
-                for ((links, _), (share, loss)) in self.routes.of_pair(pair).into_iter().zip(values)
+                    block.groups[population].state.of(slot).zip(slot.values(&block.losses.values));
+                for ((links, _), (share, loss)) in
+                    learners.routes.of_pair(pair).into_iter().zip(values)
                 {
-                    observations.extend((!is_closed(loss)).then_some(Observation {
-                        population,
-                        pair,
-                        links,
-                        share,
-                        loss,
-                    }));
+                    if !is_closed(loss) {
+                        observations.push(Observation { population, pair, links, share, loss });
+                    }
                 }
             }
         }

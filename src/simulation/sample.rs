@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 
-use super::timeline::Conditions;
+use super::conditions::Conditions;
 use super::world::World;
 use crate::behaviour::population::Population;
 use crate::equilibrium::{Class, Solution};
@@ -84,6 +84,8 @@ impl Sample {
         };
         Conditions {
             costs: whole.costs.clone(),
+            incidents: whole.incidents.clone(),
+            dynamic: None,
             trips: weighted(&whole.trips),
             volumes: weighted(&whole.volumes),
             unsampled: Some(outset(whole).scaled(|pair| 1.0 - self.weights[pair]).link_flows()),

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::timeline::{Conditions, Timeline, UserClass};
+use super::conditions::Conditions;
+use super::timeline::Timeline;
+use super::user_class::UserClass;
 use crate::behaviour::population::Population;
 use crate::equilibrium::Target;
 use crate::routing::Routes;
@@ -33,7 +35,8 @@ pub enum Start {
 /// A game with its learners and its days.
 #[derive(Debug, Clone)]
 pub struct World {
-    /// The network and the demand.
+    /// The network and the demand. On vehicles, the demand is split by period of departure, and
+    /// whatever is given per pair is given per pair and period.
     pub game: Arc<Game>,
     /// The conditions on each day. They must have been solved for these populations.
     pub timeline: Timeline,
@@ -69,6 +72,16 @@ impl World {
         }
     }
 
+    /// Whether traffic comes in whole vehicles.
+    pub fn has_vehicles(&self) -> bool {
+        self.game.demand().periods().is_some()
+    }
+
+    /// Whether chance shapes what the learners see, so that costs never come to rest.
+    pub(crate) fn is_noisy(&self) -> bool {
+        self.has_vehicles() || self.populations.iter().any(Population::is_random)
+    }
+
     /// Whether its pairs stand in for a larger demand.
     pub(crate) fn is_sample(&self) -> bool {
         self.on(1).unsampled.is_some()
@@ -80,7 +93,7 @@ impl World {
     }
 
     /// The routes known on day 1, with each user class's shares of them. All have the same routes.
-    pub(crate) fn first_shares(&self, user_classes: &[UserClass]) -> Vec<Routes> {
+    pub(crate) fn first_shares(&self, classes: &[UserClass]) -> Vec<Routes> {
         let conditions = self.on(1);
         let on_union = |routes: &Routes, spread| {
             let mut union = conditions.union();
@@ -89,8 +102,8 @@ impl World {
         };
         let common = match self.start {
             Start::Equilibrium => {
-                let classes = conditions.equilibrium.classes.iter();
-                return classes.map(|class| on_union(&class.routes, SPREAD)).collect();
+                let solved = conditions.equilibrium.classes.iter();
+                return solved.map(|class| on_union(&class.routes, SPREAD)).collect();
             }
             Start::Uniform => conditions.union().carrying(1.0, |_| 1.0),
             Start::FreeFlow => {
@@ -102,7 +115,7 @@ impl World {
                 }
             }
         };
-        vec![common; user_classes.len()]
+        vec![common; classes.len()]
     }
 }
 

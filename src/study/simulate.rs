@@ -7,13 +7,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::results::record::Record;
 use super::results::report_data::ReportData;
-use super::results::summary::{Summary, timed};
+use super::results::summary::{Summary, VehicleTotals, timed};
 use super::results::vehicle_tables;
 use crate::io::formats::{self, Loaded, NetworkSource, TripRow};
 use crate::model::demand::DemandBuilder;
 use crate::routing::game::Game;
 use crate::scenario::IncidentSection;
-use crate::simulation::Travelled;
 use crate::support::error::{Error, Result, error};
 use crate::vehicles::{Fleet, Roadways, Rounding, Settings, Vehicle, drive};
 
@@ -36,11 +35,16 @@ pub fn simulate(
         incidents.iter().map(|section| section.build(game.network()).map_err(|(_, error)| error));
     let incidents = incidents.collect::<Result<Vec<_>>>()?.concat();
 
-    let travelled =
-        Travelled { day: summary.timed("events", || drive(&roadways, &incidents, &fleet))?, fleet };
-    let events = summary.events.insert(vehicle_tables::events(&travelled));
-    summary.warnings.extend(vehicle_tables::warnings(events));
-    let tables = vehicle_tables::of_day(&game, &roadways, travelled, None);
+    let loading = summary.timed("events", || drive(&roadways, &incidents, &fleet))?;
+    let events = summary.events.insert(vehicle_tables::events(&fleet, &loading));
+    summary.warnings.extend(VehicleTotals::of([&*events]).warnings());
+    let mut tables = vec![("links", vehicle_tables::links(&game, &roadways, &loading.log))];
+    tables.extend(vehicle_tables::of_day(
+        game.network(),
+        &roadways,
+        (&fleet.into(), &loading.into()),
+        None,
+    ));
     let report_data = ReportData::of_periods(settings);
     Ok(Record { game: Some(Arc::new(game)), report_data, ..Record::new(summary, tables) })
 }

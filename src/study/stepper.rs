@@ -2,14 +2,17 @@
 
 use std::sync::Arc;
 
-use super::results::vehicle_tables;
+use super::results::vehicle_tables::link_time;
+use super::run::job::{Extensions, Study};
 use crate::control::Recruit;
 use crate::math::random::Draws;
+use crate::model::delay::DelayFunction;
+use crate::model::network::LinkId;
+use crate::model::time::Seconds;
 use crate::routing::Routes;
-use crate::scenario::{Scenario, VehicleSetup};
-use crate::simulation::{Guidance, VehicleSimulation};
-use crate::simulation::{Simulation, World};
-use crate::study::run::job::{Inputs, Study};
+use crate::routing::game::name_pairs;
+use crate::scenario::Scenario;
+use crate::simulation::{QueueLoader, Routing, Simulation, Traffic, World};
 use crate::support::error::{Result, error};
 use crate::support::progress::{Progress, Silent};
 
@@ -27,66 +30,35 @@ pub struct Observed {
     pub total_cost: f64,
 }
 
-/// A way of turning routes into experienced costs, with populations that learn from those.
-pub trait Loading: Send + Sync {
-    /// Sets the share of each pair that is controlled on days that have controlled flows.
-    fn recruit(&mut self, shares: &[f64]);
-
-    /// Travels one day, lets everyone learn from it, and moves on to the next.
-    fn step(&mut self, controlled: Option<&Routes>) -> Result<Observed>;
-}
-
-impl Loading for Simulation {
-    fn recruit(&mut self, shares: &[f64]) {
-        Simulation::recruit(self, shares);
-    }
-
-    fn step(&mut self, controlled: Option<&Routes>) -> Result<Observed> {
-        let selfish = self.selfish_flows(controlled.is_some().into());
-        let traffic = self.traffic(selfish, controlled.map(Routes::link_flows).as_deref());
-        self.advance(&traffic)?;
-        Ok(Observed {
-            total_cost: traffic.total_cost(),
-            link_flows: traffic.link_flows,
-            link_costs: traffic.link_costs,
-        })
-    }
-}
-
-impl Loading for (VehicleSimulation, VehicleSetup) {
-    fn recruit(&mut self, shares: &[f64]) {
-        self.0.recruit(shares);
-    }
-
-    fn step(&mut self, controlled: Option<&Routes>) -> Result<Observed> {
-        let (incidents, simulation) = (self.1.incidents_on(self.0.day()), &mut self.0);
-        let travelled = simulation.travel(
-            controlled.map_or(Guidance::Nobody, |routes| Guidance::Routes(routes, 1.0)),
-            &incidents,
-        )?;
-        simulation.advance(&simulation.profiles(&travelled, &incidents));
-        let (game, roadways) = (&simulation.world().game, simulation.roadways());
-        let (link_flows, link_costs) =
-            vehicle_tables::flows_and_costs(game, roadways, &travelled.day.log);
-        Ok(Observed {
-            link_flows,
-            link_costs,
-            total_cost: vehicle_tables::total_cost(game, roadways, &travelled),
-        })
-    }
+/// The same day by time of entry. Each list has all the links in the first period, then in the
+/// next. Times are in the network's unit.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct ObservedPeriods {
+    /// How many periods there are: on vehicles, those of `period_s` in twice `duration_s`, and on
+    /// the static model, one.
+    pub periods: usize,
+    /// The mean number of vehicles that queue on a link, or to start on it. Steady flows have none.
+    pub queues: Vec<f64>,
+    /// The time that a link takes.
+    pub times: Vec<f64>,
+    /// The time that one more car on it costs the others.
+    pub externalities: Vec<f64>,
 }
 
 /// A scenario whose recruits are routed from outside, over the routes of the equilibrium and of
-/// the optimum. Its `[control]` says who is recruited; the policy is not used.
+/// the optimum, and any that you add. Its `[control]` says who is recruited; the policy is not used.
+///
+/// Flows and weights are given per route, or per period of departure and route, period after period.
 pub struct Stepper {
     world: Arc<World>,
-    traffic: Option<VehicleSetup>,
     shares: Vec<f64>,
+    /// Those of whole pairs.
     routes: Routes,
+    /// The same routes, for each period of each pair.
+    by_period: Routes,
     draws: Draws,
-    day: usize,
-    loading: Box<dyn Loading>,
-    last: Observed,
+    simulation: Simulation,
+    last: (Observed, Option<Traffic>),
 }
 
 impl Stepper {
@@ -97,46 +69,66 @@ impl Stepper {
 
     /// The same, telling how far the equilibria have got.
     pub fn with_progress(scenario: &Scenario, progress: &dyn Progress) -> Result<Self> {
+        Self::extended(scenario, Extensions::default(), progress)
+    }
+
+    /// The same, with a game or rules of your own.
+    pub fn extended(
+        scenario: &Scenario,
+        mut extensions: Extensions,
+        progress: &dyn Progress,
+    ) -> Result<Self> {
         if scenario.players.is_some() {
             return Err(scenario.at(
                 "players",
                 error!(Unsupported: "finite players have no days to step through"),
             ));
         }
-        let study = Study::new(scenario, &Inputs::read(scenario)?)?;
+        let inputs = extensions.take_inputs(scenario)?;
+        let study = Study::extended(scenario, &inputs, extensions)?;
+        let control = study.controlled.as_ref().map(|controlled| &controlled.control);
+        if control.is_some_and(|control| control.ceiling().is_some()) {
+            let cause =
+                error!(Unsupported: "a controller of your own needs uniform or listed recruits");
+            return Err(scenario.at("control.recruit", cause));
+        }
         let world = study.world(study.solve(progress).0);
-        let pairs = world.game.demand().pairs().len();
-        let shares = match study.controlled.map(|controlled| controlled.control) {
-            None => vec![0.0; pairs],
-            Some(control) => match control.recruit {
-                Recruit::ByPair(shares) => shares,
-                Recruit::Uniform => vec![control.share; pairs],
-                Recruit::Optimal { .. } => {
-                    return Err(scenario.at(
-                        "control.recruit",
-                        error!("a controller of your own needs uniform or listed recruits"),
-                    ));
-                }
-            },
+        let shares = match control.map(|control| (&control.recruit, control.share)) {
+            Some((Recruit::ByPair(shares), _)) => shares.clone(),
+            other => vec![other.map_or(0.0, |(_, share)| share); world.game.demand().pairs().len()],
         };
-        let mut routes = world.on(1).union();
+        let mut known = world.on(1).union();
         world
             .timeline
             .phases()
             .iter()
-            .for_each(|phase| routes.absorb(&phase.conditions.union(), 0.0));
+            .for_each(|phase| known.absorb(&phase.conditions.union(), 0.0));
         let draws = Draws { seed: scenario.seed, replication: 0 };
-        let loading = start(&world, study.traffic.as_ref(), &shares, draws)?;
-        let last = empty_roads(&world);
-        Ok(Self { world, traffic: study.traffic, shares, routes, draws, day: 1, loading, last })
+        let mut stepper = Self {
+            simulation: Simulation::new(world.clone(), draws),
+            routes: over_periods(&world, known.clone()),
+            by_period: known,
+            last: Default::default(),
+            world,
+            shares,
+            draws,
+        };
+        stepper.spread_routes();
+        stepper.reset(None)?;
+        Ok(stepper)
     }
 
-    /// Goes back to the morning of day 1, on another seed if one is given.
+    /// Goes back to the morning of day 1, on another seed if one is given. Added routes stay.
     pub fn reset(&mut self, seed: Option<u64>) -> Result<()> {
         self.draws.seed = seed.unwrap_or(self.draws.seed);
-        (self.loading, self.day) =
-            (start(&self.world, self.traffic.as_ref(), &self.shares, self.draws)?, 1);
-        self.last = empty_roads(&self.world);
+        self.simulation = Simulation::new(self.world.clone(), self.draws);
+        self.simulation.recruit(&self.shares);
+        self.simulation.measure_externalities();
+        let link_costs = self.world.on(1).costs.free_flow();
+        self.last = (
+            Observed { link_flows: vec![0.0; link_costs.len()], link_costs, total_cost: 0.0 },
+            None,
+        );
         Ok(())
     }
 
@@ -147,26 +139,115 @@ impl Stepper {
 
     /// The day that is about to be travelled, counted from 1.
     pub fn day(&self) -> usize {
-        self.day
+        self.simulation.day()
     }
 
-    /// The routes on offer. Controlled flows follow their order, pair after pair.
+    /// How many periods of departure there are.
+    pub fn periods(&self) -> usize {
+        self.world.game.demand().periods().map_or(1, |periods| periods.count)
+    }
+
+    /// The routes on offer, for whole pairs. Controlled flows follow their order, pair after pair.
     pub fn routes(&self) -> &Routes {
         &self.routes
+    }
+
+    /// Offers one more route, after its pair's others, and returns its position among all routes.
+    /// Those after it move up by one. A route that is on offer already keeps its place.
+    pub fn add_route(&mut self, links: &[LinkId]) -> Result<usize> {
+        let (network, demand) = (self.world.game.network(), self.world.game.demand().whole());
+        let ends = network.follow(links)?;
+        let pair = demand
+            .pairs()
+            .iter()
+            .position(|pair| (pair.origin, pair.destination) == ends)
+            .ok_or_else(|| {
+            error!(
+                "there are no trips from {} to {}",
+                network.zone_name(ends.0),
+                network.zone_name(ends.1)
+            )
+        })?;
+        let known = self.routes.of_pair(pair);
+        let place = known.iter().position(|route| route.0 == links).unwrap_or_else(|| {
+            self.routes.extend(|other| (other == pair).then(|| (links.to_vec(), 0.0)));
+            known.len()
+        });
+        self.spread_routes();
+        Ok(self.spans().nth(pair).map_or(0, |span| span.start) + place)
+    }
+
+    /// Offers each pair's routes in all its periods.
+    fn spread_routes(&mut self) {
+        let demand = self.world.game.demand();
+        let of_pair = |own: usize| self.routes.of_pair(demand.od_period(own).pair.index());
+        self.by_period = match demand.periods() {
+            Some(_) => Routes::listed(demand, self.routes.link_count(), of_pair),
+            None => self.routes.clone(),
+        };
+    }
+
+    /// Per pair, the positions of its routes.
+    fn spans(&self) -> impl Iterator<Item = std::ops::Range<usize>> {
+        self.routes.blocks.iter().flat_map(|block| block.by_pair()).scan(0, |end, routes| {
+            *end += routes.len();
+            Some(*end - routes.len()..*end)
+        })
     }
 
     /// The routes on offer, with all the flow that today's optimum puts on each.
     pub fn optimum(&self) -> Routes {
         let mut routes = self.routes.clone().scaled(|_| 0.0);
-        for class in &self.world.on(self.day).optimum.classes {
-            routes.absorb(&class.routes, 1.0);
-        }
+        let optimum = self.world.on(self.day()).optimum.routes().into_owned();
+        routes.absorb(&over_periods(&self.world, optimum), 1.0);
         routes
     }
 
     /// The day that was last travelled, or before the first, the empty roads.
     pub fn observe(&self) -> &Observed {
-        &self.last
+        &self.last.0
+    }
+
+    /// The same day, period by period.
+    pub fn observe_periods(&self) -> ObservedPeriods {
+        let links = || self.world.game.network().graph().edge_indices();
+        let Some(loader) = QueueLoader::of(self.world.timeline.loader()) else {
+            let (costs, flows) = (&self.world.on(self.day() - 1).costs, &self.last.0.link_flows);
+            let times = links()
+                .map(|link| costs.delay(link.index()).at(flows[link.index()]).value)
+                .collect();
+            let (queues, externalities) = (vec![0.0; flows.len()], costs.externalities(flows));
+            return ObservedPeriods { periods: 1, queues, times, externalities };
+        };
+        let (roads, day) =
+            (loader.roads(), self.last.1.as_ref().and_then(|traffic| traffic.vehicles.as_ref()));
+        let period_s = roads.settings.period_s;
+        let periods = (2.0 * roads.settings.duration_s / period_s).ceil() as usize;
+        let each = |value: &dyn Fn(LinkId, usize) -> f64| -> Vec<f64> {
+            (0..periods).flat_map(|period| links().map(move |link| value(link, period))).collect()
+        };
+        let in_unit = |seconds: f64| loader.unit().network_time(Seconds(seconds)).0;
+        let (log, externalities) =
+            (day.map(|day| &day.loading.log), day.and_then(|day| day.externalities.as_ref()));
+        ObservedPeriods {
+            periods,
+            queues: each(&|link, period| {
+                log.map_or(0.0, |log| {
+                    log.on(link, period).queued_seconds + log.before(link, period).queued_seconds
+                }) / period_s
+            }),
+            times: each(&|link, period| {
+                in_unit(log.map_or(roads.free_time(link), |log| {
+                    link_time(roads, log, link, period..period + 1).1
+                }))
+            }),
+            externalities: each(&|link, period| {
+                in_unit(
+                    externalities
+                        .map_or(0.0, |seconds| seconds.at(link, (period as f64 + 0.5) * period_s)),
+                )
+            }),
+        }
     }
 
     /// The total of a value per link, such as its cost, along each route.
@@ -182,78 +263,121 @@ impl Stepper {
         Ok(totals.collect())
     }
 
-    /// Flows that split each pair's controlled demand over its open routes in proportion to a
-    /// weight per route, or evenly where those are all zero.
+    /// Flows that split each pair's controlled demand over its open routes in proportion to their
+    /// weights, or evenly where those are all zero.
     pub fn split(&self, weights: &[f64]) -> Result<Vec<f64>> {
-        self.check_per_route("weights", weights)?;
-        let (links, costs) = (self.world.game.network().graph(), &self.world.on(self.day).costs);
+        let demand = self.demand_for("weights", weights)?;
+        let (links, costs) = (self.world.game.network().graph(), &self.world.on(self.day()).costs);
         let closed: Vec<_> = links.edge_indices().map(|link| costs.closes(link).into()).collect();
         let closures = self.along_routes(&closed)?;
-        let mut flows = Vec::with_capacity(weights.len());
-        let by_pair = self.routes.blocks.iter().flat_map(|block| block.by_pair());
-        for (routes, demand) in by_pair.zip(self.controlled_demand()) {
-            let span = flows.len()..flows.len() + routes.len();
-            let open = || span.clone().filter(|&route| closures[route] == 0.0);
-            // Dividing by the largest keeps the total finite.
-            let largest = open().map(|route| weights[route]).fold(0.0, f64::max);
-            let weight = |route: usize| if largest > 0.0 { weights[route] / largest } else { 1.0 };
-            let total: f64 = open().map(weight).sum();
-            flows.resize(span.end, 0.0);
-            open().for_each(|route| flows[route] = demand * weight(route) / total);
+        let (mut flows, mut demand) = (vec![0.0; weights.len()], demand.into_iter());
+        for (weights, flows) in weights.chunks(closures.len()).zip(flows.chunks_mut(closures.len()))
+        {
+            for (span, demand) in self.spans().zip(&mut demand) {
+                let open = || span.clone().filter(|&route| closures[route] == 0.0);
+                // Dividing by the largest keeps the total finite.
+                let largest = open().map(|route| weights[route]).fold(0.0, f64::max);
+                let weight =
+                    |route: usize| if largest > 0.0 { weights[route] / largest } else { 1.0 };
+                let total: f64 = open().map(weight).sum();
+                open().for_each(|route| flows[route] = demand * weight(route) / total);
+            }
         }
         Ok(flows)
     }
 
     /// What each pair's controlled flows must add up to today.
     pub fn controlled_demand(&self) -> Vec<f64> {
-        let on_vehicles = self.traffic.as_ref().map(|_| self.world.game.demand().trips());
-        let volumes = on_vehicles.as_ref().unwrap_or(&self.world.on(self.day).volumes);
-        volumes.iter().zip(&self.shares).map(|(volume, share)| volume * share).collect()
+        let volumes = &self.world.on(self.day()).volumes;
+        self.world.game.demand().over_periods(|pair| volumes[pair] * self.shares[pair])
     }
 
-    /// Travels one day with a flow on each route, or with the recruits left to learn like the rest.
+    /// The same for each period of departure, period after period.
+    pub fn controlled_demand_by_period(&self) -> Vec<f64> {
+        let (demand, volumes) = (self.world.game.demand(), &self.world.on(self.day()).volumes);
+        let pairs = demand.whole().pairs().len();
+        let mut amounts = vec![0.0; self.periods() * pairs];
+        for (own, (volume, share)) in volumes.iter().zip(&self.shares).enumerate() {
+            let of = demand.od_period(own);
+            amounts[of.period.index() * pairs + of.pair.index()] = volume * share;
+        }
+        amounts
+    }
+
+    /// Travels one day with controlled flows, or with the recruits left to learn like the rest.
     pub fn step(&mut self, flows: Option<&[f64]>) -> Result<&Observed> {
         flows.map(|flows| self.assign(flows)).transpose()?;
-        self.last = self.loading.step(flows.map(|_| &self.routes))?;
-        self.day += 1;
-        Ok(&self.last)
+        let routing = Routing { active: 1.0, routes: &mut self.by_period, max_detour: None };
+        let traffic = self.simulation.travel(flows.map(|_| routing));
+        self.simulation.advance(&traffic)?;
+        let (link_flows, link_costs) = (traffic.link_flows.clone(), traffic.link_costs.clone());
+        self.last =
+            (Observed { link_flows, link_costs, total_cost: traffic.total_cost() }, Some(traffic));
+        Ok(&self.last.0)
     }
 
-    fn check_per_route(&self, name: &str, values: &[f64]) -> Result<()> {
-        let routes = self.routes.count();
-        if values.len() != routes {
-            return Err(error!("there are {routes} routes, but {} {name}", values.len()));
+    /// Checks values per route, or per period and route, and returns the demand in the same form.
+    fn demand_for(&self, name: &str, values: &[f64]) -> Result<Vec<f64>> {
+        let (routes, periods) = (self.routes.count(), self.periods());
+        if ![routes, periods * routes].contains(&values.len()) {
+            let each =
+                if periods > 1 { format!(" in each of {periods} periods") } else { String::new() };
+            return Err(error!("there are {routes} routes{each}, but {} {name}", values.len()));
         }
-        let bad = values.iter().position(|value| !(0.0..f64::INFINITY).contains(value));
-        bad.map_or(Ok(()), |route| {
-            let value = values[route];
-            Err(error!(
+        if let Some(bad) = values.iter().position(|value| !(0.0..f64::INFINITY).contains(value)) {
+            let (route, value) = (bad % routes, values[bad]);
+            return Err(error!(
                 "{name} must be finite and not negative, but that of route {route} is {value}"
-            ))
+            ));
+        }
+        Ok(if values.len() == routes {
+            self.controlled_demand()
+        } else {
+            self.controlled_demand_by_period()
         })
     }
 
     fn assign(&mut self, flows: &[f64]) -> Result<()> {
-        self.check_per_route("flows", flows)?;
-        let routes = self.routes.blocks.iter_mut().flat_map(|block| &mut block.routes);
-        routes.zip(flows).for_each(|(route, &flow)| route.flow = flow);
-        let (game, costs) = (&self.world.game, &self.world.on(self.day).costs);
-        let by_pair = self.routes.blocks.iter().flat_map(|block| block.by_pair());
-        for (pair, (routes, demand)) in by_pair.zip(self.controlled_demand()).enumerate() {
-            let total: f64 = routes.iter().map(|route| route.flow).sum();
-            if (total - demand).abs() > TOLERANCE * demand {
-                let pair = crate::routing::game::name_pairs(
-                    game.network(),
-                    &game.demand().pairs()[pair..=pair],
-                );
+        let (due, spans): (_, Vec<_>) = (self.demand_for("flows", flows)?, self.spans().collect());
+        let (game, conditions) = (&self.world.game, self.world.on(self.day()));
+        let (rows, demand): (Vec<_>, _) =
+            (flows.chunks(self.routes.count()).collect(), game.demand());
+        for (index, due) in due.iter().enumerate() {
+            let (period, pair) = (index / spans.len(), index % spans.len());
+            let total: f64 = rows[period][spans[pair].clone()].iter().sum();
+            if (total - due).abs() > TOLERANCE * due {
+                let pair = name_pairs(game.network(), &demand.whole().pairs()[pair..=pair]);
+                let when = if rows.len() > 1 {
+                    format!(" in period {}", period + 1)
+                } else {
+                    String::new()
+                };
                 return Err(error!(
-                    "the controlled flows of {pair} add up to {total}, not to its controlled demand of {demand}"
+                    "the controlled flows of {pair}{when} add up to {total}, not to its controlled demand of {due}"
                 ));
             }
         }
-        let mut closed =
-            game.network().graph().edge_indices().filter(|&link| costs.closes(link)).peekable();
-        let loaded = closed.peek().map(|_| self.routes.link_flows()).unwrap_or_default();
+        self.by_period.set_flows(|own, routes| {
+            let of = demand.od_period(own);
+            let row = rows.get(of.period.index()).unwrap_or(&rows[0]);
+            let given = &row[spans[of.pair.index()].clone()];
+            // Flows for the whole day are shared out among a pair's periods.
+            let is_shared =
+                rows.len() == 1 && demand.periods().is_some() && due[of.pair.index()] > 0.0;
+            let part = if is_shared {
+                conditions.volumes[own] * self.shares[own] / due[of.pair.index()]
+            } else {
+                1.0
+            };
+            routes.iter_mut().zip(given).for_each(|(route, flow)| route.flow = part * flow);
+        });
+        let mut closed = game
+            .network()
+            .graph()
+            .edge_indices()
+            .filter(|&link| conditions.costs.closes(link))
+            .peekable();
+        let loaded = closed.peek().map(|_| self.by_period.link_flows()).unwrap_or_default();
         closed.find(|link| loaded[link.index()] > 0.0).map_or(Ok(()), |link| {
             Err(error!(
                 "{} is closed today, but has controlled flow",
@@ -263,24 +387,21 @@ impl Stepper {
     }
 }
 
-fn empty_roads(world: &World) -> Observed {
-    let link_costs = world.on(1).costs.free_flow();
-    Observed { link_flows: vec![0.0; link_costs.len()], link_costs, total_cost: 0.0 }
-}
-
-fn start(
-    world: &Arc<World>,
-    traffic: Option<&VehicleSetup>,
-    shares: &[f64],
-    draws: Draws,
-) -> Result<Box<dyn Loading>> {
-    let mut loading: Box<dyn Loading> = match traffic {
-        Some(traffic) => Box::new((
-            VehicleSimulation::new(world.clone(), traffic.roadways.clone(), draws, false)?,
-            traffic.clone(),
-        )),
-        None => Box::new(Simulation::new(world.clone(), draws)),
-    };
-    loading.recruit(shares);
-    Ok(loading)
+/// Routes by pair and period, as those of whole pairs. A pair without vehicles gets its shortest.
+fn over_periods(world: &World, routes: Routes) -> Routes {
+    let (game, demand) = (&world.game, world.game.demand());
+    if demand.periods().is_none() {
+        return routes;
+    }
+    let shortest = game.whole().all_or_nothing(&game.costs().free_flow()).scaled(|_| 0.0);
+    Routes::listed(demand.whole(), routes.link_count(), |pair| {
+        let mut merged: Vec<(Vec<LinkId>, f64)> = Vec::new();
+        for (links, flow) in demand.periods_of(pair).flat_map(|own| routes.of_pair(own)) {
+            match merged.iter_mut().find(|known| known.0 == links) {
+                Some(known) => known.1 += flow,
+                None => merged.push((links, flow)),
+            }
+        }
+        if merged.is_empty() { shortest.of_pair(pair) } else { merged }
+    })
 }

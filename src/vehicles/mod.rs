@@ -8,9 +8,7 @@ mod fleet;
 mod link_periods;
 mod log;
 mod place;
-pub(crate) mod profiles;
 mod roadways;
-pub(crate) mod search;
 mod travel_times;
 
 pub use engine::{NetworkLoading, drive};

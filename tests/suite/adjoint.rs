@@ -44,6 +44,7 @@ fn check(rest: &str, tape_budget: usize) {
         shares: (0..pairs).map(|pair| 0.3 + 0.2 * wobble(pair)).collect(),
         activity: (0..DAYS).map(|day| 0.7 + 0.2 * wobble(day)).collect(),
         advice: Some(advice),
+        stand_in: None,
     };
     let control = Control { compliance: 0.9, ..Control::default() };
     let mut simulation = Simulation::new(Arc::new(world), Draws::default());
@@ -61,7 +62,7 @@ fn check(rest: &str, tape_budget: usize) {
     let mut controller = Controller::new(&mut simulation, &control, plan.clone());
     let mut simulated = 0.0;
     for _ in 0..DAYS {
-        let traffic = controller.travel(&mut simulation);
+        let traffic = controller.travel(&mut simulation).unwrap();
         simulated += traffic.total_cost();
         simulation.advance(&traffic).unwrap();
     }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::arguments::{Arguments, Command, Input, Whose};
 use super::{DONE, GAP_NOT_REACHED};
-use crate::control::Policy;
+use crate::control::PolicyName;
 use crate::io::formats::catalogue::{self, CATALOGUE};
 use crate::io::formats::{self, ExportFormat, text::stem};
 use crate::model::cost::Objective;
@@ -68,7 +68,7 @@ pub fn execute(arguments: &Arguments, progress: &dyn Progress) -> Result<Outcome
             ((scenario.network, scenario.demand), scenario.equilibrium) =
                 (input.sources(), accuracy.target());
             scenario.control = Some(ControlSection {
-                policy: Some(Policy::MinShare),
+                policy: Some(PolicyName::MinShare),
                 ..ControlSection::default()
             });
             let folder = open(&scenario.network.path, "-min-share", files::RUN, true)?;

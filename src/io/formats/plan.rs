@@ -2,19 +2,21 @@
 
 use std::io::Write;
 use std::path::Path;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::text::parse_file;
-use crate::control::{Plan, Policy, RoutingPlan};
+use crate::control::{Plan, PolicyName, RoutingPlan};
 use crate::model::demand::Pair;
 use crate::model::network::{LinkId, Network};
 use crate::routing::game::{Game, name_pairs};
 use crate::routing::{Packed, Routes};
 use crate::support::error::{Error, Result, error, fraction, non_negative};
 
-const FORMAT: u64 = 1;
+/// Format 2 adds periods of departure. A plan without them is still written as format 1.
+const FORMATS: [u64; 2] = [1, 2];
 /// No guide, and no inverse of a scale, may be larger, so that their products stay finite.
 const MAGNITUDE_LIMIT: f64 = 1e100;
 
@@ -22,15 +24,20 @@ const MAGNITUDE_LIMIT: f64 = 1e100;
 #[derive(Debug, Clone)]
 pub struct SavedPlan {
     /// The policy.
-    pub policy: Policy,
+    pub policy: PolicyName,
     /// The plan, which has advice.
     pub plan: Plan,
+    /// The game that it is for, whose demand is split by period on vehicles.
+    pub game: Arc<Game>,
 }
 
 #[derive(Serialize, Deserialize)]
 struct Document {
     format: u64,
-    policy: Policy,
+    policy: PolicyName,
+    /// The length of a period of departure, if the plan has periods.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    period_s: Option<f64>,
     /// Each link's tail and head.
     links: Vec<[String; 2]>,
     /// Each is two links or earlier pieces, end to end.
@@ -44,6 +51,9 @@ struct Document {
 struct PairEntry {
     origin: String,
     destination: String,
+    /// Counted from 1. Without it, the entry holds in every period.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    period: Option<u32>,
     share: f64,
     scale: f64,
     routes: Vec<RouteEntry>,
@@ -65,20 +75,23 @@ fn link_ends(network: &Network) -> impl Iterator<Item = [String; 2]> {
 }
 
 /// Writes a plan that has advice.
-pub fn write_plan(out: impl Write, game: &Game, saved: &SavedPlan) -> std::io::Result<()> {
-    let SavedPlan { policy, plan } = saved;
+pub fn write_plan(out: impl Write, saved: &SavedPlan) -> std::io::Result<()> {
+    let SavedPlan { policy, plan, game } = saved;
+    let periods = game.demand().periods();
     let advice = plan.advice.as_ref().ok_or(std::io::ErrorKind::InvalidInput)?;
     let (network, is_recruited) = (game.network(), |pair: usize| plan.shares[pair] > 0.0);
     let Packed { pieces, routes } = advice.routes.pack(is_recruited);
     let entry = |(index, routes): (usize, Vec<_>)| PairEntry {
         origin: network.name(game.demand().pairs()[index].origin).into(),
         destination: network.name(game.demand().pairs()[index].destination).into(),
+        period: periods.map(|_| game.demand().od_period(index).period.0 + 1),
         share: plan.shares[index],
         scale: advice.scales[index],
         routes: routes.into_iter().map(|(path, weight)| RouteEntry { path, weight }).collect(),
     };
     let document = Document {
-        format: FORMAT,
+        format: FORMATS[usize::from(periods.is_some())],
+        period_s: periods.map(|periods| periods.length.0),
         policy: *policy,
         links: link_ends(network).collect(),
         pieces,
@@ -95,13 +108,13 @@ pub fn write_plan(out: impl Write, game: &Game, saved: &SavedPlan) -> std::io::R
 }
 
 /// Reads a plan for a network with the same links. Pairs that it does not list are not recruited.
-pub fn read_plan(path: &Path, game: &Game) -> Result<SavedPlan> {
+pub fn read_plan(path: &Path, game: &Game) -> Result<(PolicyName, Plan)> {
     parse_file(path, |text| {
         let document: Document = serde_json::from_str(text)
             .map_err(|cause| error!("this is not a whole plan: {cause}").on_line(cause.line()))?;
-        if document.format != FORMAT {
+        if !FORMATS.contains(&document.format) {
             return Err(error!(
-                "this version reads plan format {FORMAT}, not format {}",
+                "this version reads plan formats 1 and 2, not format {}",
                 document.format
             ));
         }
@@ -109,8 +122,8 @@ pub fn read_plan(path: &Path, game: &Game) -> Result<SavedPlan> {
     })
 }
 
-fn fit(document: Document, game: &Game) -> Result<SavedPlan> {
-    let Document { policy, links, pieces, activity, pairs, guides, .. } = document;
+fn fit(document: Document, game: &Game) -> Result<(PolicyName, Plan)> {
+    let Document { policy, period_s, links, pieces, activity, pairs, guides, .. } = document;
     let network = game.network();
     if links.len() != network.link_count() {
         return Err(error!(
@@ -134,9 +147,23 @@ fn fit(document: Document, game: &Game) -> Result<SavedPlan> {
     }
     activity.iter().try_for_each(|&activity| fraction("a day's activity", activity).map(drop))?;
 
-    let positions = game.demand().positions();
-    let (mut shares, mut scales) = (vec![0.0; positions.len()], vec![1.0; positions.len()]);
-    let mut listed = vec![Vec::new(); positions.len()];
+    let demand = game.demand();
+    match (period_s, demand.periods().map(|periods| periods.length.0)) {
+        (Some(_), None) => {
+            return Err(error!(
+                "it has periods of departure, and so needs loading.model = \"events\""
+            ));
+        }
+        (Some(made), Some(here)) if (made - here).abs() > 1e-9 * here => {
+            return Err(error!(
+                "its periods of departure last {made} s, and this scenario's {here} s"
+            ));
+        }
+        _ => {}
+    }
+    let (positions, count) = (demand.whole().positions(), demand.pairs().len());
+    let (mut shares, mut scales) = (vec![0.0; count], vec![1.0; count]);
+    let mut listed = vec![Vec::new(); count];
     let has_pairs = !pairs.is_empty();
     for entry in pairs {
         let in_pair =
@@ -146,12 +173,22 @@ fn fit(document: Document, game: &Game) -> Result<SavedPlan> {
         if entry.routes.is_empty() || entry.scale < 1.0 / MAGNITUDE_LIMIT {
             return Err(in_pair(error!("it needs a route and a scale above zero")));
         }
-        (shares[pair], scales[pair]) =
-            (fraction("the share", entry.share).map_err(in_pair)?, entry.scale);
+        if entry.period.is_some() != period_s.is_some() || entry.period == Some(0) {
+            return Err(in_pair(error!(
+                "a plan with period_s, and no other, gives each pair a period from 1"
+            )));
+        }
+        let share = fraction("the share", entry.share).map_err(in_pair)?;
         let route = |RouteEntry { path, weight }| {
             Ok((path, non_negative("a route's weight", weight).map_err(in_pair)?))
         };
-        listed[pair] = entry.routes.into_iter().map(route).collect::<Result<_>>()?;
+        let routes: Vec<_> = entry.routes.into_iter().map(route).collect::<Result<_>>()?;
+        let is_meant = |&index: &usize| {
+            entry.period.is_none_or(|period| period == demand.od_period(index).period.0 + 1)
+        };
+        for index in demand.periods_of(pair).filter(is_meant) {
+            (shares[index], scales[index], listed[index]) = (share, entry.scale, routes.clone());
+        }
     }
     if has_pairs && listed.iter().all(Vec::is_empty) {
         return Err(error!("none of its pairs has trips"));
@@ -164,7 +201,7 @@ fn fit(document: Document, game: &Game) -> Result<SavedPlan> {
     let routes = Packed { pieces, routes: listed }.unpack(game.demand(), links.len())?;
     check_paths(game, &routes)?;
     let advice = RoutingPlan { routes, guides, scales };
-    Ok(SavedPlan { policy, plan: Plan { shares, activity, advice: Some(advice) } })
+    Ok((policy, Plan { activity, advice: Some(advice), ..Plan::recruiting(shares) }))
 }
 
 fn check_paths(game: &Game, routes: &Routes) -> Result<()> {

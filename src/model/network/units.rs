@@ -1,5 +1,6 @@
 //! What a network's numbers mean in the world.
 
+use crate::model::time::{Seconds, TimeUnit};
 use crate::support::error::{Result, error};
 
 /// A kind of unit: each name with its size in seconds, metres or metres a second.
@@ -87,6 +88,11 @@ impl Units {
             self.seconds.map(|size| name_of(TIME, size)),
             self.metres.map(|size| name_of(LENGTH, size)),
         ]
+    }
+
+    /// The unit of delay, if it is known.
+    pub fn time(self) -> Option<TimeUnit> {
+        self.seconds.map(Seconds).map(TimeUnit)
     }
 
     /// Whether coordinates are longitude and latitude.

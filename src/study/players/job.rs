@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::law;
 use super::network::PlayerNetwork;
-use crate::control::{Control, Controller, Plan, Policy};
+use crate::control::{Control, Controller, Plan, PolicyName};
 use crate::io::table::Table;
 use crate::math::random::Draws;
 use crate::math::vector::mean;
@@ -19,10 +19,10 @@ use crate::routing::game::{check_magnitudes, name_pairs};
 use crate::scenario::{Joining, PlayersSection, Scenario, check_constant};
 use crate::simulation::{Simulation, World};
 use crate::study::results::record::{Record, RouteFlows};
-use crate::study::results::statistics::{Confidence, paired, with_intervals};
-use crate::study::results::summary::{Baseline, Fairness, Interval, Players, Score, Summary};
+use crate::study::results::score::{ArmCosts, Comparison};
+use crate::study::results::statistics::{Confidence, with_intervals};
+use crate::study::results::summary::{Fairness, Interval, Players, Score, Summary};
 use crate::study::results::tables;
-use crate::study::run::score::closed;
 use crate::support::error::{AtKey, Keyed, Result, error};
 use crate::support::progress::Progress;
 
@@ -45,7 +45,7 @@ pub fn run(
     mut summary: Summary,
     progress: &dyn Progress,
 ) -> Result<Record> {
-    let policy = planned.map_or(Policy::None, |(control, _)| control.policy);
+    let policy = planned.map_or(PolicyName::None, |(control, _)| control.policy);
     check_constant(policy).map_err(|error| scenario.at("control.plan", error))?;
     let controlled = planned.and_then(|(control, plan)| controlled_routes(world, control, plan));
     let field = PlayerNetwork::new(world, controlled.as_ref(), scenario.equilibrium);
@@ -115,7 +115,7 @@ pub fn run(
 fn controlled_routes(world: &Arc<World>, control: &Control, plan: &Plan) -> Option<Routes> {
     let mut simulation = Simulation::new(world.clone(), Draws::default());
     let mut controller = Controller::new(&mut simulation, control, plan.clone());
-    controller.travel(&mut simulation);
+    controller.travel(&mut simulation).ok()?;
     controller.routes().cloned()
 }
 
@@ -152,8 +152,9 @@ impl PlayerSetup {
             or_one(conditions.equilibrium_cost / conditions.volumes.iter().sum::<f64>());
         let each = demand / count as f64;
         let beta = *section.beta.get_or_insert(SHARPNESS / (each * mean_trip));
-        let epsilon =
-            *section.epsilon.get_or_insert(CLOSENESS * or_one(conditions.least_potential));
+        let epsilon = *section
+            .epsilon
+            .get_or_insert(CLOSENESS * or_one(conditions.least_potential.unwrap_or(0.0)));
 
         let (key, turnover) = section.turnover(count)?;
         if let Turnover::Poisson { departure_rate, .. } = turnover {
@@ -288,31 +289,14 @@ fn score(
     keeps_demand: bool,
 ) -> Score {
     let conditions = field.world.on(1);
-    let ends = [conditions.equilibrium_cost, conditions.optimum_cost];
-    let costs = runs.map(|runs| spans(runs, |span| span.total_cost));
-    let [own, none] = costs.each_ref().map(|costs| {
-        let scores = costs.iter().map(|&cost| closed(cost, ends).filter(|_| keeps_demand));
-        scores.collect::<Option<Vec<_>>>()
+    let settled = [conditions.costs.total(&field.settled.link_flows), conditions.equilibrium_cost];
+    let [with, without] = [0, 1].map(|arm| ArmCosts {
+        daily: Some(spans(runs[arm], |span| span.total_cost)),
+        settled: Some(vec![settled[arm]]),
     });
-    let settled_total_cost = conditions.costs.total(&field.settled.link_flows);
-    let share = plan.share_of(&conditions.trips);
-    Score {
-        policy: control.policy,
-        share,
-        mean_share: share,
-        gap_closed: own.as_deref().map(mean),
-        gap_closed_settled: closed(settled_total_cost, ends),
-        mean_total_cost: mean(&costs[0]),
-        settled_total_cost,
-        mean_priced_cost: None,
-        none: Baseline {
-            gap_closed: none.as_deref().map(mean),
-            gap_closed_settled: closed(ends[0], ends),
-            mean_total_cost: mean(&costs[1]),
-        },
-        over_none: own.zip(none).map(|(own, none)| paired(&own, &none)),
-        fairness: Fairness::default(),
-    }
+    let (world, activity) = (field.world, vec![1.0; field.world.days]);
+    Comparison { world, control, plan, activity, with, without, has_benchmarks: keeps_demand }
+        .score(Fairness::default())
 }
 
 fn link_table(field: &PlayerNetwork, runs: &[Trajectory]) -> Table {

@@ -69,8 +69,13 @@ impl WelfareChange {
 
     /// Adds some trips, with what each cost without control and with it.
     pub fn add(&mut self, trips: f64, before: f64, after: f64) {
+        self.add_measured(trips, before, after, 0.0);
+    }
+
+    /// The same, where a change of no more than `noise` is neither a gain nor a loss.
+    pub fn add_measured(&mut self, trips: f64, before: f64, after: f64, noise: f64) {
         if trips > 0.0 {
-            let ratio = if after == before { 1.0 } else { after / before };
+            let ratio = if (after - before).abs() <= noise { 1.0 } else { after / before };
             self.by_change[range_of(ratio, &CHANGE_EDGES)] += trips;
             self.cost_before += trips * before;
             self.cost_after += trips * after;
@@ -89,7 +94,7 @@ impl WelfareChange {
     }
 }
 
-/// What a policy does to the last day's trips.
+/// What a policy does to each class of trips.
 #[derive(Debug)]
 pub struct EquityMetrics {
     /// In rising order.

@@ -30,7 +30,7 @@ pub struct ReportData {
     pub period_part: Option<f64>,
 }
 
-/// What is kept of a course's days.
+/// What is kept of a replication's days.
 #[derive(Debug, Default)]
 pub struct Samples {
     frame_days: BTreeSet<usize>,
@@ -60,22 +60,14 @@ impl Samples {
         }
     }
 
-    /// Adds a day of the static model.
+    /// Adds a day, if it is one of those that are sampled.
     pub fn add(&mut self, simulation: &mut Simulation, traffic: &Traffic) {
         let day = simulation.day();
-        self.add_frame(day, || frame(simulation, traffic));
-        self.add_choices(day, |pairs| simulation.observe(traffic, pairs));
-    }
-
-    /// Keeps a day's links, if it is one of the sampled days.
-    pub fn add_frame(&mut self, day: usize, links: impl FnOnce() -> Table) {
-        self.frames.extend(self.frame_days.contains(&day).then(|| (day, links())));
-    }
-
-    /// Likewise, what is observed of the followed pairs.
-    pub fn add_choices(&mut self, day: usize, observe: impl FnOnce(&[usize]) -> Vec<Observation>) {
+        if self.frame_days.contains(&day) {
+            self.frames.push((day, frame(simulation, traffic)));
+        }
         if self.followed_days.contains(&day) {
-            let seen = observe(&self.followed_pairs).into_iter();
+            let seen = simulation.observe(traffic, &self.followed_pairs).into_iter();
             self.choices.extend(
                 seen.filter(|seen| seen.population < FOLLOWED_POPULATIONS).map(|seen| (day, seen)),
             );

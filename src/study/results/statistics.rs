@@ -20,11 +20,14 @@ impl Confidence {
         }
     }
 
+    /// Half the width of the interval, given the sum of the squared deviations from the mean.
+    pub fn reach(&self, squares: f64, count: f64) -> Option<f64> {
+        self.quantile.map(|quantile| quantile * (squares / (count - 1.0) / count).sqrt())
+    }
+
     pub fn interval(&self, values: &[f64]) -> Interval {
         let (mean, count) = (mean(values), values.len() as f64);
-        let squares: f64 = values.iter().map(|value| (value - mean).powi(2)).sum();
-        let reach =
-            self.quantile.map(|quantile| quantile * (squares / (count - 1.0) / count).sqrt());
+        let reach = self.reach(values.iter().map(|value| (value - mean).powi(2)).sum(), count);
         Interval {
             mean,
             low: reach.map(|reach| mean - reach),

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::calibration::learning_rates::Fit;
-use crate::control::Policy;
+use crate::control::{PlannerWork, PolicyName};
 use crate::equilibrium::{Solution, Target};
 use crate::io::formats::{Import, Loaded};
 use crate::math::vector::weighted_mean;
@@ -16,6 +16,7 @@ use crate::model::cost::{CostFactors, LinkCosts};
 use crate::model::demand::TripCounts;
 use crate::model::network::Network;
 use crate::players::Clock;
+use crate::routing::game::Game;
 
 const FORMAT: u64 = 1;
 
@@ -67,7 +68,15 @@ impl Summary {
     }
 
     pub(crate) fn of(Loaded { game, provenance }: &Loaded) -> Self {
-        let (demand, import) = (game.demand(), &provenance.import);
+        Self {
+            warnings: provenance.warnings.clone(),
+            sources: provenance.files.clone(),
+            ..Self::of_game(game, &provenance.import)
+        }
+    }
+
+    pub(crate) fn of_game(game: &Game, import: &Import) -> Self {
+        let demand = game.demand();
         Self {
             synthetic_demand: demand.is_synthetic(),
             network: Some(NetworkSummary::new(
@@ -77,16 +86,13 @@ impl Summary {
                 import,
             )),
             trips: Some(demand.counts()),
-            warnings: provenance.warnings.clone(),
-            sources: provenance.files.clone(),
             ..Self::new()
         }
     }
 
-    /// Who pays for the policy, on either loader.
+    /// Who pays for the policy.
     pub fn fairness(&self) -> Option<Fairness> {
-        let on_vehicles = || Some(self.events?.control?.fairness);
-        self.control.as_ref().map(|score| score.fairness).or_else(on_vehicles)
+        self.control.as_ref().map(|score| score.fairness)
     }
 
     /// Says so if a solver stopped short of its target.
@@ -171,23 +177,42 @@ impl NetworkSummary {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Solved {
     pub relative_gap: f64,
-    pub beckmann_objective: f64,
+    /// Queues have no potential.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub beckmann_objective: Option<f64>,
     pub total_cost: f64,
     pub rounds: usize,
     pub routes: usize,
+    #[serde(flatten)]
+    pub on_vehicles: Option<SolvedOnVehicles>,
+}
+
+/// What an equilibrium or an optimum adds on vehicles.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct SolvedOnVehicles {
+    pub loadings: usize,
+    pub mean_trip_seconds: f64,
+    pub mean_cost_seconds: f64,
+    pub forced: u64,
+    /// Whether this is an optimum, which on vehicles is only the best that was found.
+    pub best_found: bool,
+    /// No routing has a lower total cost.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lower_bound: Option<f64>,
 }
 
 impl Solved {
     pub(crate) fn new(solution: &Solution, costs: &LinkCosts) -> Self {
         Self {
             relative_gap: solution.relative_gap,
-            beckmann_objective: solution.potential(costs),
+            beckmann_objective: Some(solution.potential(costs)),
             total_cost: costs.total(&solution.link_flows),
             rounds: solution.rounds,
             routes: solution.routes().count(),
+            on_vehicles: None,
         }
     }
 }
@@ -200,16 +225,22 @@ pub struct Interval {
     pub high: Option<f64>,
 }
 
+/// Costs are absent if they would leave out the rest of a trip that did not finish.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Learning {
     pub days: usize,
     pub replications: usize,
     pub final_relative_gap: f64,
-    pub final_total_cost: f64,
-    pub mean_total_cost: f64,
+    /// That of the uncontrolled trips alone, if there are any.
+    pub final_selfish_gap: Option<f64>,
+    pub final_total_cost: Option<f64>,
+    pub mean_total_cost: Option<f64>,
     pub routes: usize,
-    pub oscillates: bool,
-    pub common_potential: bool,
+    /// Absent if the run is too short to tell.
+    pub oscillates: Option<bool>,
+    /// Absent on vehicles, which have no potential at all.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub common_potential: Option<bool>,
     /// By column of `days.csv`.
     pub slopes: BTreeMap<String, Slope>,
     pub phases: Vec<PhaseSummary>,
@@ -260,31 +291,49 @@ pub struct Slope {
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct PhaseSummary {
     pub first_day: usize,
-    pub equilibrium_cost: f64,
-    pub optimum_cost: f64,
+    pub equilibrium_cost: Option<f64>,
+    pub optimum_cost: Option<f64>,
     pub recovery_days: Option<usize>,
 }
 
+/// A policy against no control on the same draws. If any trip in either did not finish, all that
+/// rests on a cost is absent.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Score {
-    pub policy: Policy,
+    pub policy: PolicyName,
     pub share: f64,
     pub mean_share: f64,
+    /// The share on the last day, which is held while the others settle.
+    #[serde(default)]
+    pub settled_share: f64,
+    #[serde(default)]
+    pub compliance: f64,
     pub gap_closed: Option<f64>,
     pub gap_closed_settled: Option<f64>,
-    pub mean_total_cost: f64,
-    pub settled_total_cost: f64,
+    pub mean_total_cost: Option<f64>,
+    pub settled_total_cost: Option<f64>,
     /// The mean daily cost with the price of control added.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mean_priced_cost: Option<f64>,
     pub none: Baseline,
     /// `gap_closed` less that of `none`, on the same draws.
     pub over_none: Option<Interval>,
+    /// Per trip of all, over the days, where the unit of time is known.
+    pub seconds_saved: Option<Interval>,
+    /// Per trip of all, once settled, in the network's unit.
+    pub cost_saved_settled: Option<Interval>,
+    /// The same in seconds, with the ends of its 95% interval, and for all trips in hours.
+    pub seconds_saved_settled: Option<f64>,
+    pub seconds_saved_settled_low: Option<f64>,
+    pub seconds_saved_settled_high: Option<f64>,
+    pub vehicle_hours_saved_settled: Option<f64>,
     #[serde(flatten)]
     pub fairness: Fairness,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub planner: Option<PlannerWork>,
 }
 
-/// Who pays for a policy, on the last day.
+/// Who pays for a policy.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Fairness {
     pub detour: Option<Detours>,
@@ -296,7 +345,8 @@ pub struct Fairness {
 pub struct Baseline {
     pub gap_closed: Option<f64>,
     pub gap_closed_settled: Option<f64>,
-    pub mean_total_cost: f64,
+    pub mean_total_cost: Option<f64>,
+    pub settled_total_cost: Option<f64>,
 }
 
 /// The vehicles of the last day.
@@ -307,15 +357,41 @@ pub struct Events {
     pub unfinished: usize,
     pub forced: u64,
     pub link_traversals: u64,
+    /// Absent unless every vehicle arrived.
     pub mean_trip_seconds: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub all_days: Option<VehicleTotals>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub settled: Option<SettledVehicles>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub control: Option<VehicleScore>,
 }
 
-/// A policy on vehicles, over all the days, against no control on the same draws.
+/// Sums over every day and settled loading of every replication, with control and without.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct VehicleTotals {
+    pub loadings: usize,
+    pub vehicles: usize,
+    pub unfinished: usize,
+    pub forced: u64,
+    pub loadings_with_unfinished: usize,
+    pub loadings_with_forced: usize,
+}
+
+/// The first settled loading with control, which `settled_trips.csv` lists.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct SettledVehicles {
+    pub mean_trip_seconds: Option<f64>,
+    /// That of the uncontrolled vehicles.
+    pub relative_gap: f64,
+    /// How many such loadings the settled figures are the mean of.
+    pub draws: usize,
+}
+
+/// A policy's effect over the days on the time on the road, which leaves out tolls and distance.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct VehicleScore {
-    pub policy: Policy,
+    pub policy: PolicyName,
     pub share: f64,
     pub mean_trip_seconds: f64,
     pub none_mean_trip_seconds: f64,
@@ -330,11 +406,11 @@ pub struct Detours {
     pub mean: f64,
     pub p95: f64,
     pub worst: f64,
-    /// Measured on the static model only.
+    /// Absent unless every day was measured.
     pub worst_on_any_day: Option<f64>,
 }
 
-/// How a class fares on the last day, against the same day without control.
+/// How a class fares against no control: on the last day, or on vehicles over the days.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct ClassOutcome {
     pub trips: f64,

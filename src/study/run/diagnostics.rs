@@ -14,6 +14,7 @@ const RECOVERED: f64 = 0.05;
 pub struct Diagnostics {
     /// Whether the equilibrium's route flows are unique in every phase.
     is_unique: bool,
+    has_vehicles: bool,
     populations: usize,
 }
 
@@ -21,17 +22,19 @@ impl Diagnostics {
     pub fn new(world: &World) -> Self {
         let is_unique = world.timeline.phases().iter().all(|phase| {
             let Conditions { costs, equilibrium, .. } = &*phase.conditions;
-            equilibrium.classes.len() == 1
+            !world.has_vehicles()
+                && equilibrium.classes.len() == 1
                 && world.populations[0].value_of_time == 1.0
                 && has_unique_split(&world.game, costs, &equilibrium.link_flows)
         });
-        Self { is_unique, populations: world.populations.len() }
+        Self { is_unique, has_vehicles: world.has_vehicles(), populations: world.populations.len() }
     }
 
     pub fn names(&self) -> Vec<String> {
         let distance = if self.is_unique { "bregman_distance" } else { "flow_distance" };
         let regrets = (1..=self.populations).map(|population| format!("regret_{population}"));
-        [distance.into(), "average_gap".into()].into_iter().chain(regrets).collect()
+        let average = (!self.has_vehicles).then(|| "average_gap".into());
+        [distance.into()].into_iter().chain(average).chain(regrets).collect()
     }
 
     /// Today's values, in the order of the names. Those that need a search are left out unless
@@ -40,7 +43,7 @@ impl Diagnostics {
         &self,
         simulation: &Simulation,
         traffic: &Traffic,
-        tally: &RunningMeans,
+        means: &RunningMeans,
         may_search: bool,
     ) -> Vec<f64> {
         let mut values = vec![match self.is_unique {
@@ -48,8 +51,8 @@ impl Diagnostics {
             false => distance(&traffic.link_flows, &simulation.conditions().equilibrium.link_flows),
         }];
         if may_search {
-            values.push(tally.average_gap(simulation));
-            values.extend(tally.regrets(simulation));
+            values.extend(means.average_gap(simulation));
+            values.extend(means.regrets(simulation));
         }
         values
     }
@@ -84,7 +87,7 @@ fn bregman_distance(simulation: &Simulation) -> f64 {
 /// and, for a strongly convex potential, the expected Bregman distance fall.
 pub fn theoretical_slopes(world: &World) -> [Option<f64>; 2] {
     let decays = || world.populations.iter().map(|population| population.rate.decay);
-    let applies = decays().all(|decay| 0.0 < decay && decay < 1.0);
+    let applies = !world.has_vehicles() && decays().all(|decay| 0.0 < decay && decay < 1.0);
     let slowest = |exponent: fn(f64) -> f64| {
         decays().map(exponent).reduce(f64::min).filter(|_| applies).map(|least| -least)
     };
@@ -120,14 +123,12 @@ impl OscillationTest {
         (self.flows, self.last_move) = (flows, step);
     }
 
-    /// Noise alone can make successive moves correlate by as much as -0.5, so it raises the bar.
-    pub fn oscillates(&self, world: &World) -> bool {
-        let bar = if world.populations.iter().any(|population| population.is_random()) {
-            -0.7
-        } else {
-            -0.2
-        };
-        self.motion > STILL * STILL * self.size && self.persistence < bar * self.motion
+    /// Whether successive moves point in opposite ways, if there have been two to compare.
+    pub fn oscillates(&self, world: &World) -> Option<bool> {
+        // Noise alone can make them correlate by as much as -0.5, so it raises the bar.
+        let bar = if world.is_noisy() { -0.7 } else { -0.2 };
+        let is_moving = self.motion > STILL * STILL * self.size;
+        (self.size > 0.0).then_some(is_moving && self.persistence < bar * self.motion)
     }
 }
 

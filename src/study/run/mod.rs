@@ -1,7 +1,13 @@
 //! The main job: learning, and a policy against it.
+//!
+//! `job` sets a study up, `replication` is the day loop, and `findings` turns what that measured
+//! into a record, with the help of the other files.
 
-pub mod diagnostics;
+mod benchmarks;
+mod daily_table;
+mod diagnostics;
+mod findings;
 pub mod job;
-pub mod replication;
-pub mod score;
-mod vehicle_run;
+mod last_day;
+mod replication;
+mod trip_costs;

@@ -1,170 +1,293 @@
-//! One pass through the days in the simulator, with everything that is measured on the way.
+//! The day loop, with everything that is measured on the way, and its replications.
 
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
 use super::diagnostics::{Diagnostics, OscillationTest};
-use crate::control::{Control, Controller, Plan, Policy};
-use crate::equilibrium::Target;
+use super::last_day::{LastDay, detours};
+use super::trip_costs::TripCosts;
+use crate::control::{Control, Controller, Plan, Policy, PolicyName};
 use crate::math::random::Draws;
-use crate::routing::Routes;
-use crate::simulation::{Observation, RunningMeans, Simulation, Traffic, World};
-use crate::study::results::equity::{EquityMetrics, WelfareChange, detours};
+use crate::scenario::Scenario;
+use crate::simulation::{Observation, RunningMeans, Settled, Simulation, Traffic, World};
 use crate::study::results::report_data::Samples;
+use crate::study::results::summary::Events;
+use crate::study::results::vehicle_tables;
 use crate::support::error::Result;
+use crate::support::progress::{Counter, Progress};
 
-/// What to simulate, and what to measure.
+/// On vehicles a settled cost depends on when exactly they leave, so it is measured on at least so
+/// many draws of their departures, in all the replications together. Small fleets are noisier and
+/// cheaper, so they get more: as many as make up the given number of vehicles.
+const SETTLED_DRAWS: [usize; 2] = [4, 12];
+const SETTLED_VEHICLES: f64 = 100_000.0;
+
+/// Makes a policy of the user's own.
+pub type PolicyMaker = Arc<dyn Fn() -> Box<dyn Policy> + Send + Sync>;
+
+/// A policy that is ready to be carried out.
 #[derive(Clone, Copy)]
-pub struct RunOptions<'a> {
-    pub world: &'a Arc<World>,
-    pub control: Option<(&'a Control, &'a Plan)>,
-    pub draws: Draws,
-    pub target: Target,
-    /// Whether to measure the gap on days other than the last.
-    pub measures_gaps: bool,
-    pub diagnostics: Option<&'a Diagnostics>,
-    /// The pairs to observe, in rising order.
-    pub observed: &'a [usize],
-    pub keeps_last_day: bool,
-    /// Whether a course that keeps its last day also samples the others, for the report.
-    pub keeps_samples: bool,
+pub struct Controlling<'a> {
+    pub control: &'a Control,
+    pub plan: &'a Plan,
+    pub custom: Option<&'a PolicyMaker>,
 }
 
+impl Controlling<'_> {
+    /// Whether its days differ from those without control.
+    pub fn acts(&self) -> bool {
+        self.plan.stand_in.unwrap_or(self.control.policy) != PolicyName::None
+    }
+
+    fn start(&self, simulation: &mut Simulation) -> Controller {
+        match self.custom {
+            Some(make) => {
+                Controller::with_policy(simulation, self.control, self.plan.clone(), make())
+            }
+            None => Controller::new(simulation, self.control, self.plan.clone()),
+        }
+    }
+}
+
+/// What one replication simulates, and what it measures.
+#[derive(Clone, Copy)]
+struct RunOptions<'a> {
+    scenario: &'a Scenario,
+    world: &'a Arc<World>,
+    controlling: Option<Controlling<'a>>,
+    replication: usize,
+    /// Whether this is the arm without control, of which only the costs are needed.
+    is_baseline: bool,
+    diagnostics: Option<&'a Diagnostics>,
+    /// The pairs to observe, in rising order.
+    observed: &'a [usize],
+}
+
+/// What is measured of one day.
 #[derive(Debug, Clone, Default)]
-pub struct Day {
+pub struct DayFigures {
     pub total_cost: f64,
-    pub potential: f64,
+    pub potential: Option<f64>,
     pub relative_gap: Option<f64>,
+    pub selfish_gap: Option<f64>,
     /// The fraction of the recruits that was controlled, whether or not it complied.
     pub activity: f64,
     pub worst_detour: Option<f64>,
     pub diagnostics: Vec<f64>,
+    /// On vehicles, their counts, and the part of them that was controlled.
+    pub vehicles: Option<Box<(Events, f64)>>,
 }
 
-#[derive(Debug)]
-pub struct LastDay {
-    pub traffic: Traffic,
-    pub selfish: Routes,
-    pub controlled: Option<Routes>,
-    /// Per pair, at the links' own costs.
-    pub least_costs: Vec<f64>,
-}
+impl DayFigures {
+    pub fn events(&self) -> Option<&Events> {
+        self.vehicles.as_deref().map(|vehicles| &vehicles.0)
+    }
 
-impl LastDay {
-    /// `before` is each pair's mean cost without control.
-    pub fn equity(&self, volumes: &[f64], before: &[Option<f64>]) -> EquityMetrics {
-        let (costs, controlled) = (&self.traffic.link_costs, self.controlled.as_ref());
-        let detours = controlled.map(|routes| detours(routes, costs, &self.least_costs, volumes));
-        let welfare = |routes| WelfareChange::of_routes(routes, costs, before);
-        EquityMetrics::new(
-            detours.map(ParallelIterator::collect).unwrap_or_default(),
-            [welfare(&self.selfish), controlled.map(welfare).unwrap_or_default()],
-        )
+    /// The total cost, unless some trip did not finish.
+    pub fn complete_cost(&self) -> Option<f64> {
+        self.events().is_none_or(|events| events.unfinished == 0).then_some(self.total_cost)
+    }
+
+    fn of(traffic: &Traffic) -> Self {
+        let vehicles = traffic.vehicles.as_ref().map(|day| {
+            let controlled =
+                day.fleet.vehicles.iter().filter(|vehicle| vehicle.is_controlled).count();
+            let share = controlled as f64 / day.fleet.vehicles.len().max(1) as f64;
+            Box::new((vehicle_tables::events(&day.fleet, &day.loading), share))
+        });
+        Self { total_cost: traffic.total_cost(), vehicles, ..Self::default() }
     }
 }
 
+/// One pass through the days.
 #[derive(Debug, Default)]
 pub struct Replication {
-    pub days: Vec<Day>,
-    pub oscillates: bool,
-    /// The total cost once settled, and the gap to which that was solved.
-    pub settled: (f64, f64),
+    pub days: Vec<DayFigures>,
+    pub oscillates: Option<bool>,
+    /// With control, the figures once settled, on each of its draws.
+    pub settled: Vec<DayFigures>,
+    pub trip_costs: Option<TripCosts>,
+    /// The rest is kept of the first replication only.
     pub observations: Vec<(usize, Observation)>,
     pub samples: Option<Samples>,
     pub last_day: Option<LastDay>,
+    pub settled_traffic: Option<Traffic>,
 }
 
 impl Replication {
     /// `on_day` is called after each day.
-    pub fn run(brief: RunOptions, on_day: impl Fn()) -> Result<Self> {
-        let RunOptions { world, control, .. } = brief;
-        let mut simulation = Simulation::new(world.clone(), brief.draws);
-        let mut controller =
-            control.map(|(control, plan)| Controller::new(&mut simulation, control, plan.clone()));
-        let (mut course, mut tally, mut swings) =
+    fn run(options: RunOptions, on_day: impl Fn()) -> Result<Self> {
+        let RunOptions { scenario, world, replication, is_baseline, .. } = options;
+        let draws = Draws { seed: scenario.seed, replication: replication as u64 };
+        let mut simulation = Simulation::new(world.clone(), draws);
+        let acting = options.controlling.filter(|_| !is_baseline);
+        let mut controller = acting.map(|controlling| controlling.start(&mut simulation));
+        let (mut own, mut means, mut oscillation) =
             (Self::default(), RunningMeans::default(), OscillationTest::default());
-        let is_tolled = control.is_some_and(|(control, _)| control.policy == Policy::Tolls);
-        let first_sees_own_costs = world.populations[0].value_of_time == 1.0 && !is_tolled;
-        course.samples = (brief.keeps_last_day && brief.keeps_samples)
-            .then(|| Samples::new(world, brief.observed));
+        let is_first = replication == 0;
+        let observed = if is_first && !is_baseline { options.observed } else { &[] };
+        own.samples = (is_first && scenario.output.report).then(|| Samples::new(world, observed));
+        own.trip_costs =
+            options.controlling.and_then(|_| TripCosts::new(world, scenario.replications));
+        // With fixed routes a search would be most of a day's work, unless a limit needs one anyway.
+        let searches_daily =
+            world.discover || acting.is_some_and(|own| own.control.max_detour.is_some());
+
         for day in 1..=world.days {
             let traffic = match &mut controller {
-                Some(controller) => controller.travel(&mut simulation),
+                Some(controller) => controller.travel(&mut simulation)?,
                 None => simulation.uncontrolled_traffic(),
             };
+            let controlled = controller.as_ref().and_then(Controller::routes);
             let is_last = day == world.days;
             let is_measured =
-                is_last || (brief.measures_gaps && (world.discover || day.is_power_of_two()));
-            let mut row = Day {
-                total_cost: traffic.total_cost(),
+                is_last || (!is_baseline && (searches_daily || day.is_power_of_two()));
+            let mut figures = DayFigures {
                 potential: simulation.potential(&traffic),
-                activity: controller
-                    .as_ref()
-                    .map_or(0.0, |controller| controller.plan().activity_on(day)),
-                ..Day::default()
+                activity: controller.as_ref().map_or(0.0, |own| own.plan().activity_on(day)),
+                ..DayFigures::of(&traffic)
             };
-            swings.add(world, day, &traffic.selfish);
-            if let Some(diagnostics) = brief.diagnostics {
-                tally.add(&simulation, &traffic);
-                row.diagnostics = diagnostics.measure(&simulation, &traffic, &tally, is_measured);
+            oscillation.add(world, day, &traffic.selfish);
+            own.trip_costs.iter_mut().for_each(|costs| costs.add(day, &traffic));
+            if let Some(diagnostics) = options.diagnostics.filter(|_| !is_baseline) {
+                means.add(&simulation, &traffic);
+                figures.diagnostics =
+                    diagnostics.measure(&simulation, &traffic, &means, is_measured);
             }
-            if let Some(samples) = &mut course.samples {
-                samples.add(&mut simulation, &traffic);
-            }
-            if !brief.observed.is_empty() {
-                course.observations.extend(
-                    simulation
-                        .observe(&traffic, brief.observed)
-                        .into_iter()
-                        .map(|seen| (day, seen)),
+            own.samples.iter_mut().for_each(|samples| samples.add(&mut simulation, &traffic));
+            if !observed.is_empty() {
+                own.observations.extend(
+                    simulation.observe(&traffic, observed).into_iter().map(|seen| (day, seen)),
                 );
             }
 
-            let gauge = is_measured.then(|| simulation.gauge(&traffic));
+            // Learning searches for new routes, and so often finds the least costs that the gap needs.
+            let gap_terms = is_measured.then(|| simulation.gap_terms(&traffic, controlled));
+            let sees_own_costs = simulation.first_class_sees_own_costs();
             let found = if is_last { None } else { simulation.advance(&traffic)? };
-            if let Some(gauge) = gauge {
-                let mut least = found.unwrap_or_else(|| gauge.least_costs(&world.game));
-                row.relative_gap = Some(gauge.relative_gap(&least));
-                let controlled = controller.as_ref().and_then(Controller::routes);
-                if !first_sees_own_costs && (is_last || controlled.is_some()) {
-                    least[0] = world.game.shortest_costs(&traffic.link_costs);
+            if let Some(terms) = gap_terms {
+                let mut least = found.unwrap_or_else(|| terms.least_costs(&world.game));
+                (figures.relative_gap, figures.selfish_gap) =
+                    (Some(terms.relative_gap(&least)), terms.selfish_gap(&least));
+                let keeps_day = is_last && is_first;
+                if !sees_own_costs
+                    && (keeps_day || (controlled.is_some() && traffic.vehicles.is_none()))
+                {
+                    least[0] = simulation.least_costs(&traffic);
                 }
-                row.worst_detour = controlled.and_then(|routes| {
-                    detours(routes, &traffic.link_costs, &least[0], &world.on(day).volumes)
-                        .map(|detour| detour.0)
-                        .reduce_with(f64::max)
-                });
-                if is_last && brief.keeps_last_day {
-                    let selfish = simulation
-                        .selfish_routes(&(0..world.populations.len()).collect::<Vec<_>>());
-                    course.last_day = Some(LastDay {
+                let detours =
+                    controlled.map(|routes| detours(world, day, &traffic, routes, &least[0]));
+                figures.worst_detour =
+                    detours.iter().flatten().map(|detour| detour.0).reduce(f64::max);
+                own.last_day = keeps_day.then(|| {
+                    LastDay::new(
+                        &simulation,
                         traffic,
-                        selfish,
-                        controlled: controlled.cloned(),
-                        least_costs: least.swap_remove(0),
-                    });
-                }
+                        controlled,
+                        least.swap_remove(0),
+                        detours.unwrap_or_default(),
+                    )
+                });
             }
-            course.days.push(row);
+            own.days.push(figures);
             on_day();
         }
 
-        let conditions = world.on(world.days);
-        course.oscillates = swings.oscillates(world);
-        course.settled = match controller
-            .filter(|_| control.is_some_and(|(control, _)| control.policy != Policy::None))
-        {
-            Some(controller) => {
-                let settled = controller.settle(&simulation, brief.target);
-                (conditions.costs.total(&settled.link_flows), settled.relative_gap)
-            }
-            None => (conditions.equilibrium_cost, 0.0),
-        };
-        Ok(course)
+        own.oscillates = oscillation.oscillates(world);
+        if options.controlling.is_some() {
+            let draws = settled_draws(world, scenario.replications, draws);
+            own.keep_settled(
+                match &mut controller {
+                    Some(controller) => {
+                        controller.settle(&mut simulation, scenario.equilibrium, &draws)
+                    }
+                    None => simulation.settle(None, scenario.equilibrium, &draws),
+                },
+                is_first && !is_baseline,
+            );
+        }
+        Ok(own)
     }
 
-    pub fn mean_cost(&self) -> f64 {
-        self.days.iter().map(|day| day.total_cost).sum::<f64>() / self.days.len() as f64
+    fn keep_settled(&mut self, mut settled: Vec<Settled>, keeps_traffic: bool) {
+        let figures = |settled: &Settled| DayFigures {
+            total_cost: settled.total_cost,
+            selfish_gap: Some(settled.relative_gap),
+            ..settled.traffic.as_ref().map(DayFigures::of).unwrap_or_default()
+        };
+        self.settled = settled.iter().map(figures).collect();
+        self.settled_traffic = settled.swap_remove(0).traffic.filter(|_| keeps_traffic);
+    }
+
+    /// The mean total cost of a day, unless some trip did not finish.
+    pub fn mean_cost(&self) -> Option<f64> {
+        Some(
+            self.days.iter().map(DayFigures::complete_cost).sum::<Option<f64>>()?
+                / self.days.len() as f64,
+        )
+    }
+}
+
+/// A replication's own draws, and then some that no other replication has.
+fn settled_draws(world: &World, replications: usize, own: Draws) -> Vec<Draws> {
+    let vehicles: f64 = world.on(world.days).trips.iter().sum();
+    let wanted = ((SETTLED_VEHICLES / vehicles) as usize).clamp(SETTLED_DRAWS[0], SETTLED_DRAWS[1]);
+    let draws = |round: usize| Draws {
+        replication: own.replication + (round * replications) as u64,
+        ..own
+    };
+    (0..wanted.div_ceil(replications)).map(draws).collect()
+}
+
+/// Every replication, and if a policy changes anything, the same draws without it.
+pub struct Replications {
+    pub with: Vec<Replication>,
+    pub without: Option<Vec<Replication>>,
+    /// The names of the columns of [`DayFigures::diagnostics`].
+    pub diagnostics: Vec<String>,
+}
+
+impl Replications {
+    pub fn run(
+        scenario: &Scenario,
+        world: &Arc<World>,
+        controlling: Option<Controlling>,
+        observed: &[usize],
+        progress: &dyn Progress,
+    ) -> Result<Self> {
+        let diagnostics =
+            (scenario.output.diagnostics == Some(true)).then(|| Diagnostics::new(world));
+        let (count, has_baseline) =
+            (scenario.replications, controlling.is_some_and(|own| own.acts()));
+        let runs = count * (1 + usize::from(has_baseline));
+        let counter = Counter::new(progress, "days", runs * world.days);
+        let run = |index: usize| {
+            let (replication, is_baseline, diagnostics) =
+                (index % count, index >= count, diagnostics.as_ref());
+            let options = RunOptions {
+                scenario,
+                world,
+                controlling,
+                replication,
+                is_baseline,
+                diagnostics,
+                observed,
+            };
+            Replication::run(options, || counter.count())
+        };
+        let mut with =
+            (0..runs).into_par_iter().with_max_len(1).map(run).collect::<Result<Vec<_>>>()?;
+        let without = has_baseline.then(|| with.split_off(count));
+        Ok(Self {
+            with,
+            without,
+            diagnostics: diagnostics.map_or_else(Vec::new, |own| own.names()),
+        })
+    }
+
+    /// Those without control, which are the only ones if no policy acts.
+    pub fn baselines(&self) -> &[Replication] {
+        self.without.as_ref().unwrap_or(&self.with)
     }
 }

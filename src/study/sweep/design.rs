@@ -95,9 +95,9 @@ impl Design {
             ("mean_priced_cost", |run| run.control.as_ref()?.mean_priced_cost),
             ("mean_total_cost", |run| {
                 let of_players = run.players.map(|players| players.mean_total_cost);
-                of_players.or_else(|| Some(run.learning.as_ref()?.mean_total_cost))
+                of_players.or_else(|| run.learning.as_ref()?.mean_total_cost)
             }),
-            ("final_total_cost", |run| Some(run.learning.as_ref()?.final_total_cost)),
+            ("final_total_cost", |run| run.learning.as_ref()?.final_total_cost),
             ("final_relative_gap", |run| Some(run.learning.as_ref()?.final_relative_gap)),
             ("equilibrium_cost", |run| Some(run.equilibrium?.total_cost)),
             ("optimum_cost", |run| Some(run.optimum?.total_cost)),

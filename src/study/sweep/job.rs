@@ -150,7 +150,7 @@ impl Sweep {
     pub fn bundles(&self) -> Result<Vec<JobBundle>> {
         let mut bundles = BTreeMap::new();
         for runs in self.by_inputs(0..self.scenarios.len()) {
-            let files = Inputs::read(&self.scenarios[runs[0]])?.provenance.files;
+            let files = Inputs::read(&self.scenarios[runs[0]])?.files();
             for run in runs {
                 bundles.insert(run, JobBundle::new(&self.scenarios[run], &files)?);
             }

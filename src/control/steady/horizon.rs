@@ -1,15 +1,19 @@
 //! Optimises a plan over the days, against learners who also find new routes.
 //!
-//! A pass forecasts the plan in the simulator, holds the routes and the nights on which they
+//! A pass forecasts the plan in the simulator, holds the routes and the days on which they
 //! enter, and descends on that model. The next pass sees the routes that the new plan leads to.
 
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::adjoint::{Forecast, Model, Sensitivity};
+use super::greedy::Greedy;
 use super::mirror::Descent;
-use super::model::{Forecast, Model, Sensitivity};
 use super::variables::{Budget, DecisionVariables, Pricing};
-use super::{Control, Controller, Plan, Policy, RoutingPlan};
+use crate::control::controller::{BUILT_IN, Controller};
+use crate::control::plan::Plan;
+use crate::control::routing_plan::RoutingPlan;
+use crate::control::settings::{Control, PolicyName};
 use crate::math::random::Draws;
 use crate::math::vector::{add_scaled, dot};
 use crate::simulation::{Conditions, Sample, Simulation, Start, World};
@@ -69,6 +73,7 @@ pub fn optimise(world: &World, control: &Control, mut plan: Plan, progress: &dyn
     };
     let importance: Vec<_> = advice.scales.iter().enumerate().map(importance).collect();
     let sample = Sample::draw(&world.game, &importance, size);
+    control.log.record(|work| work.sample = Some(sample.pick(&plan.shares).len()));
     let outset = |conditions: &Conditions| {
         let steered = |pair: usize| control.compliance * plan.shares[pair];
         let mut routes =
@@ -81,10 +86,11 @@ pub fn optimise(world: &World, control: &Control, mut plan: Plan, progress: &dyn
         shares: sample.pick(&plan.shares),
         activity: plan.activity.clone(),
         advice: Some(advice.within(&sample)),
+        stand_in: None,
     };
     let part = improve(&sample.world(world, outset), control, part, progress);
     plan.advice = part.advice.map(|RoutingPlan { guides, .. }| RoutingPlan { guides, ..advice });
-    Plan { activity: part.activity, ..plan }
+    Plan { activity: part.activity, stand_in: part.stand_in, ..plan }
 }
 
 fn first_morning(world: &World, control: &Control) -> Simulation {
@@ -95,18 +101,21 @@ fn first_advice(world: &World, control: &Control, plan: &Plan) -> RoutingPlan {
     let mut advice = RoutingPlan::near_optimum(world, control.max_detour);
     if world.discover {
         let mut simulation = first_morning(world, control);
-        let greedy = Control { policy: Policy::Greedy, ..control.clone() };
         // A smaller share takes other routes, so these days span the levels of a roll-out.
         let mut levels: Vec<_> = (1..=world.days).map(|day| plan.activity_on(day)).collect();
         levels.retain(|&level| level > 0.0);
         let level = |day| levels.get((2 * day + 1) * levels.len() / (2 * GREEDY_DAYS)).copied();
         let activity = (0..GREEDY_DAYS).filter_map(level).collect();
         let plan = Plan { activity, advice: None, ..plan.clone() };
-        let mut controller = Controller::new(&mut simulation, &greedy, plan);
-        controller.greedy_gap = ROUGH_GAP;
+        let mut controller = Controller::with_policy(
+            &mut simulation,
+            control,
+            plan,
+            Box::new(Greedy { gap: ROUGH_GAP }),
+        );
         for _ in 0..GREEDY_DAYS {
-            let traffic = controller.travel(&mut simulation);
-            simulation.learn(&traffic.link_flows, &traffic.link_costs);
+            let traffic = controller.travel(&mut simulation).expect(BUILT_IN);
+            simulation.learn(&traffic);
             let splits = controller.routes().map(|routes| routes.clone().carrying(0.0, |_| 1.0));
             splits.inspect(|splits| {
                 advice.routes.absorb(splits, 1.0 / OPTIMUM_WEIGHT / GREEDY_DAYS as f64)
@@ -133,7 +142,8 @@ fn improve(world: &World, control: &Control, plan: Plan, progress: &dyn Progress
     // There, and after a start far from equilibrium, the model can be so far out that deciding
     // on the day does better than any plan.
     if bar.is_some() || world.start == Start::FreeFlow {
-        let on_the_day = Plan { advice: None, ..candidates[0].1.clone() };
+        let on_the_day =
+            Plan { advice: None, stand_in: Some(PolicyName::Greedy), ..candidates[0].1.clone() };
         candidates.push((planner.priced(&planner.forecast(&on_the_day), &on_the_day), on_the_day));
     }
     candidates.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -272,7 +282,7 @@ impl Planner<'_> {
         let max_gradients = (thrift * effort * control.iterations as f64).ceil().max(2.0) as usize;
         variables.descend(
             plan,
-            Descent { first_step, max_gradients, tolerance: self.tolerance() },
+            Descent { first_step, max_gradients, tolerance: self.tolerance(), log: &control.log },
             report,
             |plan| {
                 let mut sensitivity =

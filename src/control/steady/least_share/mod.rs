@@ -10,7 +10,8 @@ mod program;
 
 use rayon::prelude::*;
 
-use super::{Plan, RoutingPlan};
+use crate::control::plan::Plan;
+use crate::control::routing_plan::RoutingPlan;
 use crate::equilibrium::{Problem, Target, solve_from};
 use crate::math::vector::weighted_mean;
 use crate::model::cost::Objective;
@@ -115,10 +116,7 @@ impl LeastShare {
         let mut routes = self.controlled.clone();
         routes.absorb(&self.selfish, extra);
         routes.drop_unused();
-        Plan {
-            shares: self.shares.iter().map(|share| share + extra * (1.0 - share)).collect(),
-            activity: vec![1.0],
-            advice: Some(RoutingPlan::constant(world, routes)),
-        }
+        let shares = self.shares.iter().map(|share| share + extra * (1.0 - share)).collect();
+        Plan { advice: Some(RoutingPlan::constant(world, routes)), ..Plan::recruiting(shares) }
     }
 }

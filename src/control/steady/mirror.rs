@@ -10,6 +10,8 @@ use argmin::core::{
     Error, Executor, Gradient, IterState, KV, Problem, Solver, TerminationReason, TerminationStatus,
 };
 
+use crate::control::log::{PlannerLog, Stop};
+
 /// The step grows by the first factor until it is once too long. After that it grows by the
 /// second, slowly enough for momentum to build between restarts.
 const GROWTH: [f64; 2] = [1.4, 1.04];
@@ -25,14 +27,15 @@ pub struct Slope {
 
 /// How to descend.
 #[derive(Debug, Clone, Copy)]
-pub struct Descent {
+pub struct Descent<'a> {
     pub first_step: f64,
     pub max_gradients: usize,
     /// It stops once a window of gradients has saved less than this.
     pub tolerance: f64,
+    pub log: &'a PlannerLog,
 }
 
-impl Descent {
+impl Descent<'_> {
     /// The best point found from `start`, with its last `bounded` coordinates kept from 0 to 1.
     pub fn run(
         self,
@@ -55,10 +58,13 @@ impl Descent {
                 state.param(start).max_iters(self.max_gradients.saturating_sub(1) as u64)
             })
             .run();
-        outcome
-            .ok()
-            .and_then(|mut outcome| outcome.state.take_param())
-            .expect("a slope never fails")
+        let mut state = outcome.expect("a slope never fails").state;
+        let stop = match state.termination_status {
+            TerminationStatus::Terminated(TerminationReason::SolverConverged) => Stop::Converged,
+            _ => Stop::GradientLimit,
+        };
+        self.log.descent(state.iter as usize + 1, stop);
+        state.take_param().unwrap_or_default()
     }
 }
 

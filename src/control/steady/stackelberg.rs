@@ -9,12 +9,15 @@
 //! The problem is not convex. So it is started from the least-share plan, scaled to the budget,
 //! and from the end of a plan against learners, each at more than one `θ`.
 
+use super::adjoint::Sensitivity;
 use super::mirror::Descent;
-use super::model::Sensitivity;
-use super::routing_plan::PlanEvaluator;
 use super::variables::{Budget, DecisionVariables};
-use super::{Control, Plan, RoutingPlan, horizon, least_share};
+use super::{horizon, least_share};
 use crate::behaviour::Population;
+use crate::control::plan::Plan;
+use crate::control::routing_plan::PlanEvaluator;
+use crate::control::routing_plan::RoutingPlan;
+use crate::control::settings::Control;
 use crate::equilibrium::{Class, Problem, Target, solve_from, with_surcharge};
 use crate::math::vector::{add_scaled, dot};
 use crate::model::cost::{Objective, is_closed};
@@ -52,7 +55,10 @@ pub fn optimise(world: &World, control: &Control, plan: Plan, progress: &dyn Pro
     let mut starts = Vec::new();
     if let Some(ceiling) = control.ceiling() {
         // The exact plan is only a start here, so a network beyond its reach makes do without.
-        let sufficient = least_share::solve(world).unwrap_or_else(|_| least_share::misfits(world));
+        let sufficient = least_share::solve(world).unwrap_or_else(|cause| {
+            control.log.record(|work| work.failed_starts.push(format!("the least share: {cause}")));
+            least_share::misfits(world)
+        });
         let mut start =
             Plan { activity: plan.activity.clone(), ..sufficient.plan(world, control.share) };
         let is_unhindered = ceiling == 1.0
@@ -141,6 +147,7 @@ impl Search<'_> {
             first_step: 10.0 * smoothing,
             max_gradients: control.iterations,
             tolerance: TOLERANCE * (conditions.equilibrium_cost - conditions.optimum_cost).abs(),
+            log: &control.log,
         };
         let best = variables.descend(
             plan,

@@ -1,5 +1,19 @@
 //! The planner's model: the total cost of a plan over the days, and its gradient by the adjoint.
 //!
+//! On day `t` the learners' state `x_t` and the controlled link flows `u_t` give the link flows
+//! `f_t = F(x_t) + u_t` and the link costs `c_t = c(f_t)`. The learning step is
+//! `x_{t+1} = G_t(x_t, c_t)`, and the objective is `J = Σ_t f_t · c_t`. With the costate
+//! `λ_t = dJ/dx_t`, and `λ_{T+1} = 0`, the discrete adjoint runs from the last day to the first:
+//!
+//! ```text
+//! μ_t = (∂G_t/∂c)ᵀ λ_{t+1}                 what dearer links do to later days
+//! g_t = c_t + c'(f_t) ∘ (f_t + μ_t)        dJ/du_t: the marginal cost, now and later
+//! λ_t = (∂G_t/∂x)ᵀ λ_{t+1} + (∂F/∂x)ᵀ g_t
+//! ```
+//!
+//! [`Model::sensitivity`] does this: `Replay::step_back` gives the two terms in `G_t`, and
+//! `Replay::pull_back_flows` the last.
+//!
 //! The forward pass is the simulator's own. The backward pass needs each morning's state: all are
 //! kept if they fit, and otherwise those between checkpoints are worked out again.
 
@@ -8,8 +22,14 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::routing_plan::PlanEvaluator;
-use super::{Control, Controller, Plan, Policy, RoutingPlan};
+use super::greedy::Greedy;
+use crate::control::controller::{BUILT_IN, Controller};
+use crate::control::open_loop::FollowPlan;
+use crate::control::plan::Plan;
+use crate::control::policy::Policy;
+use crate::control::routing_plan::PlanEvaluator;
+use crate::control::routing_plan::RoutingPlan;
+use crate::control::settings::Control;
 use crate::math::lanes::Lanes;
 use crate::model::cost::{Objective, is_closed};
 use crate::simulation::{Replay, Simulation, Snapshot, Traffic, World};
@@ -52,13 +72,17 @@ pub(super) struct Forecast {
 impl Forecast {
     pub fn new(start: &Simulation, control: &Control, plan: &Plan, days: Range<usize>) -> Self {
         let mut simulation = start.forecast(Arc::new(control.believed(start.world())));
-        let following = Control { policy: Policy::Optimal, ..control.clone() };
-        let mut controller = Controller::new(&mut simulation, &following, plan.clone());
+        let policy: Box<dyn Policy> = match plan.advice {
+            Some(_) => Box::new(FollowPlan::default()),
+            None => Box::new(Greedy::default()),
+        };
+        let mut controller =
+            Controller::with_policy(&mut simulation, control, plan.clone(), policy);
         let mut cost = 0.0;
         for _ in days {
-            let traffic = controller.travel(&mut simulation);
+            let traffic = controller.travel(&mut simulation).expect(BUILT_IN);
             cost += traffic.total_cost();
-            simulation.learn(&traffic.link_flows, &traffic.link_costs);
+            simulation.learn(&traffic);
         }
         Self { simulation, cost }
     }
@@ -158,7 +182,8 @@ impl Model {
             by_share: Vec::new(),
             by_activity: Vec::new(),
         };
-        let mut handover = with_recruits.then(|| RecruitmentGradient::new(&self.evaluator, plan));
+        let mut recruitment =
+            with_recruits.then(|| RecruitmentGradient::new(&self.evaluator, plan));
         self.gradient.clear();
         for (stretch, traffics) in history.chunks(self.stride).enumerate().rev() {
             let first_day = self.days.start + stretch * self.stride;
@@ -181,18 +206,19 @@ impl Model {
                     *slot = if is_closed(cost) { 0.0 } else { cost + slope * (flow + *slot) };
                 }
                 self.replay.pull_back_flows(&by_flow, active, &mut self.gradient);
-                if let Some(handover) = &mut handover {
+                if let Some(recruitment) = &mut recruitment {
                     self.evaluator.split(advice_of(plan), day, costs);
                     result.by_activity.push(
-                        self.compliance * handover.add_day(&self.replay, &self.evaluator, active),
+                        self.compliance
+                            * recruitment.add_day(&self.replay, &self.evaluator, active),
                     );
                 }
                 result.by_flow[day - self.days.start] = by_flow;
             }
         }
         result.by_activity.reverse();
-        result.by_share =
-            handover.map_or_else(Vec::new, |handover| handover.by_share(&self.evaluator, plan));
+        result.by_share = recruitment
+            .map_or_else(Vec::new, |recruitment| recruitment.by_share(&self.evaluator, plan));
         result
     }
 
@@ -224,7 +250,7 @@ impl RecruitmentGradient {
     fn add_day(&mut self, replay: &Replay, evaluator: &PlanEvaluator, active: f64) -> f64 {
         let blocks = self.blocks.par_iter_mut().zip(&evaluator.blocks).enumerate();
         let parts = blocks.map(|(index, ((shares, totals), block))| {
-            let today = replay.handover_gradient(index, &block.shares);
+            let today = replay.recruitment_gradient(index, &block.shares);
             totals.iter_mut().zip(&today).for_each(|(total, &value)| *total += value * active);
             Lanes::dot(shares, &today).0.iter().sum::<f64>()
         });

@@ -5,9 +5,9 @@
 
 use std::ops::Range;
 
-use super::Plan;
+use super::adjoint::Sensitivity;
 use super::mirror::{Descent, Slope};
-use super::model::Sensitivity;
+use crate::control::plan::{Plan, on_day};
 use crate::math::roots::root;
 use crate::simulation::Conditions;
 
@@ -135,7 +135,7 @@ impl DecisionVariables<'_> {
 
 impl Pricing<'_> {
     fn most_on(&self, day: usize) -> f64 {
-        super::on_day(self.most_activity, day).copied().unwrap_or(1.0)
+        on_day(self.most_activity, day).copied().unwrap_or(1.0)
     }
 }
 

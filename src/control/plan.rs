@@ -1,0 +1,44 @@
+//! Who is controlled on which day, and how.
+
+use super::routing_plan::RoutingPlan;
+use super::settings::PolicyName;
+use crate::math::vector::weighted_mean;
+
+/// Who is controlled on which day, and how they are routed if that is decided in advance.
+#[derive(Debug, Clone)]
+pub struct Plan {
+    /// The share of each pair that is recruited; on vehicles, of each pair in each period.
+    pub shares: Vec<f64>,
+    /// Per day, the fraction of the recruits that is controlled. The last holds for later days.
+    pub activity: Vec<f64>,
+    /// The routes, unless the policy chooses them on the day.
+    pub advice: Option<RoutingPlan>,
+    /// A simpler policy that routes the recruits instead, because it did better in the planner's
+    /// trials than any routes decided in advance.
+    pub stand_in: Option<PolicyName>,
+}
+
+impl Plan {
+    /// These recruits, all controlled on every day, with no routes decided.
+    pub fn recruiting(shares: Vec<f64>) -> Self {
+        Self { shares, activity: vec![1.0], advice: None, stand_in: None }
+    }
+
+    /// The recruits as a share of all trips, given each pair's.
+    pub fn share_of(&self, trips: &[f64]) -> f64 {
+        match self.shares.split_first() {
+            Some((first, rest)) if rest.iter().all(|share| share == first) => *first,
+            _ => weighted_mean(&self.shares, trips),
+        }
+    }
+
+    /// The fraction of the recruits that is controlled on a day, counted from 1.
+    pub fn activity_on(&self, day: usize) -> f64 {
+        on_day(&self.activity, day).copied().unwrap_or(1.0)
+    }
+}
+
+/// A day's entry in a list whose last entry holds for all later days.
+pub(super) fn on_day<T>(entries: &[T], day: usize) -> Option<&T> {
+    entries.get(day - 1).or(entries.last())
+}

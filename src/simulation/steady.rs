@@ -1,0 +1,123 @@
+//! The static model: steady flows, priced by each link's delay function.
+
+use super::conditions::{Conditions, DayInputs};
+use super::loader::{Choices, Loader, Routing, Settled};
+use super::traffic::Traffic;
+use super::user_class::{ChargedClass, UserClass};
+use crate::behaviour::Population;
+use crate::equilibrium::{Class, Problem, Target, limit_detours, solve_from};
+use crate::math::random::Draws;
+use crate::math::vector::sum_of;
+use crate::model::cost::Objective;
+use crate::routing::game::Game;
+use crate::support::progress::Progress;
+
+/// Loads steady flows.
+#[derive(Debug, Clone, Copy)]
+pub struct SteadyLoader;
+
+/// Each link's flow: that of the populations, of the controlled, and of any pairs left out.
+pub(super) fn total_flows(
+    conditions: &Conditions,
+    selfish: &[Vec<f64>],
+    controlled: Option<&[f64]>,
+) -> Vec<f64> {
+    let mut flows = sum_of(selfish.iter().map(Vec::as_slice).chain(controlled));
+    for (flow, rest) in flows.iter_mut().zip(conditions.unsampled.iter().flatten()) {
+        *flow = (*flow + rest).max(0.0);
+    }
+    flows
+}
+
+pub(super) fn traffic(
+    conditions: &Conditions,
+    selfish: Vec<Vec<f64>>,
+    controlled: Option<&[f64]>,
+) -> Traffic {
+    let link_flows = total_flows(conditions, &selfish, controlled);
+    let link_costs = conditions.costs.at(&link_flows);
+    Traffic { selfish, link_flows, link_costs, ..Traffic::default() }
+}
+
+impl Loader for SteadyLoader {
+    fn solve(
+        &self,
+        game: &Game,
+        populations: &[Population],
+        inputs: DayInputs,
+        target: Target,
+        progress: &dyn Progress,
+    ) -> Conditions {
+        let volumes = inputs.volumes(populations);
+        let DayInputs { costs, trips, incidents } = inputs;
+        let start = game.all_or_nothing(&costs.free_flow());
+        let class = |class: &UserClass| Class {
+            routes: start
+                .clone()
+                .carrying(0.0, |pair| trips[pair] * class.weight(populations, pair)),
+            surcharge: class.surcharge(&costs, None),
+        };
+        let classes = UserClass::of(populations).iter().map(class).collect();
+        let everyone = vec![start.carrying(0.0, |pair| volumes[pair]).into()];
+        let run = |objective, classes, stage| {
+            let report = |done| progress.update(stage, done);
+            solve_from(game, Problem::new(&costs, objective), classes, target, report)
+        };
+        let (equilibrium, optimum) = rayon::join(
+            || run(Objective::User, classes, "equilibrium"),
+            || run(Objective::System, everyone, "optimum"),
+        );
+        Conditions {
+            equilibrium_cost: costs.total(&equilibrium.link_flows),
+            optimum_cost: costs.total(&optimum.link_flows),
+            least_potential: Some(equilibrium.potential(&costs)),
+            costs,
+            trips,
+            volumes,
+            incidents,
+            unsampled: None,
+            equilibrium,
+            optimum,
+            dynamic: None,
+        }
+    }
+
+    fn load(&self, choices: Choices, routing: Option<Routing>) -> Traffic {
+        let Choices { game, conditions, learners, .. } = choices;
+        let selfish = learners.link_flows();
+        let controlled = routing.map(|Routing { routes, max_detour, .. }| {
+            if let Some(limit) = max_detour {
+                let others = total_flows(conditions, &selfish, None);
+                let problem = Problem::new(&conditions.costs, Objective::User).beside(&others);
+                limit_detours(game, problem, routes, limit);
+            }
+            routes.link_flows()
+        });
+        traffic(conditions, selfish, controlled.as_deref())
+    }
+
+    fn settle(
+        &self,
+        choices: Choices,
+        routing: Option<Routing>,
+        target: Target,
+        _: &[Draws],
+    ) -> Vec<Settled> {
+        let Choices { game, populations, classes, conditions, learners, is_tolled, .. } = choices;
+        let settled =
+            |total_cost, relative_gap| vec![Settled { total_cost, relative_gap, traffic: None }];
+        if routing.is_none() && !is_tolled {
+            return settled(conditions.equilibrium_cost, 0.0);
+        }
+        let class = |ChargedClass { class, surcharge }: &ChargedClass| Class {
+            routes: learners.route_flows(populations, &class.members, &conditions.trips),
+            surcharge: surcharge.clone(),
+        };
+        let held = routing.map(|routing| routing.routes.link_flows());
+        let problem = Problem::new(&conditions.costs, Objective::User);
+        let problem = Problem { background: held.as_deref(), ..problem };
+        let solution =
+            solve_from(game, problem, classes.iter().map(class).collect(), target, |_| {});
+        settled(conditions.costs.total(&solution.link_flows), solution.relative_gap)
+    }
+}
