@@ -15,7 +15,7 @@ pub struct Measured {
     pub(super) harm: f64,
 }
 
-/// Measures of the links, and then of the queues of vehicles that wait to start on each.
+/// Measures by site: the links, and then the queues of vehicles that wait to start on each.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Log {
     /// The length of a period.
@@ -29,14 +29,6 @@ pub struct Log {
     latest_row: usize,
 }
 
-/// When a vehicle entered a place, and where that was counted.
-#[derive(Debug, Clone, Copy, Default)]
-#[repr(Rust, packed(4))]
-pub(super) struct Entry {
-    cell: u32,
-    time: f64,
-}
-
 impl Log {
     pub(super) fn new(link_count: usize, period_s: f64) -> Self {
         Self { period_s, link_count, ..Self::default() }
@@ -47,8 +39,8 @@ impl Log {
         self.cells.len() / (2 * self.link_count)
     }
 
-    pub(super) fn get(&self, place: usize, period: usize) -> Measured {
-        self.cells.get(period * 2 * self.link_count + place).copied().unwrap_or_default()
+    pub(super) fn get(&self, site: usize, period: usize) -> Measured {
+        self.cells.get(period * 2 * self.link_count + site).copied().unwrap_or_default()
     }
 
     /// A link's measures.
@@ -77,51 +69,51 @@ impl Log {
 
     /// Calls `add` with each period that some time overlaps, and the ends of the overlap.
     #[inline(always)]
-    fn over(&mut self, place: usize, [from, to]: [f64; 2], add: impl Fn(&mut Measured, f64, f64)) {
+    fn over(&mut self, site: usize, [from, to]: [f64; 2], add: impl Fn(&mut Measured, f64, f64)) {
         if self.latest[0] <= from && to < self.latest[1] {
-            add(&mut self.cells[self.latest_row + place], from, to);
+            add(&mut self.cells[self.latest_row + site], from, to);
         } else if from < to {
-            self.over_any(place, [from, to], add);
+            self.over_any(site, [from, to], add);
         }
     }
 
     #[cold]
     fn over_any(
         &mut self,
-        place: usize,
+        site: usize,
         [from, to]: [f64; 2],
         add: impl Fn(&mut Measured, f64, f64),
     ) {
         let length = self.period_s;
         for period in (from / length) as usize..=(to / length) as usize {
             let (start, row) = (period as f64 * length, self.row(period));
-            add(&mut self.cells[row + place], from.max(start), to.min(start + length));
+            add(&mut self.cells[row + site], from.max(start), to.min(start + length));
         }
     }
 
-    /// Counts a vehicle in. Entries must come in order of time.
+    /// Counts a vehicle in, and returns the cell. Entries must come in order of time.
     #[inline(always)]
-    pub(super) fn enter(&mut self, place: usize, now: f64) -> Entry {
+    pub(super) fn enter(&mut self, site: usize, now: f64) -> u32 {
         if now >= self.latest[1] {
             self.turn_to(now);
         }
-        let cell = self.latest_row + place;
+        let cell = self.latest_row + site;
         self.cells[cell].entered += 1.0;
-        Entry { cell: cell as u32, time: now }
+        cell as u32
     }
 
     /// Counts out a vehicle that could have left at `ready`.
     #[inline(always)]
-    pub(super) fn leave(&mut self, place: usize, entry: Entry, ready: f64, now: f64) {
-        self.cells[entry.cell as usize].seconds += now - entry.time;
-        self.over(place, [ready, now], |cell, from, to| cell.queued_seconds += to - from);
+    pub(super) fn leave(&mut self, site: usize, cell: u32, [entered, ready, now]: [f64; 3]) {
+        self.cells[cell as usize].seconds += now - entered;
+        self.over(site, [ready, now], |cell, from, to| cell.queued_seconds += to - from);
     }
 
     /// A time during which a link was entered at capacity. One more vehicle delays each later one
     /// by a headway, which adds up to the time that is left.
     #[inline(always)]
-    pub(super) fn add_busy_spell(&mut self, place: usize, start: f64, end: f64) {
-        self.over(place, [start, end], |cell, from, to| {
+    pub(super) fn add_busy_spell(&mut self, site: usize, start: f64, end: f64) {
+        self.over(site, [start, end], |cell, from, to| {
             cell.harm += (to - from) * (end - 0.5 * (from + to))
         });
     }

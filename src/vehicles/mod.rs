@@ -6,15 +6,17 @@
 mod engine;
 mod fleet;
 mod link_periods;
+mod loading;
 mod log;
-mod place;
 mod roadways;
 mod travel_times;
+mod turn_queues;
 
-pub use engine::{NetworkLoading, drive};
+pub use engine::{drive, drive_with_externalities};
 pub(crate) use fleet::Rounding;
 pub use fleet::{Fleet, Vehicle};
 pub use link_periods::LinkPeriods;
+pub use loading::NetworkLoading;
 pub use log::{Log, Measured};
 pub(crate) use roadways::TIME_LIMIT;
 pub use roadways::{Departures, Incident, LinkModel, Roadways, Settings};

@@ -2,12 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::turn_queues::{TurnQueues, is_connector};
 use crate::model::delay::{Delay, DelayFunction};
 use crate::model::network::{LinkId, Network};
 use crate::support::error::{AtKey, Keyed, Result, error, non_negative, positive};
 
 /// The longest day, and so the latest departure, in seconds.
 pub(crate) const TIME_LIMIT: f64 = 1e8;
+/// Times this close are the same but for rounding.
+pub(super) const INSTANT: f64 = 1e-7;
 /// By default a day goes on for at most this long after its last departure.
 const OVERTIME: f64 = 86_400.0;
 /// The most links times periods that are measured.
@@ -119,10 +122,9 @@ pub struct Incident {
 }
 
 impl Incident {
-    /// Checks its times and its factor.
+    /// Checks its times and its factor. `to_s` may be infinite.
     pub fn new(link: LinkId, from_s: f64, to_s: f64, factor: f64) -> Result<Self> {
-        if non_negative("an incident's start", from_s)? >= non_negative("an incident's end", to_s)?
-        {
+        if non_negative("an incident's start", from_s)? >= to_s || to_s.is_nan() {
             return Err(error!("an incident must end after it starts"));
         }
         Ok(Self {
@@ -136,11 +138,11 @@ impl Incident {
 
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Roadway {
-    /// A link without any is passed in an instant, and holds nobody.
     pub free_time: f64,
-    /// The least time between two vehicles that enter, or that leave.
+    /// The least time between two cars that enter, or that leave.
     pub headway: f64,
-    pub storage: i32,
+    /// How many cars it holds, which may be infinite.
+    pub storage: f64,
     /// How long a space that opens at its head takes to reach its tail.
     pub wave_time: f64,
 }
@@ -149,6 +151,7 @@ pub(super) struct Roadway {
 #[derive(Debug, Clone)]
 pub struct Roadways {
     pub(super) links: Vec<Roadway>,
+    pub(super) turn_queues: TurnQueues,
     pub(super) delays: Vec<Delay>,
     /// Seconds per unit of the network's delays.
     pub seconds: f64,
@@ -170,24 +173,34 @@ impl Roadways {
         let roadway = |id: LinkId| {
             let link = &network.graph()[id];
             let free_time = link.delay.at(0.0).value * seconds;
-            let unhindered = Roadway { free_time, headway: 0.0, storage: i32::MAX, wave_time: 0.0 };
+            let unhindered =
+                Roadway { free_time, headway: 0.0, storage: f64::INFINITY, wave_time: 0.0 };
             // Some networks write a capacity of 1, and fold the true one into the delay's factor.
             let capacity = link.delay.capacity().filter(|&capacity| capacity > 1.0);
             let congests = link.delay.at(1e3).slope > 0.0;
             if settings.link_model == LinkModel::Bpr {
-                return Ok(Roadway {
-                    free_time: free_time.max(if congests { f64::MIN_POSITIVE } else { 0.0 }),
-                    ..unhindered
-                });
+                return Ok(unhindered);
             }
-            let Some(capacity) = capacity.filter(|_| free_time > 0.0) else {
+            // Vehicles on a connector are still in their zone, which holds any number.
+            if is_connector(network, id) && !congests {
+                let headway =
+                    capacity.map_or(0.0, |capacity| settings.capacity_period_s / capacity);
+                return Ok(Roadway { headway, ..unhindered });
+            }
+            let Some(capacity) = capacity else {
                 let missing = || {
                     error!(
                         "queues need capacities, and {} has none; give it one, or use the link model bpr",
                         network.describe(id)
                     )
                 };
-                return if congests { Err(missing()) } else { Ok(unhindered) };
+                // A link of no time must pass a queue on to the link before it.
+                let storage = if free_time > 0.0 { f64::INFINITY } else { 1.0 };
+                return if congests {
+                    Err(missing())
+                } else {
+                    Ok(Roadway { storage, ..unhindered })
+                };
             };
             let length = metres.map(|metres| metres * link.length).or(settings.speed_kmh.map(|speed| free_time * speed / 3.6)).ok_or_else(|| {
                 error!("queues need lengths in a known unit, which the network does not give; set --length-unit or --speed-kmh (in a scenario, network.length_unit or vehicles.speed_kmh)")
@@ -204,11 +217,12 @@ impl Roadways {
             let wave_time = (3.6 * length / settings.wave_speed_kmh)
                 .min((storage - 1.0) * headway - free_time)
                 .max(0.0);
-            Ok(Roadway { free_time, headway, storage: storage as i32, wave_time })
+            Ok(Roadway { free_time, headway, storage, wave_time })
         };
         let links = network.graph().edge_indices().map(roadway).collect::<Result<_>>()?;
         let delays = network.graph().edge_weights().map(|link| link.delay.clone()).collect();
-        Ok(Self { links, delays, seconds, settings: settings.clone() })
+        let turn_queues = TurnQueues::new(network, settings.link_model == LinkModel::Queue)?;
+        Ok(Self { links, turn_queues, delays, seconds, settings: settings.clone() })
     }
 
     /// How many links there are.
@@ -222,8 +236,8 @@ impl Roadways {
     }
 
     /// Whether a blocked turn at a link's head lets vehicles bound elsewhere pass.
-    pub fn has_turn_queues(&self, _link: LinkId) -> bool {
-        false
+    pub fn has_turn_queues(&self, link: LinkId) -> bool {
+        self.turn_queues.are_separate(link.index() as u32)
     }
 
     /// A link's time when it is empty.
@@ -231,7 +245,7 @@ impl Roadways {
         self.links[link.index()].free_time
     }
 
-    /// How many vehicles a link holds.
+    /// How many cars a link holds.
     pub fn storage(&self, link: LinkId) -> usize {
         self.links[link.index()].storage as usize
     }
@@ -239,11 +253,16 @@ impl Roadways {
     /// When a day ends for any vehicles that are still on the road.
     pub fn end_after(&self, last_departure: f64) -> Result<f64> {
         let end = self.settings.end_s.unwrap_or(last_departure + OVERTIME);
-        if end / self.settings.period_s * self.links.len() as f64 > CELL_LIMIT {
+        self.check_periods(end, self.settings.period_s).map(|()| end)
+    }
+
+    /// Refuses to measure every link in more periods than fit in memory.
+    pub(super) fn check_periods(&self, end_s: f64, period_s: f64) -> Result<()> {
+        if end_s / period_s * self.links.len() as f64 > CELL_LIMIT {
             return Err(error!(
                 Limit: "links times periods passes the limit of {CELL_LIMIT:e}; lengthen period_s, or set an earlier end_s"
             ));
         }
-        Ok(end)
+        Ok(())
     }
 }

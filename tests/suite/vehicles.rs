@@ -3,13 +3,13 @@
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 use wardrop::delay::{Bpr, Delay};
-use wardrop::network::{Link, LinkId, Network, units::Units};
-use wardrop::vehicles::{Fleet, LinkModel, Roadways, Settings, Vehicle, drive};
+use wardrop::network::{self, LaneUse, Link, LinkId, Network, units::Units};
+use wardrop::vehicles::{Fleet, Incident, LinkModel, Roadways, Settings, Vehicle, drive};
 
-use crate::common::{Desk, Outcome, assert_all_near, assert_near};
+use crate::common::{Desk, Outcome, assert_all_near, assert_near, shipped};
 
 /// Each link is its ends, its seconds, its headway in seconds, and the vehicles that it holds.
-type Road = (&'static str, f64, f64, f64);
+pub type Road = (&'static str, f64, f64, f64);
 
 fn network(desk: &Desk, roads: &[Road]) -> String {
     let link = |&(ends, time, headway, room): &Road| {
@@ -27,6 +27,38 @@ fn network(desk: &Desk, roads: &[Road]) -> String {
             roads.iter().map(link).collect::<String>()
         ),
     )
+}
+
+/// The same roads for the library. Each has one lane, unless `edit` changes that.
+pub fn network_of(roads: &[Road], edit: impl Fn(&str, &mut network::Road)) -> Network {
+    let mut network = Network::default();
+    network.units = Units { seconds: Some(1.0), metres: Some(1.0), epsg: None };
+    for &(ends, time, headway, room) in roads {
+        let [from, to] = [&ends[..1], &ends[1..]].map(|name| network.add_node(name).unwrap());
+        let mut road = network::Road { lanes: Some(1.0), ..Default::default() };
+        edit(ends, &mut road);
+        let length = 7.5 * room / road.lanes.unwrap_or(2.0 / headway).max(1.0);
+        let delay = Delay::Bpr(Bpr::new(time, 3600.0 / headway, 0.15, 4.0).unwrap());
+        let link = Link { length, road: Some(Box::new(road)), ..Link::new(delay) };
+        network.add_link(from, to, link).unwrap();
+    }
+    network
+}
+
+pub fn roadways_of(network: &Network) -> Roadways {
+    Roadways::new(network, &Settings::default()).unwrap()
+}
+
+/// A car for each departure and route, which is spelt as its nodes.
+pub fn fleet_of<'a>(network: &Network, trips: impl IntoIterator<Item = (f64, &'a str)>) -> Fleet {
+    let mut fleet = Fleet::default();
+    for (depart_s, nodes) in trips {
+        let node = |index: usize| network.node(&nodes[index..=index]).unwrap();
+        let link = |index| network.graph().find_edge(node(index - 1), node(index)).unwrap();
+        let route = fleet.add_route(&(1..nodes.len()).map(link).collect::<Vec<_>>());
+        fleet.vehicles.push(Vehicle::car(depart_s, route));
+    }
+    fleet
 }
 
 #[track_caller]
@@ -129,7 +161,7 @@ fn a_ring_that_locks_is_resolved_and_counted() {
 fn short_links_and_connectors_neither_block_nor_distort() {
     let plain = arrivals(&simulate(&[("ae", 60.0, 2.0, 100.0)], "0,50,a e", &[]));
     let roads = [
-        ("za", 0.0, 1000.0, 0.0),
+        ("za", 0.0, 0.01, 0.0),
         ("ab", 29.9, 2.0, 50.0),
         ("bc", 0.1, 2.0, 0.1),
         ("cd", 0.1, 2.0, 0.1),
@@ -198,89 +230,240 @@ fn trips_may_give_only_their_ends_and_fractions_add_up() {
 }
 
 #[test]
-fn laws_hold_on_random_networks() {
-    let mut forced_days = 0;
-    for seed in 0..60 {
-        let mut random = ChaCha8Rng::seed_from_u64(seed);
-        let mut below = |count: usize| random.next_u32() as usize % count;
-        let mut network = Network::default();
-        network.units = Units { seconds: Some(1.0), metres: Some(1.0), epsg: None };
-        let nodes: Vec<_> =
-            (0..4 + below(6)).map(|name| network.add_node(&name.to_string()).unwrap()).collect();
-        let mut headways = Vec::new();
-        for index in 0..2 * nodes.len() {
-            let (time, headway) = (1.0 + below(20) as f64, 1.0 + below(4) as f64);
-            let link = Link {
-                length: 5.0 * time,
-                ..Link::new(Delay::Bpr(Bpr::new(time, 3600.0 / headway, 0.15, 4.0).unwrap()))
-            };
-            let to = if index < nodes.len() { index + 1 } else { below(nodes.len()) };
-            network.add_link(nodes[index % nodes.len()], nodes[to % nodes.len()], link).unwrap();
-            headways.push(headway);
-        }
-        let mut fleet = Fleet::default();
-        for _ in 0..20 + below(400) {
-            let mut links = vec![LinkId::new(below(headways.len()))];
-            (0..below(6)).for_each(|_| {
-                links.push(LinkId::new(
-                    network.ends(links[links.len() - 1]).1.index() + nodes.len() * below(2),
-                ))
-            });
-            let route = fleet.add_route(&links);
-            fleet.vehicles.push(Vehicle::car(below(200) as f64, route));
-        }
+fn a_link_of_no_time_keeps_its_capacity_and_its_incidents() {
+    let case = |file: &str| shipped(&format!("tests/cases/queues/zero_time/{file}"));
+    let mean = |network: &str, options: &[&str]| {
+        let (network, trips) = (case(network), case("t.csv"));
+        Desk::new()
+            .succeed(&[&["simulate", &network, "--trips", &trips], options].concat())
+            .figure("events.mean_trip_seconds")
+    };
+    // The nth of 2,000 vehicles waits n times the 3.6 s headway less the 1.8 s between departures.
+    assert_near(mean("zero.toml", &[]), 120.0 + 1.8 * 999.5, 1e-6);
+    assert_near(mean("tiny.toml", &[]), 120.0 + 1.8 * 999.5, 1e-6);
+    assert_near(mean("zero.toml", &["--incident=2,0,inf,0.5"]), 120.0 + 5.4 * 999.5, 1e-6);
+}
 
-        // Every time is a whole second, so periods of a second show each vehicle's entry and exit.
+#[test]
+fn a_ring_in_gridlock_drains_near_its_capacity() {
+    let case = |file: &str| shipped(&format!("tests/cases/queues/ring/{file}"));
+    let (desk, network, trips) = (Desk::new(), case("ring.toml"), case("trips.csv"));
+    let outcome = desk.succeed(&["simulate", &network, "--trips", &trips, "--per-trip"]);
+    assert_eq!(outcome.figure("events.arrived"), 2000.0);
+    assert!(outcome.figure("events.forced") > 0.0);
+    // Each link carries 1,500 vehicles, which takes 3,000 s at capacity.
+    let last = arrivals(&outcome).into_iter().fold(0.0, f64::max);
+    assert!((3000.0..4000.0).contains(&last), "{last}");
+}
+
+/// Roads from the south, `sj`, into a junction whose other arms lead west, north, east and back.
+/// All take 10 s and a car a second.
+fn junction(lanes: Option<f64>, turn_lanes: Vec<LaneUse>) -> Network {
+    let roads = ["sj", "jw", "jn", "je", "js"].map(|ends| (ends, 10.0, 1.0, 11.0));
+    let mut network = network_of(&roads, |ends, road| {
+        if ends == "sj" {
+            (road.lanes, road.turn_lanes) = (lanes, turn_lanes.clone());
+        }
+    });
+    for (name, x, y) in [("s", 0, -1), ("j", 0, 0), ("w", -1, 0), ("n", 0, 1), ("e", 1, 0)] {
+        let position = [1000.0 + 100.0 * f64::from(x), 1000.0 + 110.0 * f64::from(y)];
+        network.place(network.node(name).unwrap(), position).unwrap();
+    }
+    network
+}
+
+/// Drives vehicles that all leave at once, while a link is closed for the first 100 s.
+fn with_closure(network: &Network, closed: usize, routes: &[&str]) -> Vec<f64> {
+    let fleet = fleet_of(network, routes.iter().map(|&route| (0.0, route)));
+    let closure = Incident::new(LinkId::new(closed), 0.0, 100.0, 0.0).unwrap();
+    drive(&roadways_of(network), &[closure], &fleet).unwrap().arrivals
+}
+
+#[test]
+fn a_blocked_turn_holds_up_only_those_in_its_lane() {
+    let arrows = |marks: &str| LaneUse::Arrows {
+        left: marks.contains('<'),
+        through: marks.contains('^'),
+        right: marks.contains('>'),
+    };
+    let onto =
+        |links: &[usize]| LaneUse::Onto(links.iter().map(|&link| LinkId::new(link)).collect());
+    // Whether one that goes north passes one that waits to go west, and one that waits to go east.
+    for (lanes, turn_lanes, passes) in [
+        (Some(1.0), vec![], [false, false]),
+        (Some(2.0), vec![], [true, true]),
+        (None, vec![], [true, true]),
+        (Some(1.0), vec![arrows("<"), arrows("^>")], [true, false]),
+        (Some(2.0), vec![arrows("<^"), arrows(">")], [false, true]),
+        (Some(2.0), vec![arrows("<^"), arrows("^>")], [true, true]),
+        (Some(2.0), vec![arrows("<^>")], [false, false]),
+        (Some(2.0), vec![onto(&[1]), onto(&[2, 3])], [true, false]),
+    ] {
+        let network = junction(lanes, turn_lanes.clone());
+        let arrived = [(1, "sjw"), (3, "sje")]
+            .map(|(closed, blocked)| with_closure(&network, closed, &[blocked, "sjn"])[1]);
+        assert_eq!(
+            arrived,
+            passes.map(|passes| if passes { 21.0 } else { 111.0 }),
+            "{turn_lanes:?}"
+        );
+    }
+}
+
+#[test]
+fn a_u_turn_has_no_lane_of_its_own() {
+    let network = junction(Some(2.0), vec![]);
+    assert_eq!(with_closure(&network, 3, &["sje", "sjs"]), [110.0, 111.0]);
+}
+
+#[test]
+fn turns_share_their_links_room_and_exit_capacity() {
+    let network = junction(None, vec![]);
+    let room = roadways_of(&network).storage(LinkId::new(0));
+    let after = |blocked: usize| {
+        let routes = [vec!["sjw"; blocked], vec!["sjn"]].concat();
+        with_closure(&network, 1, &routes)[blocked]
+    };
+    assert_eq!(after(room - 1), (room - 1) as f64 + 20.0);
+    assert_eq!(after(room), 120.0);
+
+    // Four wait for each of two turns. The first of each has had its slot; the rest leave a second apart.
+    let fleet = fleet_of(&network, ["sjw", "sje"].repeat(4).into_iter().map(|route| (0.0, route)));
+    let closures = [1, 3].map(|link| Incident::new(LinkId::new(link), 0.0, 100.0, 0.0).unwrap());
+    let arrived = drive(&roadways_of(&network), &closures, &fleet).unwrap().arrivals;
+    assert_eq!(arrived, [110.0, 110.0, 111.0, 111.0, 112.0, 113.0, 114.0, 115.0]);
+}
+
+#[test]
+fn a_connector_holds_up_nobody() {
+    let roads = [("zj", 0.0, 0.01, 0.0), ("jw", 10.0, 1.0, 11.0), ("jn", 10.0, 1.0, 11.0)];
+    let routes = [vec!["zjw"; 99], vec!["zjn"]].concat();
+    assert_near(with_closure(&network_of(&roads, |_, _| ()), 1, &routes)[99], 10.99, 1e-9);
+}
+
+#[test]
+fn a_vehicles_size_counts_in_headways_and_in_room() {
+    let network = network_of(&[("ab", 1.0, 1.0, 6.0), ("bc", 10.0, 2.0, 50.0)], |_, _| ());
+    let mut fleet = fleet_of(&network, [(0.0, "abc"); 4]);
+    fleet.vehicles.iter_mut().for_each(|vehicle| vehicle.size = 3.0);
+    assert_eq!(
+        drive(&roadways_of(&network), &[], &fleet).unwrap().arrivals,
+        [11.0, 17.0, 23.0, 29.0]
+    );
+    let closed = Incident::new(LinkId::new(1), 0.0, f64::INFINITY, 0.0).unwrap();
+    let day = drive(&roadways_of(&network), &[closed], &fleet).unwrap();
+    assert_eq!([0, 1, 2, 3].map(|vehicle| day.entries(vehicle)), [&[0.0][..], &[3.0], &[], &[]]);
+}
+
+#[test]
+fn a_cut_in_capacity_does_not_outlast_its_incident() {
+    let roads = [("ab", 10.0, 1.0, 100.0)];
+    let arrived = arrivals(&simulate(&roads, "0,3,a b", &["--incident=1,0,100,1e-6"]));
+    assert_all_near(&arrived, &[10.0, 111.0, 112.0], 1e-3);
+}
+
+/// One vehicle's time on a link.
+#[derive(Clone, Copy)]
+struct Stay {
+    entered: f64,
+    left: f64,
+    size: f64,
+    next: Option<LinkId>,
+}
+
+/// A ring with chords, and vehicles of several sizes that wander over it.
+pub fn random_day(seed: u64) -> (Network, Fleet) {
+    let mut random = ChaCha8Rng::seed_from_u64(seed);
+    let mut below = |count: usize| random.next_u32() as usize % count;
+    let mut network = network_of(&[], |_, _| ());
+    let nodes: Vec<_> =
+        (0..4 + below(6)).map(|name| network.add_node(&name.to_string()).unwrap()).collect();
+    for index in 0..2 * nodes.len() {
+        let (time, headway) = (below(20) as f64, 1.0 + below(4) as f64);
+        let lanes = [None, Some(1.0), Some(2.0)][below(3)];
+        let link = Link {
+            length: 5.0 * time,
+            road: Some(Box::new(network::Road { lanes, ..Default::default() })),
+            ..Link::new(Delay::Bpr(Bpr::new(time, 3600.0 / headway, 0.15, 4.0).unwrap()))
+        };
+        let to = if index < nodes.len() { index + 1 } else { below(nodes.len()) };
+        network.add_link(nodes[index % nodes.len()], nodes[to % nodes.len()], link).unwrap();
+    }
+    let mut fleet = Fleet::default();
+    for _ in 0..20 + below(400) {
+        let mut links = vec![LinkId::new(below(network.link_count()))];
+        for _ in 0..below(6) {
+            let head = network.ends(links[links.len() - 1]).1;
+            links.push(LinkId::new(head.index() + nodes.len() * below(2)));
+        }
+        let size = if seed % 3 == 0 { [0.5, 1.0, 2.5][below(3)] } else { 1.0 };
+        let car = Vehicle::car(below(200) as f64, fleet.add_route(&links));
+        fleet.vehicles.push(Vehicle { size, ..car });
+    }
+    (network, fleet)
+}
+
+#[test]
+fn laws_hold_on_random_networks() {
+    let (mut forced_days, mut overtakings) = (0, 0);
+    for seed in 0..200 {
+        let (network, fleet) = random_day(seed);
         let link_model = if seed % 4 == 0 { LinkModel::Bpr } else { LinkModel::Queue };
         let roadways =
-            Roadways::new(&network, &Settings { link_model, period_s: 1.0, ..Settings::default() })
-                .unwrap();
+            Roadways::new(&network, &Settings { link_model, ..Settings::default() }).unwrap();
         let day = drive(&roadways, &[], &fleet).unwrap();
         forced_days += usize::from(day.forced > 0);
-        let mut uses = vec![0.0; headways.len()];
-        for (vehicle, arrival) in fleet.vehicles.iter().zip(&day.arrivals) {
-            let free_flow: f64 = fleet
-                .links(vehicle.route)
-                .inspect(|link| uses[link.index()] += 1.0)
-                .map(|link| roadways.free_time(link))
-                .sum();
-            assert!(
-                arrival.is_finite() && arrival - vehicle.depart_s >= free_flow - 1e-6,
-                "seed {seed}"
-            );
-        }
-        assert_eq!(day.link_traversals as f64, uses.iter().sum::<f64>());
-        for link in network.graph().edge_indices() {
-            let cells = (0..day.log.periods())
-                .map(|second| (second as f64, day.log.on(link, second)))
-                .filter(|cell| cell.1.entered > 0.0);
-            assert_eq!(cells.clone().map(|cell| cell.1.entered).sum::<f64>(), uses[link.index()]);
-            let passages: Vec<_> = cells
-                .map(|(second, cell)| (second, second + cell.seconds / cell.entered, cell.entered))
-                .collect();
-            if link_model == LinkModel::Bpr {
-                assert!(passages.is_sorted_by(|a, b| a.1 <= b.1 + 1.0), "seed {seed}");
-                continue;
+
+        let mut stays = vec![Vec::new(); network.link_count()];
+        for (index, vehicle) in fleet.vehicles.iter().enumerate() {
+            let links: Vec<_> = fleet.links(vehicle.route).collect();
+            let times = [day.entries(index), &[day.arrivals[index]]].concat();
+            assert!(times.len() == links.len() + 1 && times[0] >= vehicle.depart_s, "seed {seed}");
+            for (step, &link) in links.iter().enumerate() {
+                let (entered, left) = (times[step], times[step + 1]);
+                assert!(left.is_finite() && left >= entered + roadways.free_time(link) - 1e-6);
+                let (size, next) = (vehicle.size.into(), links.get(step + 1).copied());
+                stays[link.index()].push(Stay { entered, left, size, next });
             }
-            let headway = headways[link.index()] - 1e-6;
+        }
+        assert_eq!(day.link_traversals as usize, stays.iter().map(Vec::len).sum::<usize>());
+
+        for (link, mut stays) in network.graph().edge_indices().zip(stays) {
+            let logged = (0..day.log.periods()).map(|period| day.log.on(link, period).entered);
+            assert_eq!(logged.sum::<f64>(), stays.len() as f64);
+            stays.sort_by(|a, b| a.entered.total_cmp(&b.entered).then(a.left.total_cmp(&b.left)));
+            let headway = roadways.headway(link);
+            let is_spaced =
+                |first: f64, second: f64, size: f64| second - first >= size * headway - 1e-6;
             assert!(
-                passages.is_sorted_by(|a, b| b.0 - a.0 >= headway && b.1 - a.1 >= headway - 1.0)
-                    && passages.iter().all(|passage| passage.2 == 1.0),
+                stays.is_sorted_by(|a, b| is_spaced(a.entered, b.entered, a.size)),
                 "seed {seed}"
             );
-            let most = passages
-                .iter()
-                .map(|now| {
-                    passages.iter().filter(|other| other.0 <= now.0 && now.0 < other.1).count()
-                })
-                .max();
-            assert!(
-                most.unwrap_or(0) <= roadways.storage(link) + day.forced as usize,
-                "seed {seed}"
-            );
+            overtakings += usize::from(!stays.is_sorted_by(|a, b| a.left <= b.left));
+            for (index, stay) in stays.iter().enumerate() {
+                let shares_queue =
+                    |other: &&Stay| other.next == stay.next || !roadways.has_turn_queues(link);
+                let behind = stays[index + 1..].iter().find(shares_queue);
+                assert!(
+                    behind.is_none_or(|behind| is_spaced(stay.left, behind.left, stay.size)),
+                    "seed {seed}"
+                );
+                // Only a larger vehicle can take the place of a smaller in a ring that moves up.
+                let ahead = stays[..index].iter().filter(|other| other.left > stay.entered + 1e-6);
+                let is_overfull =
+                    ahead.map(|other| other.size).sum::<f64>() >= roadways.storage(link) as f64;
+                assert!(!is_overfull || (day.forced > 0 && seed % 3 == 0), "seed {seed}");
+            }
+            // In any minute a link lets out its capacity, and the first of each of its three queues.
+            for from in stays.iter().map(|stay| stay.left).filter(|_| headway > 0.0) {
+                let leaving = stays.iter().filter(|stay| (from..from + 60.0).contains(&stay.left));
+                let largest = stays.iter().map(|stay| stay.size).fold(0.0, f64::max);
+                let most = 60.0 / headway + 4.0 * largest;
+                assert!(leaving.map(|stay| stay.size).sum::<f64>() <= most, "seed {seed}");
+            }
         }
     }
-    assert!((3..45).contains(&forced_days), "{forced_days}");
+    assert!((10..150).contains(&forced_days) && overtakings > 100, "{forced_days} {overtakings}");
 }
 
 #[test_with::env(WARDROP_PYTHON)]

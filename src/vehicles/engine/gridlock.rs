@@ -1,0 +1,56 @@
+//! Drains gridlock: a ring of stalled links, each with a vehicle that waits for the next.
+//!
+//! Those vehicles all move up at once, so no link gains any. Each link of the ring then admits the
+//! ring's vehicles before others, as a roundabout does, until one finds its gate free. Without that
+//! priority the ring would fill and lock again (Daganzo, 1996, "The nature of freeway gridlock and
+//! how to prevent it").
+
+use std::collections::VecDeque;
+
+use rustc_hash::FxHashMap;
+
+use super::state::{Engine, NONE};
+use crate::vehicles::roadways::INSTANT;
+
+impl<const RECORDS: bool> Engine<'_, RECORDS> {
+    pub fn resolve_gridlock(&mut self, link: u32, now: f64) {
+        self.links[link as usize].is_stall_scheduled = false;
+        if !self.is_stalled(link, now) {
+            return self.watch_gate(link, now);
+        }
+        let ring = self.ring_through(link, now);
+        for &queue in &ring {
+            let turn = &self.turns[queue as usize];
+            self.links[turn.waits_for as usize].yields_to = turn.link;
+        }
+        self.loading.forced += ring.len() as u64;
+        ring.into_iter().for_each(|queue| self.admit(queue, now));
+    }
+
+    fn is_stalled(&self, link: u32, now: f64) -> bool {
+        self.links[link as usize].factor > 0.0
+            && self.stall_time(link) <= now + INSTANT
+            && self.opening(link) > now + INSTANT
+    }
+
+    /// The waiting queues of the shortest ring through a link, if any, by breadth-first search.
+    fn ring_through(&self, start: u32, now: f64) -> Vec<u32> {
+        let (mut reached_by, mut frontier) = (FxHashMap::default(), VecDeque::new());
+        let mut reached = Some(start);
+        while let Some(link) = reached.filter(|_| !reached_by.contains_key(&start)) {
+            for queue in self.queues.exits(link) {
+                let next = self.turns[queue as usize].waits_for;
+                if next != NONE && self.is_stalled(next, now) && !reached_by.contains_key(&next) {
+                    reached_by.insert(next, queue);
+                    frontier.push_back(next);
+                }
+            }
+            reached = frontier.pop_front();
+        }
+        let before = |&queue: &u32| {
+            let link = self.turns[queue as usize].link;
+            (link != start).then(|| reached_by[&link])
+        };
+        std::iter::successors(reached_by.get(&start).copied(), before).collect()
+    }
+}

@@ -1,0 +1,194 @@
+//! How a vehicle goes from its origin, or from one link, onto the next.
+
+use super::adjoint::Gate;
+use super::state::{Engine, Event, Inflow, NONE, Trip, later};
+use crate::model::delay::DelayFunction;
+use crate::vehicles::fleet::{END, Vehicle};
+use crate::vehicles::roadways::{INSTANT, Roadways};
+
+impl<const RECORDS: bool> Engine<'_, RECORDS> {
+    /// A vehicle sets out. Its times of entry are to be written from `cursor` on.
+    pub fn depart(&mut self, vehicle: &Vehicle, cursor: u32) {
+        let (&Vehicle { depart_s: now, route, size, .. }, id) = (vehicle, self.trips.len() as u32);
+        let next = self.steps[route as usize];
+        let trip = Trip { ready: now, behind: NONE, next, step: END, cursor, cell: 0, size };
+        if next == END {
+            return self.trips.push(trip);
+        }
+        let cell = self.loading.log.enter(self.links.len() + next as usize, now);
+        self.trips.push(Trip { step: route, cell, ..trip });
+        let queue = self.queues.start(next);
+        if self.join(queue, id) {
+            self.reach_head(queue, id, next, now);
+        }
+    }
+
+    /// Returns whether the trip is the first in the queue.
+    #[inline(always)]
+    fn join(&mut self, queue: u32, trip: u32) -> bool {
+        let queue = &mut self.turns[queue as usize];
+        let is_first = queue.first == NONE;
+        if is_first {
+            queue.first = trip;
+        } else {
+            self.trips[queue.last as usize].behind = trip;
+        }
+        queue.last = trip;
+        is_first
+    }
+
+    #[inline(always)]
+    pub fn reach_head(&mut self, queue: u32, trip: u32, next: u32, now: f64) {
+        let time = self.claim_exit(queue, trip, now);
+        if time <= now + INSTANT {
+            self.try_to_leave(queue, next, now);
+        } else {
+            self.leave_later(queue, next, time, now);
+        }
+    }
+
+    /// The first vehicle in a queue takes the link's next exit slot. Returns when it may leave.
+    ///
+    /// It takes the slot before the next link admits it. So the turns share the exit capacity, and
+    /// yet a bottleneck never stands idle because another turn has just used that capacity.
+    #[inline(always)]
+    fn claim_exit(&mut self, queue: u32, trip: u32, now: f64) -> f64 {
+        let turn = &self.turns[queue as usize];
+        let (mut slot, trip_now) = (now, &self.trips[trip as usize]);
+        if !turn.is_origin {
+            let link = &mut self.links[turn.link as usize];
+            slot = later(now, link.next_slot);
+            link.next_slot = slot + link.exit_headway() * f64::from(trip_now.size);
+        }
+        if RECORDS {
+            let link = (!turn.is_origin).then_some(turn.link);
+            let headway = link.map_or(0.0, |link| self.links[link as usize].exit_headway());
+            let times = [trip_now.ready, now, slot, turn.next_exit];
+            self.tape.claim_exit(queue, trip, link, headway, times);
+        }
+        later(slot, turn.next_exit)
+    }
+
+    #[inline(always)]
+    fn leave_later(&mut self, queue: u32, next: u32, time: f64, now: f64) {
+        // If the gate stays shut until then, the vehicle can wait there now, which saves an event.
+        if self.links.get(next as usize).is_some_and(|link| time <= link.next_entry) {
+            self.wait_at_gate(queue, next, now);
+        } else {
+            self.agenda.schedule(time, Event::MayLeave { queue, next });
+        }
+    }
+
+    #[inline(always)]
+    pub fn try_to_leave(&mut self, queue: u32, next: u32, now: f64) {
+        if next != END {
+            if self.links[next as usize].first_waiter != NONE || self.opening(next) > now + INSTANT
+            {
+                return self.wait_at_gate(queue, next, now);
+            }
+            self.links[next as usize].yields_to = NONE;
+        }
+        self.move_first(queue, now);
+    }
+
+    /// The first vehicle in a queue leaves it, and enters its next link or arrives.
+    #[inline(always)]
+    pub fn move_first(&mut self, queue: u32, now: f64) {
+        let turn = self.turns[queue as usize];
+        let (id, trip) = (turn.first, self.trips[turn.first as usize]);
+        if RECORDS {
+            self.record_move(queue, now);
+        }
+        self.turns[queue as usize].first = trip.behind;
+        self.log_exit(&turn, &trip, now);
+        if !turn.is_origin {
+            let link = &mut self.links[turn.link as usize];
+            self.turns[queue as usize].next_exit = now + link.exit_headway() * f64::from(trip.size);
+            self.loading.link_traversals += 1;
+            if link.road.storage.is_finite() {
+                let due = now + link.road.wave_time;
+                let cell = link.spaces.release(&mut self.space_pool, trip.size, now, due);
+                if RECORDS {
+                    self.tape.release_space(cell, id);
+                }
+                if link.first_waiter != NONE && !link.is_opening_scheduled {
+                    self.watch_gate(turn.link, now);
+                }
+            }
+        }
+
+        if trip.next == END {
+            self.trips[id as usize] = Trip { ready: now, step: END, ..trip };
+        } else {
+            self.enter(id, &trip, now);
+        }
+
+        if let Some(&Trip { ready, next, .. }) = self.trips.get(trip.behind as usize) {
+            if ready > now {
+                self.agenda.schedule(ready, Event::AtHead { queue, trip: trip.behind, next });
+            } else {
+                let time = self.claim_exit(queue, trip.behind, now);
+                self.leave_later(queue, next, time, now);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn enter(&mut self, id: u32, trip: &Trip, now: f64) {
+        let (index, size) = (trip.next, trip.size);
+        let ready = now
+            + if self.inflows.is_empty() {
+                self.links[index as usize].road.free_time
+            } else {
+                self.delay_at_inflow(index, size, now)
+            };
+        let link = &mut self.links[index as usize];
+        if now > link.next_entry + INSTANT {
+            self.loading.log.add_busy_spell(index as usize, link.busy_since, link.last_entry);
+            link.busy_since = now;
+        }
+        link.spaces.take(&self.space_pool, size, now);
+        (link.last_entry, link.next_entry) = (now, now + link.entry_headway * f64::from(size));
+
+        self.loading.entry_times[trip.cursor as usize] = now;
+        let (step, cursor) = (trip.step + 1, trip.cursor + 1);
+        let (next, cell) = (self.steps[step as usize], self.loading.log.enter(index as usize, now));
+        self.trips[id as usize] = Trip { ready, behind: NONE, next, step, cursor, cell, size };
+        let queue = self.queues.queue(self.queues.turn(index, next));
+        if self.join(queue, id) {
+            self.agenda.schedule(ready, Event::AtHead { queue, trip: id, next });
+        }
+    }
+
+    /// The recent inflow is a moving average. A link remembers for longer the more steeply its
+    /// delay rises, since it would otherwise bunch its vehicles and magnify every ripple.
+    fn delay_at_inflow(&mut self, index: u32, size: f32, now: f64) -> f64 {
+        let (link, inflow) = (&self.links[index as usize], &mut self.inflows[index as usize]);
+        let Roadways { delays, seconds, settings, .. } = self.roadways;
+        let per_second = inflow.per_second * ((link.last_entry - now) / inflow.memory_s).exp();
+        let flow_per_rate = settings.capacity_period_s / link.factor;
+        let delay = delays[index as usize].at(per_second * flow_per_rate);
+        let slope = delay.slope * flow_per_rate * seconds;
+        let memory_s = settings.window_s.max(per_second * slope / 1.5);
+        *inflow = Inflow { per_second: per_second + f64::from(size) / memory_s, memory_s };
+        if RECORDS {
+            self.tape.enter_bpr(index, now, slope);
+        }
+        delay.value * seconds
+    }
+
+    /// Tells the tape of a move that is about to be made.
+    #[inline(always)]
+    fn record_move(&mut self, queue: u32, now: f64) {
+        let id = self.turns[queue as usize].first;
+        let trip = &self.trips[id as usize];
+        let gate = self.links.get(trip.next as usize).map(|link| Gate {
+            link: trip.next,
+            headway: link.entry_headway,
+            last_entry: link.last_entry,
+            next_entry: link.next_entry,
+            room: link.spaces.next_room(&self.space_pool),
+        });
+        self.tape.record_move(queue, id, trip.ready, gate, now);
+    }
+}

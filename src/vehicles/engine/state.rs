@@ -1,0 +1,242 @@
+//! The state of the links, the turn queues and the vehicles during a day.
+
+use super::adjoint::Tape;
+use super::spaces::{Space, Spaces};
+use crate::math::event_queue::Calendar;
+use crate::vehicles::fleet::Fleet;
+use crate::vehicles::loading::NetworkLoading;
+use crate::vehicles::log::Log;
+use crate::vehicles::roadways::{Incident, LinkModel, Roadway, Roadways};
+use crate::vehicles::turn_queues::TurnQueues;
+
+/// Ends a chain of trips or of queues, and stands for no link.
+pub const NONE: u32 = u32::MAX;
+
+/// An event names the trip and its `next` link, so that they are fetched from memory at once.
+#[derive(Debug, Clone, Copy)]
+pub enum Event {
+    /// The first vehicle in a queue has driven to the head of its link.
+    AtHead { queue: u32, trip: u32, next: u32 },
+    /// Its own link lets it leave.
+    MayLeave { queue: u32, next: u32 },
+    /// A link's gate may be able to admit a vehicle that waits.
+    GateOpens(u32),
+    /// A full link may have admitted nobody for long enough to be in gridlock.
+    Stalled(u32),
+    /// An incident on a link starts or ends.
+    Incident(u32),
+}
+
+/// A vehicle that has set out.
+#[derive(Debug, Clone, Copy)]
+pub struct Trip {
+    /// When it reaches the head of its link. At its origin it is the departure, and at last the
+    /// arrival.
+    pub ready: f64,
+    /// The next in its queue.
+    pub behind: u32,
+    /// The next link of its route, or the end mark.
+    pub next: u32,
+    /// Where that lies among the fleet's steps; the end mark once it has arrived.
+    pub step: u32,
+    /// Where its next time of entry is to be written.
+    pub cursor: u32,
+    /// Where the log counted it in.
+    pub cell: u32,
+    pub size: f32,
+}
+
+/// One turn. If others wait in its queue, they use only their own `finish_tag`.
+#[derive(Debug, Clone, Copy)]
+pub struct Turn {
+    /// The ends of its queue, among the trips.
+    pub first: u32,
+    pub last: u32,
+    pub link: u32,
+    /// Whether it is the queue at the origin of the trips that start on the link.
+    pub is_origin: bool,
+    /// A headway after the last vehicle left the queue.
+    pub next_exit: f64,
+    /// The link at whose gate its first vehicle waits, and the next queue that waits there.
+    pub waits_for: u32,
+    pub next_waiter: u32,
+    /// Start-time fair queueing: the virtual time at which its first vehicle is due at the gate,
+    /// and the one at which the turn's last vehicle had used up its share.
+    pub start_tag: f64,
+    pub finish_tag: f64,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Link {
+    pub road: Roadway,
+    /// What incidents multiply its capacity by.
+    pub factor: f64,
+    pub entry_headway: f64,
+    pub last_entry: f64,
+    /// A headway after that.
+    pub next_entry: f64,
+    /// The next free slot in its exit capacity.
+    pub next_slot: f64,
+    pub spaces: Spaces,
+    /// The start tag of the last vehicle that its gate admitted.
+    pub virtual_time: f64,
+    /// The first of the queues that wait at its gate.
+    pub first_waiter: u32,
+    /// After gridlock, the link whose vehicles its gate admits first.
+    pub yields_to: u32,
+    pub is_opening_scheduled: bool,
+    pub is_stall_scheduled: bool,
+    /// Since when it has been entered at capacity.
+    pub busy_since: f64,
+}
+
+/// A moving average of the cars that enter a `bpr` link.
+#[derive(Debug, Clone, Copy)]
+pub struct Inflow {
+    pub per_second: f64,
+    pub memory_s: f64,
+}
+
+/// With `RECORDS`, it keeps a tape for the adjoint.
+pub struct Engine<'a, const RECORDS: bool> {
+    pub roadways: &'a Roadways,
+    pub queues: &'a TurnQueues,
+    pub steps: &'a [u32],
+    /// In the order of their links.
+    pub incidents: Vec<Incident>,
+    pub links: Vec<Link>,
+    pub turns: Vec<Turn>,
+    /// In the order of departure, so that those on the road lie close together.
+    pub trips: Vec<Trip>,
+    pub space_pool: Vec<Space>,
+    /// Per link; empty unless the link model is `bpr`.
+    pub inflows: Vec<Inflow>,
+    pub agenda: Calendar<Event>,
+    pub loading: NetworkLoading,
+    pub tape: Tape,
+}
+
+impl<'a, const RECORDS: bool> Engine<'a, RECORDS> {
+    pub fn new(
+        roadways: &'a Roadways,
+        incidents: &[Incident],
+        fleet: &'a Fleet,
+        traversals: usize,
+        end_s: f64,
+    ) -> Self {
+        let (queues, vehicles) = (&roadways.turn_queues, fleet.vehicles.len());
+        let mut turns = Vec::new();
+        for link in 0..roadways.link_count() as u32 {
+            turns.push(Turn::new(link, true));
+            turns.extend(queues.exits(link).map(|_| Turn::new(link, false)));
+        }
+        let (mut incidents, mut agenda) = (incidents.to_vec(), Calendar::new());
+        incidents.sort_by_key(|incident| incident.link);
+        for incident in &incidents {
+            for time in [incident.from_s, incident.to_s].into_iter().filter(|&time| time <= end_s) {
+                agenda.schedule(time, Event::Incident(incident.link.index() as u32));
+            }
+        }
+        let is_bpr = roadways.settings.link_model == LinkModel::Bpr;
+        let inflow = Inflow { per_second: 0.0, memory_s: 1.0 };
+        Self {
+            roadways,
+            queues,
+            steps: &fleet.steps,
+            incidents,
+            links: roadways.links.iter().copied().map(Link::new).collect(),
+            trips: Vec::with_capacity(vehicles),
+            space_pool: Vec::new(),
+            inflows: vec![inflow; if is_bpr { roadways.link_count() } else { 0 }],
+            agenda,
+            loading: NetworkLoading {
+                arrivals: vec![f64::INFINITY; vehicles],
+                end_s,
+                log: Log::new(roadways.link_count(), roadways.settings.period_s),
+                entry_times: vec![0.0; traversals],
+                entry_spans: vec![0..0; vehicles],
+                ..NetworkLoading::default()
+            },
+            tape: if RECORDS {
+                Tape::new(roadways, turns.len(), vehicles)
+            } else {
+                Tape::default()
+            },
+            turns,
+        }
+    }
+
+    /// Counts a vehicle out of its queue in the log.
+    #[inline(always)]
+    pub fn log_exit(&mut self, queue: &Turn, trip: &Trip, now: f64) {
+        let (site, entered) = if queue.is_origin {
+            (self.links.len() + queue.link as usize, trip.ready)
+        } else {
+            (queue.link as usize, self.loading.entry_times[trip.cursor as usize - 1])
+        };
+        self.loading.log.leave(site, trip.cell, [entered, trip.ready.min(now), now]);
+    }
+
+    /// Counts out the vehicles that are still under way.
+    pub fn log_unfinished(&mut self) {
+        for turn in 0..self.turns.len() {
+            let queue = self.turns[turn];
+            let mut next = queue.first;
+            while let Some(&trip) = self.trips.get(next as usize) {
+                self.log_exit(&queue, &trip, self.loading.end_s);
+                next = trip.behind;
+            }
+        }
+        for (index, link) in self.links.iter().enumerate() {
+            self.loading.log.add_busy_spell(index, link.busy_since, link.last_entry);
+        }
+    }
+}
+
+impl Turn {
+    fn new(link: u32, is_origin: bool) -> Self {
+        Self {
+            first: NONE,
+            last: NONE,
+            link,
+            is_origin,
+            next_exit: f64::MIN,
+            waits_for: NONE,
+            next_waiter: NONE,
+            start_tag: 0.0,
+            finish_tag: 0.0,
+        }
+    }
+}
+
+impl Link {
+    fn new(road: Roadway) -> Self {
+        Self {
+            road,
+            factor: 1.0,
+            entry_headway: road.headway,
+            last_entry: f64::MIN,
+            next_entry: f64::MIN,
+            next_slot: f64::MIN,
+            spaces: Spaces::new(road.storage),
+            virtual_time: 0.0,
+            first_waiter: NONE,
+            yields_to: NONE,
+            is_opening_scheduled: false,
+            is_stall_scheduled: false,
+            busy_since: f64::MIN,
+        }
+    }
+
+    /// An incident that cuts the capacity acts at the gate, and those on the link drive off as usual.
+    #[inline(always)]
+    pub fn exit_headway(&self) -> f64 {
+        if self.factor > 1.0 { self.entry_headway } else { self.road.headway }
+    }
+}
+
+/// Quicker than `max`, which has to allow for NaN.
+#[inline(always)]
+pub fn later(first: f64, second: f64) -> f64 {
+    if first > second { first } else { second }
+}
