@@ -11,8 +11,6 @@ pub struct Measured {
     pub seconds: f64,
     /// The time spent queueing on it during the period, whoever by.
     pub queued_seconds: f64,
-    /// The integral over the period of the delay that one more entering vehicle would cause.
-    pub(super) harm: f64,
 }
 
 /// Measures by site: the links, and then the queues of vehicles that wait to start on each.
@@ -39,7 +37,7 @@ impl Log {
         self.cells.len() / (2 * self.link_count)
     }
 
-    pub(super) fn get(&self, site: usize, period: usize) -> Measured {
+    fn get(&self, site: usize, period: usize) -> Measured {
         self.cells.get(period * 2 * self.link_count + site).copied().unwrap_or_default()
     }
 
@@ -67,27 +65,13 @@ impl Log {
         self.latest = [period, period + 1].map(|count| count as f64 * self.period_s);
     }
 
-    /// Calls `add` with each period that some time overlaps, and the ends of the overlap.
-    #[inline(always)]
-    fn over(&mut self, site: usize, [from, to]: [f64; 2], add: impl Fn(&mut Measured, f64, f64)) {
-        if self.latest[0] <= from && to < self.latest[1] {
-            add(&mut self.cells[self.latest_row + site], from, to);
-        } else if from < to {
-            self.over_any(site, [from, to], add);
-        }
-    }
-
+    /// Shares a wait out among the periods that it overlaps.
     #[cold]
-    fn over_any(
-        &mut self,
-        site: usize,
-        [from, to]: [f64; 2],
-        add: impl Fn(&mut Measured, f64, f64),
-    ) {
+    fn add_long_wait(&mut self, site: usize, from: f64, to: f64) {
         let length = self.period_s;
         for period in (from / length) as usize..=(to / length) as usize {
             let (start, row) = (period as f64 * length, self.row(period));
-            add(&mut self.cells[row + site], from.max(start), to.min(start + length));
+            self.cells[row + site].queued_seconds += to.min(start + length) - from.max(start);
         }
     }
 
@@ -106,15 +90,10 @@ impl Log {
     #[inline(always)]
     pub(super) fn leave(&mut self, site: usize, cell: u32, [entered, ready, now]: [f64; 3]) {
         self.cells[cell as usize].seconds += now - entered;
-        self.over(site, [ready, now], |cell, from, to| cell.queued_seconds += to - from);
-    }
-
-    /// A time during which a link was entered at capacity. One more vehicle delays each later one
-    /// by a headway, which adds up to the time that is left.
-    #[inline(always)]
-    pub(super) fn add_busy_spell(&mut self, site: usize, start: f64, end: f64) {
-        self.over(site, [start, end], |cell, from, to| {
-            cell.harm += (to - from) * (end - 0.5 * (from + to))
-        });
+        if self.latest[0] <= ready && now < self.latest[1] {
+            self.cells[self.latest_row + site].queued_seconds += now - ready;
+        } else if ready < now {
+            self.add_long_wait(site, ready, now);
+        }
     }
 }

@@ -396,7 +396,7 @@ pub fn random_day(seed: u64) -> (Network, Fleet) {
             let head = network.ends(links[links.len() - 1]).1;
             links.push(LinkId::new(head.index() + nodes.len() * below(2)));
         }
-        let size = if seed % 3 == 0 { [0.5, 1.0, 2.5][below(3)] } else { 1.0 };
+        let size = if seed.is_multiple_of(3) { [0.5, 1.0, 2.5][below(3)] } else { 1.0 };
         let car = Vehicle::car(below(200) as f64, fleet.add_route(&links));
         fleet.vehicles.push(Vehicle { size, ..car });
     }
@@ -452,7 +452,7 @@ fn laws_hold_on_random_networks() {
                 let ahead = stays[..index].iter().filter(|other| other.left > stay.entered + 1e-6);
                 let is_overfull =
                     ahead.map(|other| other.size).sum::<f64>() >= roadways.storage(link) as f64;
-                assert!(!is_overfull || (day.forced > 0 && seed % 3 == 0), "seed {seed}");
+                assert!(!is_overfull || (day.forced > 0 && seed.is_multiple_of(3)), "seed {seed}");
             }
             // In any minute a link lets out its capacity, and the first of each of its three queues.
             for from in stays.iter().map(|stay| stay.left).filter(|_| headway > 0.0) {

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::departures::{Travellers, by_pair};
-use super::stand_in::drive_with_externalities;
 use super::{dispatch, driven};
 use crate::behaviour::Population;
 use crate::equilibrium::dynamic::{self, ClassCosts, Problem};
@@ -26,6 +25,7 @@ use crate::support::error::{Result, error};
 use crate::support::progress::Progress;
 use crate::vehicles::{
     Fleet, Incident, LinkPeriods, NetworkLoading, Roadways, Settings, Vehicle, drive,
+    drive_with_externalities,
 };
 use crate::vehicles::{TravelTimeProfiles, TurnGraph};
 

@@ -2,25 +2,8 @@
 
 use crate::equilibrium::Target;
 use crate::equilibrium::dynamic::{self, Problem, Solution};
-use crate::model::network::LinkId;
 use crate::support::error::Result;
-use crate::vehicles::{Fleet, Incident, LinkPeriods, NetworkLoading, Roadways, drive};
-
-pub fn drive_with_externalities(
-    roads: &Roadways,
-    incidents: &[Incident],
-    fleet: &Fleet,
-    period_s: f64,
-) -> Result<(NetworkLoading, LinkPeriods)> {
-    let loading = drive(roads, incidents, fleet)?;
-    let mut delays = LinkPeriods::zeros(roads.link_count(), loading.log.periods(), period_s);
-    for (cell, value) in delays.values.iter_mut().enumerate() {
-        let link = LinkId::new(cell / delays.periods);
-        let measured = loading.log.on(link, cell % delays.periods);
-        *value = 3.0 * (measured.seconds / measured.entered - roads.free_time(link)).max(0.0);
-    }
-    Ok((loading, delays))
-}
+use crate::vehicles::{LinkPeriods, drive_with_externalities};
 
 pub fn optimum(
     problem: &Problem,

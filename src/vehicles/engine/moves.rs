@@ -143,10 +143,6 @@ impl<const RECORDS: bool> Engine<'_, RECORDS> {
                 self.delay_at_inflow(index, size, now)
             };
         let link = &mut self.links[index as usize];
-        if now > link.next_entry + INSTANT {
-            self.loading.log.add_busy_spell(index as usize, link.busy_since, link.last_entry);
-            link.busy_since = now;
-        }
         link.spaces.take(&self.space_pool, size, now);
         (link.last_entry, link.next_entry) = (now, now + link.entry_headway * f64::from(size));
 

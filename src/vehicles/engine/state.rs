@@ -86,8 +86,6 @@ pub struct Link {
     pub yields_to: u32,
     pub is_opening_scheduled: bool,
     pub is_stall_scheduled: bool,
-    /// Since when it has been entered at capacity.
-    pub busy_since: f64,
 }
 
 /// A moving average of the cars that enter a `bpr` link.
@@ -187,9 +185,6 @@ impl<'a, const RECORDS: bool> Engine<'a, RECORDS> {
                 next = trip.behind;
             }
         }
-        for (index, link) in self.links.iter().enumerate() {
-            self.loading.log.add_busy_spell(index, link.busy_since, link.last_entry);
-        }
     }
 }
 
@@ -224,7 +219,6 @@ impl Link {
             yields_to: NONE,
             is_opening_scheduled: false,
             is_stall_scheduled: false,
-            busy_since: f64::MIN,
         }
     }
 
