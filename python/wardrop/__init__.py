@@ -3,12 +3,13 @@
 from ._jobs import equilibrium, examples, merge, run, sweep
 from ._native import VERSION, Error
 from ._results import Results, ResultWarning
-from ._stepping import Observed, Stepper
+from ._stepping import Observed, ObservedPeriods, Stepper
 
 __version__ = VERSION
 __all__ = [
     "Error",
     "Observed",
+    "ObservedPeriods",
     "ResultWarning",
     "Results",
     "Stepper",

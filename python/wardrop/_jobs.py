@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from . import _native
 from ._inputs import Demand, Network, Path, Scenario, given, plain
 from ._results import Results
+from ._rules import Rule, by_population
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -44,14 +45,19 @@ def equilibrium(
 
 
 def run(
-    scenario: Scenario, settings: Mapping[str, Any] | None = None, *, threads: int | None = None
+    scenario: Scenario,
+    settings: Mapping[str, Any] | None = None,
+    *,
+    rule: Rule | Mapping[int, Rule] | None = None,
+    threads: int | None = None,
 ) -> Results:
     """Let drivers learn, and route a share of them centrally.
 
     A scenario is the path of a TOML file, or a dict with its keys. `settings` override keys as
-    `--set` does: `{"control.share": 0.2}`.
+    `--set` does: `{"control.share": 0.2}`. A `rule(shares, losses, rate)` that returns new shares
+    takes the place of the first population's, and a dict of them those of others.
     """
-    return Results(_native.run(given(scenario, settings), threads))
+    return Results(_native.run(given(scenario, settings), by_population(rule), threads))
 
 
 def sweep(

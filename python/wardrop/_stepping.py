@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from . import _native
 from ._inputs import Scenario, given
 from ._results import frame
+from ._rules import Rule, by_population
 
 if TYPE_CHECKING:
     import numpy as np
@@ -21,6 +22,17 @@ class Observed(NamedTuple):
     link_flows: NDArray[np.float64]
     link_costs: NDArray[np.float64]
     total_cost: float
+
+
+class ObservedPeriods(NamedTuple):
+    """The same day, with a row per period of entry and a column per link.
+
+    Times are in the network's unit. The static model has one period, and no queues.
+    """
+
+    queues: NDArray[np.float64]
+    times: NDArray[np.float64]
+    externalities: NDArray[np.float64]
 
 
 def _floats(values: ArrayLike) -> NDArray[np.float64]:
@@ -42,9 +54,10 @@ class Stepper:
         scenario: Scenario,
         settings: Mapping[str, Any] | None = None,
         *,
+        rule: Rule | Mapping[int, Rule] | None = None,
         threads: int | None = None,
     ) -> None:
-        self._native = _native.Stepper(given(scenario, settings), threads)
+        self._native = _native.Stepper(given(scenario, settings), by_population(rule), threads)
 
     def reset(self, seed: int | None = None) -> Observed:
         """Go back to the morning of day 1, on another seed if one is given."""
@@ -57,10 +70,23 @@ class Stepper:
         """The day that was last travelled, or before the first, the empty roads."""
         return Observed(*self._native.observe())
 
+    def observe_periods(self) -> ObservedPeriods:
+        """That day's queues, times and externalities, by period and link."""
+        periods, values = self._native.observe_periods()
+        return ObservedPeriods(*(array.reshape(periods, -1) for array in values))
+
+    def add_route(self, links: Iterable[object]) -> int:
+        """Offer one more route, given as link ids, and return its row in `routes`.
+
+        It comes after its pair's other routes, so later rows move down by one.
+        """
+        return self._native.add_route([str(link) for link in links])
+
     def step(self, flows: ArrayLike | None = None) -> Observed:
         """Travel one day with a controlled flow on each route, and let everyone else learn from it.
 
-        Each pair's flows must add up to its `controlled_demand`. Without flows, the recruits choose
+        Each pair's flows must add up to its `controlled_demand`. On vehicles there may be a row
+        of flows per period, for `controlled_demand_by_period`. Without flows, the recruits choose
         for themselves.
         """
         self._native.step(None if flows is None else _floats(flows))
@@ -69,9 +95,10 @@ class Stepper:
     def split(self, weights: ArrayLike) -> NDArray[np.float64]:
         """Flows that share each pair's controlled demand among its open routes, by their weights.
 
-        A pair whose weights are all zero is split evenly.
+        A pair whose weights are all zero is split evenly. The flows have the weights' shape.
         """
-        return self._native.split(_floats(weights))
+        weights = _floats(weights)
+        return self._native.split(weights).reshape(weights.shape)
 
     def along_routes(self, per_link: ArrayLike) -> NDArray[np.float64]:
         """The total of a value per link, such as its cost, along each route."""
@@ -93,13 +120,23 @@ class Stepper:
         return self._native.controlled_demand()
 
     @property
+    def periods(self) -> int:
+        """How many periods of departure there are. The static model has one."""
+        return self._native.periods()
+
+    @property
+    def controlled_demand_by_period(self) -> NDArray[np.float64]:
+        """The controlled demand, with a row per period and a column per pair."""
+        return self._native.controlled_demand_by_period().reshape(self.periods, -1)
+
+    @property
     def equilibrium_cost(self) -> float:
-        """The total cost at today's static equilibrium."""
+        """The total cost at today's equilibrium."""
         return self._native.benchmarks()[0]
 
     @property
     def optimum_cost(self) -> float:
-        """The total cost at today's static optimum."""
+        """The total cost at today's optimum, or on vehicles the best that was found."""
         return self._native.benchmarks()[1]
 
     @property

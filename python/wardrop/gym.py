@@ -1,5 +1,6 @@
 """A Gymnasium environment, `wardrop/Routing-v0`. It needs the extra `wardrop[gym]`."""
 
+from collections.abc import Iterable
 from typing import Any, TypeAlias
 
 import gymnasium
@@ -12,26 +13,43 @@ from ._stepping import Observed, Stepper
 
 Observation: TypeAlias = dict[str, Any]
 _LARGEST = float(np.finfo(np.float32).max)
+# Where the equilibrium is all but optimal, rewards are in units of this part of its cost.
+_LEAST_STAKE = 1e-3
 
 
 class RoutingEnv(gymnasium.Env[Observation, NDArray[np.float32]]):
     """An episode is the scenario's days, and a step is one of them.
 
-    The action is a weight per route, as `Stepper.split` takes them. The observation is the last
-    day's `link_flows` and `link_costs`, and the `day` to come. The reward is minus the day's total
-    cost, as a part of the equilibrium's.
+    The action is a weight per route, as `Stepper.split` takes them; on vehicles, a row of them per
+    period of departure. The observation is the last day's `link_flows` and `link_costs`, its
+    `queues`, `times` and `externalities` by period, and the `day` to come. The reward is the part
+    of the way from the equilibrium's cost to the optimum's that the day went.
     """
 
     def __init__(self, scenario: Scenario, **options: Any) -> None:
         """The options are those of `Stepper`: `settings` and `threads`."""
         self.stepper = Stepper(scenario, **options)
         links = self.stepper.observe().link_flows.shape
-        self.action_space = Box(0, 1, (len(self.stepper.routes),), np.float32)
+        by_period = self.stepper.observe_periods().times.shape
+        self._fit_actions()
         self.observation_space: gymnasium.Space[Any] = Dict(
             link_flows=Box(0, _LARGEST, links, np.float64),
             link_costs=Box(0, _LARGEST, links, np.float64),
+            queues=Box(0, _LARGEST, by_period, np.float64),
+            times=Box(0, _LARGEST, by_period, np.float64),
+            externalities=Box(0, _LARGEST, by_period, np.float64),
             day=Box(1, self.stepper.days + 1, (1,), np.float64),
         )
+
+    def _fit_actions(self) -> None:
+        periods, routes = self.stepper.periods, len(self.stepper.routes)
+        self.action_space = Box(0, 1, (periods, routes) if periods > 1 else (routes,), np.float32)
+
+    def add_route(self, links: Iterable[object]) -> int:
+        """Offer one more route, as `Stepper.add_route` does. The actions grow to match."""
+        row = self.stepper.add_route(links)
+        self._fit_actions()
+        return row
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -47,9 +65,10 @@ class RoutingEnv(gymnasium.Env[Observation, NDArray[np.float32]]):
         stepper = self.stepper
         if stepper.day > stepper.days:
             raise gymnasium.error.ResetNeeded("the scenario's days are over")
-        usual_cost = stepper.equilibrium_cost or 1.0
+        usual = stepper.equilibrium_cost
+        stake = max(usual - stepper.optimum_cost, _LEAST_STAKE * usual) or 1.0
         seen = stepper.step(stepper.split(action))
-        reward, is_over = -seen.total_cost / usual_cost, stepper.day > stepper.days
+        reward, is_over = (usual - seen.total_cost) / stake, stepper.day > stepper.days
         return self._observation(seen), reward, False, is_over, {"total_cost": seen.total_cost}
 
     def _observation(self, seen: Observed) -> Observation:
@@ -57,6 +76,7 @@ class RoutingEnv(gymnasium.Env[Observation, NDArray[np.float32]]):
             "link_flows": seen.link_flows,
             # A closed link's cost would overflow a learner's single precision.
             "link_costs": np.minimum(seen.link_costs, _LARGEST),
+            **self.stepper.observe_periods()._asdict(),
             "day": np.array([self.stepper.day], np.float64),
         }
 

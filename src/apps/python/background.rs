@@ -39,10 +39,19 @@ pub fn interruptibly<T: Send + 'static>(
     py.detach(move || {
         loop {
             if let Ok(outcome) = receiver.recv_timeout(PATIENCE) {
-                return Ok(outcome.unwrap_or_else(|panic| resume_unwind(panic))?);
+                return raise_again(outcome);
             }
             Python::attach(|py| py.check_signals())
                 .inspect_err(|_| stop.0.store(true, Ordering::Relaxed))?;
         }
     })
+}
+
+/// A job's result, or the exception of a Python function that it called.
+pub fn raise_again<T>(outcome: std::thread::Result<Result<T>>) -> PyResult<T> {
+    match outcome.map_err(|cause| cause.downcast::<PyErr>()) {
+        Ok(result) => Ok(result?),
+        Err(Ok(exception)) => Err(*exception),
+        Err(Err(panic)) => resume_unwind(panic),
+    }
 }

@@ -4,6 +4,7 @@ mod background;
 mod frames;
 mod given;
 mod results;
+mod rule;
 mod stepper;
 mod sweep;
 
@@ -36,6 +37,7 @@ mod _native {
     use super::stepper::Stepper;
     #[pymodule_export]
     use super::sweep::{Sweep, run_bundle};
+    use super::rule::{Rules, extensions};
     use crate::model::cost::Objective;
     use crate::support::error::error;
     use crate::{cli, formats, report, study};
@@ -49,9 +51,9 @@ mod _native {
     }
 
     #[pyfunction]
-    fn run(py: Python, given: Given, threads: Option<usize>) -> PyResult<Results> {
+    fn run(py: Python, given: Given, rules: Rules, threads: Option<usize>) -> PyResult<Results> {
         interruptibly(py, threads, move |progress| {
-            given.results(|| study::run(&given.scenario()?, progress))
+            given.results(|| study::run_with(&given.scenario()?, extensions(rules), progress))
         })
     }
 

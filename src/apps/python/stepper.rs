@@ -1,11 +1,14 @@
 //! Stepping from Python.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArrayDyn, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use rayon::ThreadPool;
 
-use super::background::interruptibly;
+use super::background::{interruptibly, raise_again};
+use super::rule::{Rules, extensions};
 use super::frames;
 use super::given::Given;
 use crate::io::table::Table;
@@ -30,12 +33,26 @@ fn flat(name: &str, array: PyReadonlyArrayDyn<f64>) -> Result<Vec<f64>> {
     Ok(array.as_array().iter().copied().collect())
 }
 
+impl Stepper {
+    /// A value per route, or on vehicles a row of them per period.
+    fn per_route(&self, name: &str, array: PyReadonlyArrayDyn<f64>) -> Result<Vec<f64>> {
+        let by_period = [self.inner.periods(), self.inner.routes().count()];
+        match array.shape() {
+            shape if by_period[0] > 1 && shape == by_period => Ok(array.as_array().iter().copied().collect()),
+            shape if by_period[0] > 1 && shape.len() != 1 => Err(error!(
+                "{name} must have one dimension, or the shape {by_period:?} of periods and routes, but their shape is {shape:?}"
+            )),
+            _ => flat(name, array),
+        }
+    }
+}
+
 #[pymethods]
 impl Stepper {
     #[new]
-    fn new(py: Python, given: Given, threads: Option<usize>) -> PyResult<Self> {
+    fn new(py: Python, given: Given, rules: Rules, threads: Option<usize>) -> PyResult<Self> {
         let inner = interruptibly(py, threads, move |progress| {
-            given.attempt(|| study::Stepper::with_progress(&given.scenario()?, progress))
+            given.attempt(|| study::Stepper::extended(&given.scenario()?, extensions(rules), progress))
         })?;
         Ok(Self { inner, pool: threads::pool(threads)? })
     }
@@ -45,8 +62,28 @@ impl Stepper {
     }
 
     fn step(&mut self, py: Python, flows: Option<PyReadonlyArrayDyn<f64>>) -> PyResult<()> {
-        let flows = flows.map(|flows| flat("the flows", flows)).transpose()?;
-        Ok(py.detach(|| self.pool.install(|| self.inner.step(flows.as_deref()).map(drop)))?)
+        let flows = flows.map(|flows| self.per_route("the flows", flows)).transpose()?;
+        let step = || self.pool.install(|| self.inner.step(flows.as_deref()).map(drop));
+        raise_again(py.detach(|| catch_unwind(AssertUnwindSafe(step))))
+    }
+
+    fn add_route(&mut self, links: Vec<String>) -> PyResult<usize> {
+        let network = self.inner.world().game.network();
+        let links = links.iter().map(|name| network.link(name)).collect::<Result<Vec<_>>>()?;
+        Ok(self.inner.add_route(&links)?)
+    }
+
+    fn periods(&self) -> usize {
+        self.inner.periods()
+    }
+
+    fn observe_periods<'py>(&self, py: Python<'py>) -> (usize, [Vector<'py>; 3]) {
+        let study::ObservedPeriods { periods, queues, times, externalities } = self.inner.observe_periods();
+        (periods, [queues, times, externalities].map(|values| values.into_pyarray(py)))
+    }
+
+    fn controlled_demand_by_period<'py>(&self, py: Python<'py>) -> Vector<'py> {
+        self.inner.controlled_demand_by_period().into_pyarray(py)
     }
 
     fn observe<'py>(&self, py: Python<'py>) -> (Vector<'py>, Vector<'py>, f64) {
@@ -58,7 +95,7 @@ impl Stepper {
 
     fn split<'py>(&self, weights: PyReadonlyArrayDyn<'py, f64>) -> PyResult<Vector<'py>> {
         let py = weights.py();
-        Ok(self.inner.split(&flat("the weights", weights)?)?.into_pyarray(py))
+        Ok(self.inner.split(&self.per_route("the weights", weights)?)?.into_pyarray(py))
     }
 
     fn along_routes<'py>(&self, per_link: PyReadonlyArrayDyn<'py, f64>) -> PyResult<Vector<'py>> {
@@ -89,7 +126,7 @@ impl Stepper {
     }
 
     fn routes<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        let (game, routes) = (&self.inner.world().game, self.inner.routes());
+        let (game, routes) = (&self.inner.world().game.whole(), self.inner.routes());
         let table = frames::route_table(game, routes)
             .counts("pair", frames::pairs_of(routes))
             .numbers("optimum_flow", frames::flows(&self.inner.optimum()));
