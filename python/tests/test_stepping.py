@@ -83,7 +83,10 @@ def test_the_reward_is_the_gap_closed(scenarios):
     # On Pigou's network, routing half of the trips round the narrow link is optimal.
     settings = {"control.share": 0.5, "days": 3}
     env = gymnasium.make(
-        "wardrop.gym:wardrop/Routing-v0", scenario=scenarios / "pigou.toml", settings=settings
+        "wardrop.gym:wardrop/Routing-v0",
+        scenario=scenarios / "pigou.toml",
+        settings=settings,
+        render_mode=None,
     )
     stepper = env.unwrapped.stepper
     is_wide = stepper.along_routes(stepper.links.free_flow_time)

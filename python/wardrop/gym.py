@@ -26,8 +26,10 @@ class RoutingEnv(gymnasium.Env[Observation, NDArray[np.float32]]):
     of the way from the equilibrium's cost to the optimum's that the day went.
     """
 
-    def __init__(self, scenario: Scenario, **options: Any) -> None:
-        """The options are those of `Stepper`: `settings` and `threads`."""
+    def __init__(self, scenario: Scenario, render_mode: None = None, **options: Any) -> None:
+        """The options are those of `Stepper`. There is nothing to render."""
+        if render_mode is not None:
+            raise ValueError(f"render_mode must be None, but is {render_mode!r}")
         self.stepper = Stepper(scenario, **options)
         links = self.stepper.observe().link_flows.shape
         by_period = self.stepper.observe_periods().times.shape

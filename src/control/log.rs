@@ -52,11 +52,11 @@ impl PlannerLog {
         Some(self.record(|work| work.clone())).filter(|work| *work != PlannerWork::default())
     }
 
-    pub(super) fn record<T>(&self, change: impl FnOnce(&mut PlannerWork) -> T) -> T {
+    pub(crate) fn record<T>(&self, change: impl FnOnce(&mut PlannerWork) -> T) -> T {
         change(&mut self.0.lock().expect("nothing panics while it writes the log"))
     }
 
-    pub(super) fn descent(&self, gradients: usize, stop: Stop) {
+    pub(crate) fn descent(&self, gradients: usize, stop: Stop) {
         self.record(|work| {
             work.gradients += gradients;
             *work.stopped.entry(stop).or_default() += 1;

@@ -26,6 +26,11 @@ pub struct Draws {
 }
 
 impl Draws {
+    /// Draws that no replication has, for a planner's own use.
+    pub(crate) fn for_planning(number: usize) -> Self {
+        Self { seed: 0, replication: u64::MAX - number as u64 }
+    }
+
     /// One of many streams for the same day and purpose.
     pub(crate) fn substream(self, day: usize, purpose: Purpose, number: u64) -> ChaCha8Rng {
         let mut stream = self.stream(day, purpose);

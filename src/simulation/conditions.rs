@@ -72,6 +72,8 @@ pub struct DynamicSolutions {
     pub externalities: Arc<LinkPeriods>,
     /// No routing has a lower total cost than this. It is known only for small networks.
     pub lower_bound: Option<f64>,
+    /// Per vehicle of either, its pair.
+    pub(crate) pairs: Vec<u32>,
     /// Per pair, and per vehicle in order of departure, its rank when they are sorted by their
     /// routes at the equilibrium. Choosing by rank gives each vehicle that same route again.
     pub(crate) ranks: Vec<Vec<u32>>,

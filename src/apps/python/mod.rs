@@ -33,11 +33,11 @@ mod _native {
     use super::given::Given;
     #[pymodule_export]
     use super::results::Results;
+    use super::rule::{Rules, extensions};
     #[pymodule_export]
     use super::stepper::Stepper;
     #[pymodule_export]
     use super::sweep::{Sweep, run_bundle};
-    use super::rule::{Rules, extensions};
     use crate::model::cost::Objective;
     use crate::support::error::error;
     use crate::{cli, formats, report, study};

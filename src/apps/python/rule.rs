@@ -30,21 +30,35 @@ struct ArrayRule(Py<PyAny>);
 
 impl ArrayRule {
     /// Steps some pairs that have equally many routes.
-    fn step(&self, py: Python, pairs: &[PairSlot], table: &mut [Lanes], losses: &[Lanes], rate: f64) -> PyResult<()> {
+    fn step(
+        &self,
+        py: Python,
+        pairs: &[PairSlot],
+        table: &mut [Lanes],
+        losses: &[Lanes],
+        rate: f64,
+    ) -> PyResult<()> {
         let shape = [pairs.len(), pairs[0].route_count()];
         let array = |table: &[Lanes]| {
             let values = pairs.iter().flat_map(|pair| pair.values(table));
-            let values: Vec<_> = values.map(|value| if is_closed(value) { f64::INFINITY } else { value }).collect();
+            let values: Vec<_> =
+                values.map(|value| if is_closed(value) { f64::INFINITY } else { value }).collect();
             PyArray1::from_vec(py, values).reshape(shape)
         };
         let returned = self.0.bind(py).call1((array(table)?, array(losses)?, rate))?;
         let returned: PyArrayLikeDyn<f64, AllowTypeChange> = returned.extract()?;
         let weights = returned.as_array();
         if weights.shape() != shape {
-            Err(error!("the rule was given shares of the shape {shape:?}, but returned {:?}", weights.shape()))?;
+            Err(error!(
+                "the rule was given shares of the shape {shape:?}, but returned {:?}",
+                weights.shape()
+            ))?;
         }
         for (pair, row) in pairs.iter().zip(weights.rows()) {
-            let open = row.iter().zip(pair.values(losses)).map(|(&weight, loss)| if is_closed(loss) { 0.0 } else { weight });
+            let open = row
+                .iter()
+                .zip(pair.values(losses))
+                .map(|(&weight, loss)| if is_closed(loss) { 0.0 } else { weight });
             let total = total_weight(open.clone())?;
             pair.values_mut(table).zip(open).for_each(|(share, weight)| *share = weight / total);
         }
@@ -55,7 +69,9 @@ impl ArrayRule {
 fn total_weight(mut weights: impl Iterator<Item = f64> + Clone) -> Result<f64> {
     let total: f64 = weights.clone().sum();
     match weights.find(|weight| !(0.0..f64::INFINITY).contains(weight)) {
-        Some(bad) => Err(error!("the rule returned a share of {bad}; shares must be finite and not negative")),
+        Some(bad) => Err(error!(
+            "the rule returned a share of {bad}; shares must be finite and not negative"
+        )),
         None if total == 0.0 => Err(error!("the rule returned no share above zero for some pair")),
         None => Ok(total),
     }
@@ -79,7 +95,9 @@ impl Forward for ArrayRule {
         pairs.sort_by_key(|slot| slot.route_count());
         let mut alike = pairs.chunk_by(|a, b| a.route_count() == b.route_count());
         // A rule has no way to fail, so an exception unwinds to the call that came from Python.
-        if let Err(exception) = Python::attach(|py| alike.try_for_each(|pairs| self.step(py, pairs, table, losses, rate))) {
+        if let Err(exception) = Python::attach(|py| {
+            alike.try_for_each(|pairs| self.step(py, pairs, table, losses, rate))
+        }) {
             resume_unwind(Box::new(exception));
         }
     }

@@ -8,9 +8,9 @@ use pyo3::types::PyDict;
 use rayon::ThreadPool;
 
 use super::background::{interruptibly, raise_again};
-use super::rule::{Rules, extensions};
 use super::frames;
 use super::given::Given;
+use super::rule::{Rules, extensions};
 use crate::io::table::Table;
 use crate::study;
 use crate::support::error::{Result, error};
@@ -38,7 +38,9 @@ impl Stepper {
     fn per_route(&self, name: &str, array: PyReadonlyArrayDyn<f64>) -> Result<Vec<f64>> {
         let by_period = [self.inner.periods(), self.inner.routes().count()];
         match array.shape() {
-            shape if by_period[0] > 1 && shape == by_period => Ok(array.as_array().iter().copied().collect()),
+            shape if by_period[0] > 1 && shape == by_period => {
+                Ok(array.as_array().iter().copied().collect())
+            }
             shape if by_period[0] > 1 && shape.len() != 1 => Err(error!(
                 "{name} must have one dimension, or the shape {by_period:?} of periods and routes, but their shape is {shape:?}"
             )),
@@ -52,7 +54,9 @@ impl Stepper {
     #[new]
     fn new(py: Python, given: Given, rules: Rules, threads: Option<usize>) -> PyResult<Self> {
         let inner = interruptibly(py, threads, move |progress| {
-            given.attempt(|| study::Stepper::extended(&given.scenario()?, extensions(rules), progress))
+            given.attempt(|| {
+                study::Stepper::extended(&given.scenario()?, extensions(rules), progress)
+            })
         })?;
         Ok(Self { inner, pool: threads::pool(threads)? })
     }
@@ -78,7 +82,8 @@ impl Stepper {
     }
 
     fn observe_periods<'py>(&self, py: Python<'py>) -> (usize, [Vector<'py>; 3]) {
-        let study::ObservedPeriods { periods, queues, times, externalities } = self.inner.observe_periods();
+        let study::ObservedPeriods { periods, queues, times, externalities } =
+            self.inner.observe_periods();
         (periods, [queues, times, externalities].map(|values| values.into_pyarray(py)))
     }
 

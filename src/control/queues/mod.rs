@@ -7,6 +7,8 @@ mod descent;
 mod marginal;
 mod marginal_costs;
 mod planner;
+mod recruiting;
+mod search;
 
 pub use descent::Descent;
 pub use marginal::Marginal;

@@ -18,7 +18,6 @@ pub fn assign(travellers: &mut Travellers, choices: &Choices, controlled: Option
     let Travellers { fleet, pairs, members } = travellers;
     let (learners, mut random) =
         (&*choices.learners, choices.draws.stream(0, Purpose::RouteChoices));
-    let first_offset: f64 = StandardUniform.sample(&mut random);
     let start_ranks =
         choices.start.and_then(|start| start.dynamic.as_ref()).map(|start| &start.ranks);
     let (mut selfish_store, mut controlled_store) = (RouteStore::default(), RouteStore::default());
@@ -31,7 +30,8 @@ pub fn assign(travellers: &mut Travellers, choices: &Choices, controlled: Option
         let total: f64 = flows().sum();
         let share = if total > 0.0 { learners.controlled_share(pair) } else { 0.0 };
         // Recruits are spread evenly through the period, and fractions of one through the pairs.
-        let recruit_offset = (first_offset + pair as f64 * GOLDEN).fract();
+        // They are the same travellers in every replication, as a real fleet would be.
+        let recruit_offset = (0.5 + pair as f64 * GOLDEN).fract();
         let recruits_among = |first: usize| (first as f64 * share + recruit_offset) as usize;
         let recruits = recruits_among(count);
         let ranks = start_ranks.map(|ranks| &ranks[pair]).filter(|ranks| ranks.len() == count);

@@ -296,6 +296,7 @@ impl Loader for QueueLoader {
             optimum: optimum.1,
             externalities: Arc::new(externalities),
             lower_bound,
+            pairs: travellers.pairs,
             ranks,
         };
         Conditions {

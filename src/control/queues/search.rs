@@ -1,0 +1,108 @@
+//! Proposes plans: searches vehicle by vehicle, and states the result by pair and period.
+
+use std::sync::Arc;
+
+use super::recruiting::{self, Limits};
+use crate::control::plan::Plan;
+use crate::control::routing_plan::RoutingPlan;
+use crate::control::settings::Control;
+use crate::math::random::Draws;
+use crate::routing::Routes;
+use crate::simulation::{QueueLoader, Routing, Simulation, World, driven};
+use crate::support::progress::Progress;
+use crate::vehicles::{Fleet, TripQuery, Vehicle};
+
+/// A vehicle would keep to its route unasked if no other is cheaper by this fraction.
+const TIE: f64 = 0.005;
+
+pub struct Search<'a> {
+    pub world: &'a World,
+    /// The same world with the last day's conditions on every day.
+    pub lasting: &'a Arc<World>,
+    pub control: &'a Control,
+    /// It has the shares to start from, and the activity.
+    pub first: &'a Plan,
+}
+
+impl Search<'_> {
+    /// Plans with their names. The first is the one expected to settle best.
+    pub fn run(&self, progress: &dyn Progress) -> Vec<(String, Plan)> {
+        let Self { lasting, control, first, .. } = *self;
+        let (conditions, draws) = (lasting.on(1), Draws::for_planning(0));
+        let loader = QueueLoader::of(lasting.timeline.loader()).expect("the world has vehicles");
+        // The search starts from the equilibrium, on departures of its own. Recruits that are
+        // given start on the optimum's routes.
+        let mut simulation = Simulation::new(lasting.clone(), draws);
+        simulation.recruit(&first.shares);
+        let active = control.compliance * first.activity_on(self.world.days);
+        let mut routes = conditions.optimum.routes().into_owned();
+        let routing = Routing { active, routes: &mut routes, max_detour: None };
+        let start = simulation.trial(control.ceiling().is_none().then_some(routing));
+        let start = start.vehicles.expect("the world has vehicles");
+
+        let classes = QueueLoader::class_costs(&lasting.populations, &conditions.costs);
+        let problem = loader.problem(&lasting.game, &conditions.incidents, &classes, draws);
+        let limits = Limits {
+            budget: control.ceiling().map(|_| (control.share * start.pairs.len() as f64) as usize),
+            ceiling: control.ceiling().unwrap_or(1.0),
+            groups: &start.pairs,
+            max_detour: control.max_detour,
+            fixed_costs: conditions.costs.fixed(),
+            gradients: control.iterations,
+        };
+        let report = |done| progress.update("plan", done);
+        let found =
+            recruiting::search(&problem, Fleet::clone(&start.fleet), &limits, &control.log, report);
+        let plan = |(name, fleet): (String, Fleet)| {
+            (name, self.plan_of(&fleet, &start.pairs, control.ceiling().is_some()))
+        };
+        found.into_iter().map(plan).collect()
+    }
+
+    /// The plan that routes a fleet's controlled vehicles as they are, and that may recruit them.
+    fn plan_of(&self, fleet: &Fleet, pairs: &[u32], recruits: bool) -> Plan {
+        let (game, conditions) = (&self.lasting.game, self.lasting.on(1));
+        let size = (game.demand(), game.network().link_count());
+        let mut routes = driven::routes_of(size, (fleet, pairs), |vehicle| vehicle.is_controlled);
+        let mut counts = vec![[0.0; 2]; conditions.trips.len()];
+        for (vehicle, &pair) in fleet.vehicles.iter().zip(pairs) {
+            counts[pair as usize][usize::from(vehicle.is_controlled)] += 1.0;
+        }
+        // Where the search had no recruit, a day with more trips or more of them active may have one.
+        let optimum: Routes = conditions.optimum.routes().into_owned();
+        routes.absorb(&optimum.carrying(0.0, |pair| f64::from(counts[pair][1] == 0.0)), 1.0);
+        routes.drop_unused();
+        let share =
+            |&[selfish, controlled]: &[f64; 2]| controlled / f64::max(selfish + controlled, 1.0);
+        Plan {
+            shares: if recruits {
+                counts.iter().map(share).collect()
+            } else {
+                self.first.shares.clone()
+            },
+            advice: Some(RoutingPlan::constant(self.world, routes)),
+            ..self.first.clone()
+        }
+    }
+}
+
+/// Recruits the vehicles that would leave their routes at the optimum. That is enough to hold it,
+/// though it may not be the least that is.
+pub fn misfits(search: &Search) -> Plan {
+    let (game, conditions) = (&search.lasting.game, search.lasting.on(1));
+    let solved = conditions.dynamic.as_ref().expect("the world has vehicles");
+    let valuation = solved.optimum.costs.valuation().expect("vehicles have measured times");
+    let mut fleet = Fleet::clone(&solved.optimum.fleet);
+    let query = |(vehicle, &pair): (&Vehicle, &u32)| {
+        let (pair, depart_s) = (game.demand().pairs()[pair as usize], vehicle.depart_s);
+        let bound = valuation.cost_along(fleet.links(vehicle.route), depart_s);
+        TripQuery { origin: pair.origin, destination: pair.destination, depart_s, bound }
+    };
+    let queries: Vec<_> = fleet.vehicles.iter().zip(&solved.pairs).map(query).collect();
+    for ((vehicle, query), (least, _)) in
+        fleet.vehicles.iter_mut().zip(&queries).zip(valuation.search(&queries))
+    {
+        vehicle.is_controlled = query.bound > (1.0 + TIE) * least;
+    }
+    Plan { activity: vec![1.0], ..search.plan_of(&fleet, &solved.pairs, true) }
+}
