@@ -1,15 +1,15 @@
-//! Adds a learning rule and a delay function, each by implementing one trait.
-
-use std::sync::Arc;
+//! Adds a learning rule and a delay function, each by implementing one trait, and runs a study.
 
 use wardrop::cost::CostFactors;
 use wardrop::delay::{Delay, DelayFunction, Derivatives};
 use wardrop::demand::DemandBuilder;
 use wardrop::game::{Game, Unreachable};
 use wardrop::lanes::Lanes;
-use wardrop::learning::{Learner, Population, Rule, Simulation, Start, World};
+use wardrop::learning::{Learner, Rule};
 use wardrop::network::{Link, Network};
-use wardrop::random::Draws;
+use wardrop::progress::Silent;
+use wardrop::scenario::Scenario;
+use wardrop::study::{self, Extensions};
 
 /// `time * exp(flow / capacity)`.
 #[derive(Debug)]
@@ -59,16 +59,14 @@ fn main() -> wardrop::Result<()> {
     demand.add(home, work, 1000.0)?;
     let game = Game::new(network, demand.build(1.0)?, CostFactors::default(), Unreachable::Refuse)?;
 
-    let population = Population { learner: Learner::new(Discount), ..Population::default() };
-    let world =
-        World { start: Start::FreeFlow, ..World::new(Arc::new(game), vec![population], 200)? };
-    let mut simulation = Simulation::new(Arc::new(world), Draws::default());
-    while simulation.day() < 200 {
-        let traffic = simulation.uncontrolled_traffic();
-        simulation.advance(&traffic)?;
-    }
+    let mut scenario = Scenario::default();
+    scenario.days = 200;
+    let extensions = Extensions::default().game(game).rule(0, Learner::new(Discount));
+    let record = study::run_with(&scenario, extensions, &Silent)?;
+    print!("{}", wardrop::report::overview(&record));
 
-    let learnt = simulation.uncontrolled_traffic().link_flows[0];
+    let learnt =
+        record.table("links").and_then(|links| links.get("flow")).expect("a run has flows")[0];
     let exact = 500.0 * (1.0 + 1.5_f64.ln());
     println!("the faster road carries {learnt:.2}, and at the equilibrium {exact:.2}");
     assert!((learnt - exact).abs() < 0.1);

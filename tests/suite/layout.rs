@@ -66,7 +66,10 @@ fn no_files_import_each_other_in_a_circle() {
         let parent = &module[..module.len() - 1];
         let near = paths_after(code, "super::").into_iter().map(|path| [parent, &path].concat());
         let file_of = |path: Vec<String>| {
-            (1..=path.len()).rev().map(|end| path[..end].to_vec()).find(|own| modules.contains_key(own))
+            (1..=path.len())
+                .rev()
+                .map(|end| path[..end].to_vec())
+                .find(|own| modules.contains_key(own))
         };
         // A folder's own file belongs with those in it.
         let files = paths_after(code, "crate::").into_iter().chain(near).filter_map(file_of);
@@ -75,9 +78,14 @@ fn no_files_import_each_other_in_a_circle() {
     };
     let mut left: BTreeMap<_, _> = modules.iter().map(imports).collect();
     // Files that import none of those left, or that none of them imports, are in no circle.
-    while let Some(end) = left.keys().find(|&file| {
-        left[file].iter().all(|other| !left.contains_key(other)) || left.values().all(|imports| !imports.contains(file))
-    }).cloned() {
+    while let Some(end) = left
+        .keys()
+        .find(|&file| {
+            left[file].iter().all(|other| !left.contains_key(other))
+                || left.values().all(|imports| !imports.contains(file))
+        })
+        .cloned()
+    {
         left.remove(&end);
     }
     assert!(left.is_empty(), "{:?}", left.keys());

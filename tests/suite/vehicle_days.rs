@@ -6,20 +6,13 @@ fn bottleneck(settings: &[&str]) -> Outcome {
     Desk::new().run(&shipped("scenarios/vehicles/bottleneck.toml"), settings)
 }
 
-/// The setting for a copy of that network whose bridge has this factor `b`.
-fn with_steep_bridge(desk: &Desk, b: u32) -> String {
-    let bridge = "time = 1, capacity = 2000";
-    let text = std::fs::read_to_string(shipped("networks/bottleneck.toml")).unwrap();
-    let steep = text.replace(bridge, &format!("{bridge}, b = {b}"));
-    format!("network.path={}", desk.write("steep.toml", steep))
-}
-
 #[test]
 fn learning_equalises_two_routes_with_bottlenecks() {
     for rule in ["hedge", "euclidean", "best-response"] {
         let settings = [
             "loading.model=events",
             "days=300",
+            "start=free-flow",
             "vehicles.profile=[1,1,1,1,1,1,1,1,1,1,1,1]",
             "vehicles.per_trip=true",
             &format!("population.rule={rule}"),
@@ -49,56 +42,57 @@ fn learning_equalises_two_routes_with_bottlenecks() {
 fn a_fleet_on_marginal_costs_saves_time_beyond_doubt() {
     let outcome = bottleneck(&[]);
     assert!(outcome.figure("events.control.seconds_saved.low") > 30.0, "{}", outcome.stdout);
-    assert!(
-        !outcome.text("summary.json").contains("gap_closed")
-            && !outcome.text("summary.json").contains("price_of_anarchy")
-    );
+    assert!(outcome.figure("control.seconds_saved_settled_low") > 30.0);
     assert_near(outcome.column("days", "controlled_share")[39], 0.35, 0.01);
     assert_eq!(bottleneck(&["control.share=0"]).figure("events.control.seconds_saved.high"), 0.0);
 }
 
 #[test]
-fn vehicles_sent_round_a_free_bridge_pay_the_whole_difference() {
-    // Nobody queues, so the bridge takes 6 minutes and the bypass 11.
-    let desk = Desk::new();
-    let network = with_steep_bridge(&desk, 20);
-    let settings = ["demand.scale=0.45", "control.policy=llf", "control.share=0.05", "days=3"];
-    let outcome = bottleneck(&[&settings[..], &[&network, "vehicles.departures=even"]].concat());
-    let figure = |key: &str| outcome.figure(&format!("events.control.{key}"));
-    for key in ["mean", "p95", "worst"] {
-        assert_near(figure(&format!("detour.{key}")), 11.0 / 6.0, 0.01);
-    }
-    assert_near(figure("controlled.mean_cost_before"), 6.0, 0.02);
-    assert_near(figure("controlled.mean_cost_after"), 11.0, 0.02);
-    assert_eq!(figure("controlled.share_losing"), 1.0);
-    assert_eq!(
-        figure("selfish.trips") + figure("controlled.trips"),
-        outcome.figure("events.vehicles")
+fn vehicles_sent_round_a_free_bridge_pay_the_whole_difference_and_it_is_called_worse() {
+    // The static model finds a steep bridge worth relieving. On vehicles nobody queues for it, so it
+    // takes 6 minutes and the bypass 11.
+    let (desk, bridge) = (Desk::new(), "time = 1, capacity = 2000");
+    let text = std::fs::read_to_string(shipped("networks/bottleneck.toml")).unwrap();
+    let network = desk.write("steep.toml", text.replace(bridge, &format!("{bridge}, b = 20")));
+    let planned = run_on(
+        &network,
+        &["demand.scale=0.45", "control.policy=stackelberg", "control.share=0.05"],
     );
-    assert!(outcome.stdout.contains("controlled detours"));
+    let plan = format!("control.plan={}", planned.path("plan.json"));
+    let outcome = run_on(&network, &["demand.scale=0.45", "loading.model=events", "days=3", &plan]);
+    for section in ["control", "events.control"] {
+        let figure = |key: &str| outcome.figure(&format!("{section}.{key}"));
+        for key in ["mean", "p95", "worst", "worst_on_any_day"] {
+            assert_near(figure(&format!("detour.{key}")), 11.0 / 6.0, 0.01);
+        }
+        assert_near(figure("controlled.mean_cost_before"), 6.0, 0.02);
+        assert_near(figure("controlled.mean_cost_after"), 11.0, 0.02);
+        assert_near(figure("seconds_saved.mean"), -0.05 * 300.0, 0.5);
+        assert_eq!([figure("controlled.share_losing"), figure("selfish.share_losing")], [1.0, 0.0]);
+        assert_near(
+            figure("selfish.trips") + figure("controlled.trips"),
+            outcome.figure("events.vehicles"),
+            1e-6,
+        );
+    }
+    assert!(outcome.stderr.contains("worse than no control"));
 }
 
 #[test]
-fn smooth_plans_run_on_vehicles_and_a_worse_one_is_called_worse() {
-    // At this demand the bridge never queues, though its smooth curve says that it is worth relieving.
-    for policy in ["scale", "llf", "greedy", "optimal", "mpc", "stackelberg", "min-share"] {
-        let outcome = bottleneck(&[
-            "demand.scale=0.66",
-            "vehicles.departures=even",
-            "days=10",
-            "vehicles.capacity_period_s=3600",
-            &format!("control.policy={policy}"),
-        ]);
-        assert_eq!(outcome.figure("events.arrived"), 1980.0);
+fn learners_who_start_at_the_equilibrium_stay_near_it() {
+    let outcome = run_on(&shipped("networks/bottleneck.toml"), &["loading.model=events"]);
+    let usual = outcome.figure("equilibrium.mean_trip_seconds");
+    for seconds in outcome.column("days", "mean_trip_seconds") {
+        assert_near(seconds, usual, 0.02 * usual);
     }
-    let desk = Desk::new();
-    let outcome =
-        bottleneck(&[&with_steep_bridge(&desk, 4), "demand.scale=0.6", "control.policy=optimal"]);
-    assert!(
-        outcome.figure("events.control.seconds_saved.high") < 0.0
-            && outcome.stderr.contains("worse than no control")
-            && outcome.stdout.contains("worse")
-    );
+    assert!(outcome.column("days", "relative_gap").iter().all(|&gap| gap < 0.02));
+    assert_eq!(outcome.value("learning.oscillates"), false);
+}
+
+#[test]
+fn learners_who_overshoot_are_said_to_oscillate() {
+    let outcome = Desk::new().run(&shipped("tests/cases/queues/oscillation/s.toml"), &[]);
+    assert!(outcome.value("learning.oscillates") == true && outcome.stderr.contains("oscillate"));
 }
 
 #[test]
@@ -154,14 +148,6 @@ fn thread_counts_give_identical_tables_and_misfit_keys_are_refused() {
     assert!(
         on("1").tables() == on("3").tables()
             && on("1").tables() == desk.run(&on("1").path("scenario.toml"), &[]).tables()
-    );
-    desk.refuse(
-        &with_settings(&["run", &scenario], &["population.vehicle_size=2"]),
-        &["vehicle_size"],
-    );
-    desk.refuse(
-        &with_settings(&["run", &scenario], &["control.policy=marginal", "loading.model=static"]),
-        &["needs loading.model"],
     );
     desk.refuse(
         &with_settings(

@@ -112,14 +112,19 @@ impl EquityMetrics {
 
     pub fn summary(&self, worst_on_any_day: Option<f64>) -> Fairness {
         let total: f64 = self.detours.iter().map(|detour| detour.1).sum();
-        let mut reached = self.detours.iter().scan(0.0, |flow, detour| {
-            *flow += detour.1;
-            Some((detour.0, *flow))
-        });
-        let p95 = reached.find(|&(_, flow)| flow >= 0.95 * total);
-        let detour = p95.zip(self.detours.last()).map(|((p95, _), &(worst, _))| Detours {
+        let quantile = |part: f64| {
+            let mut flow = 0.0;
+            let is_past = |detour: &&(f64, f64)| {
+                flow += detour.1;
+                flow >= part * total
+            };
+            self.detours.iter().find(is_past).map(|detour| detour.0)
+        };
+        let quantiles = quantile(0.95).zip(quantile(0.99));
+        let detour = quantiles.zip(self.detours.last()).map(|((p95, p99), &(worst, _))| Detours {
             mean: self.detours.iter().map(|(ratio, flow)| ratio * flow).sum::<f64>() / total,
             p95,
+            p99,
             worst,
             worst_on_any_day,
         });

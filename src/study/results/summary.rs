@@ -405,6 +405,8 @@ pub struct VehicleScore {
 pub struct Detours {
     pub mean: f64,
     pub p95: f64,
+    #[serde(default)]
+    pub p99: f64,
     pub worst: f64,
     /// Absent unless every day was measured.
     pub worst_on_any_day: Option<f64>,
