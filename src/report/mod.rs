@@ -1,10 +1,12 @@
 //! Writes a record to files and as a short table. It computes nothing.
 
+mod answer;
 mod csv;
 mod folder;
 pub(crate) mod html;
 mod journal;
 mod text;
+mod words;
 
 use std::io::Write;
 use std::path::Path;

@@ -1,50 +1,32 @@
 //! The short table that a command prints.
 
-use crate::io::table::{Column, Table};
-use crate::study::summary::{
-    Events, Fairness, Interval, Learning, Players, Score, Solved, Summary,
-};
+use super::answer::{answer, phase_recovery, units};
+use super::words::{CostUnits, Listing, counted, percent};
+use crate::control::PolicyName;
+use crate::study::summary::{Events, Fairness, Learning, Players, Solved, Summary};
 use crate::study::{Inspection, Record};
 
 /// How many rows of a long table are shown.
 const ROWS_SHOWN: usize = 40;
 
-/// A record's headline figures, for a terminal.
+/// A record's answer and its main figures, for a terminal.
 pub fn overview(record: &Record) -> String {
-    let summary = &record.summary;
-    let mut sections = Vec::new();
-    sections.extend(inputs(summary));
-    sections.extend(costs(summary));
-    sections.extend(summary.learning.as_ref().and_then(recoveries));
-    sections.extend(summary.events.as_ref().map(vehicles));
-    sections.extend(summary.players.as_ref().map(players));
-    sections.extend(summary.control.as_ref().map(scores));
-    sections.extend(summary.fairness().map(fairness));
-    if let (Some(sweep), Some(table)) = (&summary.sweep, record.table("sweep")) {
-        let figures = [
-            "gap_closed",
-            "gap_closed_settled",
-            "none_gap_closed",
-            "over_none_low",
-            "over_none_high",
-            "seconds_saved",
-            "seconds_saved_low",
-            "seconds_saved_high",
-            "mean_total_cost",
-            "final_relative_gap",
-            "change_rate",
-            "mean_distance",
-            "mean_distance_error",
-            "time_to_epsilon",
-            "mixing_time",
-        ];
-        sections.push(excerpt(table, |name| {
-            sweep.keys.iter().any(|key| key == name) || figures.contains(&name)
-        }));
-    }
+    let (summary, answer, units) = (&record.summary, answer(record), units(record));
+    let qualifiers = answer.qualifiers.iter().map(|sentence| format!("{sentence}\n"));
+    let mut sections = Vec::from_iter(inputs(summary));
+    sections.push(format!("{}.\n{}", answer.headline, qualifiers.collect::<String>()));
+    sections.extend(answer.listings.iter().map(|(_, listing)| excerpt(listing)));
+    let acts = summary.control.as_ref().is_some_and(|score| score.policy != PolicyName::None);
     sections.extend(
-        summary.fit.as_ref().and(record.table("players")).map(|table| excerpt(table, |_| true)),
+        summary
+            .fairness()
+            .filter(|_| acts)
+            .map(|own| fairness(own, summary.events.is_some(), units)),
     );
+    sections.extend(costs(summary, units));
+    sections.extend(summary.learning.as_ref().map(recoveries));
+    sections.extend(summary.events.as_ref().map(vehicles));
+    sections.extend(summary.players.as_ref().map(|own| players(own, units)));
     sections.retain(|section| !section.is_empty());
     sections.join("\n")
 }
@@ -85,7 +67,7 @@ pub fn describe(inspection: &Inspection) -> String {
         ("speeds defaulted", network.defaulted.speeds),
         ("capacities defaulted", network.defaulted.capacities),
     ];
-    rows.extend(defaulted.map(|(name, part)| (name, percent(Some(part)))));
+    rows.extend(defaulted.map(|(name, part)| (name, format!("{:.1}%", 100.0 * part))));
     let dropped = network.import.dropped.iter().map(|(reason, dropped)| {
         let amount = dropped
             .km
@@ -98,14 +80,10 @@ pub fn describe(inspection: &Inspection) -> String {
 
 fn inputs(summary: &Summary) -> Option<String> {
     let (network, trips) = (summary.network.as_ref()?, summary.trips?);
-    let kind = if summary.synthetic_demand { "synthetic trips" } else { "trips" };
-    let mut line = format!(
-        "{} nodes, {} links, {} pairs, {} {kind}",
-        network.nodes,
-        network.links,
-        network.pairs,
-        figure(trips.assigned)
-    );
+    let kind = if summary.synthetic_demand { "synthetic trip" } else { "trip" };
+    let sizes = [(network.nodes, "node"), (network.links, "link"), (network.pairs, "pair")];
+    let sizes = sizes.map(|(count, thing)| counted(count as f64, thing)).join(", ");
+    let mut line = format!("{sizes}, {}", counted(trips.assigned, kind));
     for (count, kind) in
         [(trips.intrazonal, "within their zone"), (trips.unreachable, "without a route")]
     {
@@ -116,17 +94,36 @@ fn inputs(summary: &Summary) -> Option<String> {
     Some(line + "\n")
 }
 
-fn costs(summary: &Summary) -> Option<String> {
-    let row = |name: &str, cost, gap: f64| vec![name.into(), figure(cost), format!("{gap:.1e}")];
-    let solved = |name, solved: Option<Solved>| {
-        solved.map(|solved| row(name, solved.total_cost, solved.relative_gap))
+fn costs(summary: &Summary, units: CostUnits) -> Option<String> {
+    let row = |name: &str, cost: Option<f64>, gap: Option<f64>| {
+        let cost = cost.map(|cost| figure(units.total.of(cost)));
+        vec![
+            name.into(),
+            cost.unwrap_or_default(),
+            gap.map_or(String::new(), |gap| format!("{gap:.1e}")),
+        ]
     };
-    let mut rows = vec![vec!["".into(), "total cost".into(), "relative gap".into()]];
-    rows.extend(solved("user equilibrium", summary.equilibrium));
-    rows.extend(solved("system optimum", summary.optimum));
-    rows.extend(summary.learning.iter().filter_map(|last| {
-        Some(row(&format!("day {}", last.days), last.final_total_cost?, last.final_relative_gap))
+    let solved =
+        |name, solved: Solved| row(name, Some(solved.total_cost), Some(solved.relative_gap));
+    let mut rows =
+        vec![vec!["".into(), format!("total cost, {}", units.total.name), "relative gap".into()]];
+    rows.extend(summary.equilibrium.map(|own| solved("user equilibrium", own)));
+    rows.extend(summary.optimum.map(|own| match own.on_vehicles {
+        Some(_) => row("best routing found", Some(own.total_cost), None),
+        None => solved("system optimum", own),
     }));
+    let bound = summary.optimum.and_then(|own| own.on_vehicles?.lower_bound);
+    rows.extend(bound.map(|_| row("lower bound", bound, None)));
+    if let Some(last) = &summary.learning {
+        let name = format!("day {}", last.days);
+        match summary.control.as_ref().filter(|score| score.policy.routes_trips()) {
+            Some(_) => rows.extend([
+                row(&name, last.final_total_cost, None),
+                row("  its uncontrolled drivers", None, last.final_selfish_gap),
+            ]),
+            None => rows.push(row(&name, last.final_total_cost, last.final_selfish_gap)),
+        }
+    }
     rows.extend(
         summary
             .price_of_anarchy
@@ -135,48 +132,40 @@ fn costs(summary: &Summary) -> Option<String> {
     (rows.len() > 1).then(|| aligned(&rows))
 }
 
-fn recoveries(learning: &Learning) -> Option<String> {
+fn recoveries(learning: &Learning) -> String {
     let lines =
-        learning.phases.iter().skip(1).take(ROWS_SHOWN).map(|phase| match phase.recovery_days {
-            Some(days) => {
-                format!("after the change on day {}, recovery took {days} days\n", phase.first_day)
-            }
-            None => format!(
-                "after the change on day {}, there was no recovery in that phase\n",
-                phase.first_day
-            ),
-        });
-    Some(lines.collect())
+        learning.phases.iter().skip(1).take(ROWS_SHOWN).map(|phase| phase_recovery(phase) + "\n");
+    lines.collect()
 }
 
 fn vehicles(events: &Events) -> String {
+    let all = events.all_days;
     let counts = [
-        ("vehicles", events.vehicles as u64),
-        ("arrived", events.arrived as u64),
-        ("forced moves", events.forced),
-        ("link traversals", events.link_traversals),
+        ("vehicles", events.vehicles as u64, all.map(|all| all.vehicles as u64)),
+        ("unfinished", events.unfinished as u64, all.map(|all| all.unfinished as u64)),
+        ("forced moves", events.forced, all.map(|all| all.forced)),
+        ("link traversals", events.link_traversals, None),
     ];
-    let mut rows: Vec<_> =
-        counts.iter().map(|&(name, count)| vec![name.into(), count.to_string()]).collect();
+    let mut rows =
+        Vec::from_iter(all.map(|all| {
+            vec!["".into(), "last day".into(), format!("all {} loadings", all.loadings)]
+        }));
+    for (name, last, all) in counts {
+        rows.push(
+            [name.into(), last.to_string()]
+                .into_iter()
+                .chain(all.map(|all| all.to_string()))
+                .collect(),
+        );
+    }
     rows.extend(
         events.mean_trip_seconds.map(|seconds| vec!["mean trip, seconds".into(), figure(seconds)]),
     );
-    let verdict = events.control.map(|score| {
-        let Interval { mean, low, high } = score.seconds_saved;
-        let interval = low.zip(high).map_or(String::new(), |(low, high)| {
-            format!(" (95% interval of the saving: {low:.2} to {high:.2})")
-        });
-        let outcome = if mean < 0.0 { "worse" } else { "better" };
-        format!(
-            "over the days, routing {} is {:.2} s a trip {outcome} than no control{interval}\n",
-            percent(Some(score.share)),
-            mean.abs()
-        )
-    });
-    aligned(&rows) + verdict.unwrap_or_default().as_str()
+    aligned(&rows)
 }
 
-fn players(players: &Players) -> String {
+fn players(players: &Players, units: CostUnits) -> String {
+    let (unit, cost_name) = (units.total, format!("mean total cost, {}", units.total.name));
     let within = |mean, error: Option<f64>| {
         let error = error.filter(|&error| error > 0.0);
         Some(figure(mean) + error.map_or(String::new(), |error| format!(" ± {error:.1e}")).as_str())
@@ -189,7 +178,13 @@ fn players(players: &Players) -> String {
         ("mean potential", within(players.mean_potential, players.mean_potential_error)),
         ("  in the exact law", players.exact.map(|exact| figure(exact.mean_potential))),
         ("mean distance from the best", within(players.mean_distance, players.mean_distance_error)),
-        ("mean total cost", within(players.mean_total_cost, players.mean_total_cost_error)),
+        (
+            &cost_name,
+            within(
+                unit.of(players.mean_total_cost),
+                players.mean_total_cost_error.map(|error| unit.of(error)),
+            ),
+        ),
         ("dynamic price of anarchy", players.dynamic_price_of_anarchy.map(|p| format!("{p:.4}"))),
         ("epsilon", Some(figure(players.epsilon))),
         ("  first reached at", Some(players.time_to_epsilon.map_or("never".into(), figure))),
@@ -200,95 +195,55 @@ fn players(players: &Players) -> String {
     aligned(&given.collect::<Vec<_>>())
 }
 
-fn percent(fraction: Option<f64>) -> String {
-    fraction.map_or("n/a".into(), |fraction| format!("{:.1}%", 100.0 * fraction))
-}
-
-fn scores(score: &Score) -> String {
-    let name = serde_json::to_value(score.policy)
-        .ok()
-        .and_then(|name| name.as_str().map(String::from))
-        .unwrap_or_default();
-    let share = format!("{:.3}", 100.0 * score.mean_share);
-    let share = share.trim_end_matches('0').trim_end_matches('.');
-    let mut rows =
-        vec![vec!["gap closed by".into(), "over the days".into(), "once settled".into()]];
-    rows.push(vec![
-        format!("{name}, routing {share}%"),
-        percent(score.gap_closed),
-        percent(score.gap_closed_settled),
-    ]);
-    rows.extend((name != "none").then(|| {
-        vec!["none".into(), percent(score.none.gap_closed), percent(score.none.gap_closed_settled)]
-    }));
-    let mut text = aligned(&rows);
-    match score.over_none {
-        Some(Interval { mean, low: Some(low), high: Some(high) }) => {
-            text += &format!(
-                "{:.1} points over none (95% interval {:.1} to {:.1})\n",
-                100.0 * mean,
-                100.0 * low,
-                100.0 * high
-            );
-        }
-        None => text += "the score is not applicable: the equilibrium is already optimal\n",
-        Some(_) => {}
-    }
-    text
-}
-
-fn fairness(Fairness { detour, selfish, controlled }: Fairness) -> String {
+fn fairness(
+    Fairness { detour, selfish, controlled }: Fairness,
+    is_over_days: bool,
+    units: CostUnits,
+) -> String {
     if selfish.or(controlled).is_none() {
         return String::new();
     }
-    let mut rows = vec![
-        ["on the last day", "cost before", "cost after", "gain", "lose"].map(String::from).to_vec(),
-    ];
-    for (name, class) in [("selfish trips", selfish), ("controlled trips", controlled)] {
+    let when = if is_over_days { "over the days" } else { "on the last day" };
+    let [before, after] =
+        ["without control", "with"].map(|arm| format!("{} {arm}", units.trip.name));
+    let mut rows = vec![vec![when.into(), before, after, "gain".into(), "lose".into()]];
+    for (name, class) in [("routed trips", controlled), ("other trips", selfish)] {
         rows.extend(class.map(|class| {
-            let shares =
-                [class.share_gaining, class.share_losing].map(|share| percent(Some(share)));
-            [
-                &[name.into(), figure(class.mean_cost_before), figure(class.mean_cost_after)],
-                &shares[..],
-            ]
-            .concat()
+            let costs = [class.mean_cost_before, class.mean_cost_after]
+                .map(|cost| figure(units.trip.of(cost)));
+            [&[name.into()], &costs[..], &[class.share_gaining, class.share_losing].map(percent)]
+                .concat()
         }));
     }
     let detours = detour.map(|detour| {
         let [mean, p95, worst] =
-            [detour.mean, detour.p95, detour.worst].map(|ratio| percent(Some(ratio - 1.0)));
+            [detour.mean, detour.p95, detour.worst].map(|ratio| percent(ratio - 1.0));
         format!("controlled detours: mean {mean}, 95th percentile {p95}, worst {worst}\n")
     });
     aligned(&rows) + detours.unwrap_or_default().as_str()
 }
 
-/// The first rows of those columns that are wanted and not blank.
-fn excerpt(table: &Table, is_wanted: impl Fn(&str) -> bool) -> String {
-    let is_blank = |column: &Column| matches!(column, Column::Numbers(values) if values.iter().all(|value| value.is_nan()));
-    let columns: Vec<_> = table
-        .columns
-        .iter()
-        .filter(|(name, column)| is_wanted(name) && !is_blank(column))
-        .collect();
-    let cell = |row: usize, (name, column): &(String, Column)| match column {
-        Column::Numbers(values) if values[row].is_nan() => "n/a".into(),
-        Column::Numbers(values) if name.contains("gap_closed") || name.starts_with("over_") => {
-            percent(Some(values[row]))
-        }
-        Column::Numbers(values) => figure(values[row]),
-        Column::Counts(values) => values[row].to_string(),
-        Column::Text(values) => values[row].replace(char::is_control, " "),
-        _ => String::new(),
-    };
-    let mut rows = vec![columns.iter().map(|(name, _)| name.clone()).collect()];
-    rows.extend(
-        (0..table.rows().min(ROWS_SHOWN))
-            .map(|row| columns.iter().map(|column| cell(row, column)).collect()),
-    );
-    let hidden = table.rows().saturating_sub(ROWS_SHOWN);
-    let more = if hidden > 0 { format!("and {hidden} more\n") } else { String::new() };
-    aligned(&rows) + more.as_str()
+/// A listing's first rows. A heading's words after a comma go on a second line, to keep it narrow.
+fn excerpt(Listing { headings, rows }: &Listing) -> String {
+    let halves: Vec<_> =
+        headings.iter().map(|heading| heading.split_once(", ").unwrap_or(("", heading))).collect();
+    let (upper, lower): (Vec<String>, Vec<String>) =
+        halves.iter().map(|&(a, b)| (a.into(), b.into())).unzip();
+    let mut shown = vec![upper, lower];
+    shown.retain(|line| line.iter().any(|half| !half.is_empty()));
+    let printable =
+        |row: &Vec<String>| row.iter().map(|cell| cell.replace(char::is_control, " ")).collect();
+    shown.extend(rows.iter().take(ROWS_SHOWN).map(printable));
+    let hidden = rows.len().saturating_sub(ROWS_SHOWN);
+    // Words read best from the left.
+    for column in (0..headings.len())
+        .filter(|&column| rows.iter().any(|row| row[column].starts_with(char::is_alphabetic)))
+    {
+        let width = shown.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+        shown.iter_mut().for_each(|row| row[column] = format!("{:<width$}", row[column]));
+    }
+    aligned(&shown)
+        + if hidden > 0 { format!("and {hidden} more\n") } else { String::new() }.as_str()
 }
 
 /// A number to about six digits.
@@ -321,7 +276,7 @@ fn aligned(rows: &[Vec<String>]) -> String {
             0 => format!("{cell:<0$}", width(0)),
             _ => format!("   {cell:>0$}", width(column)),
         });
-        cells.chain(["\n".into()]).collect::<String>()
+        cells.collect::<String>().trim_end().to_owned() + "\n"
     };
     rows.iter().map(line).collect()
 }

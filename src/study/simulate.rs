@@ -45,7 +45,7 @@ pub fn simulate(
         (&fleet.into(), &loading.into()),
         None,
     ));
-    let report_data = ReportData::of_periods(settings);
+    let report_data = ReportData::of_periods(settings).with_incidents(&incidents);
     Ok(Record { game: Some(Arc::new(game)), report_data, ..Record::new(summary, tables) })
 }
 

@@ -272,6 +272,16 @@ impl Browser {
         self.use_mouse(actions);
     }
 
+    /// Moves the mouse onto the first curve of a chart.
+    pub fn hover(&self, selector: &str) {
+        self.eval(&format!("all({selector:?})[0].scrollIntoView({{ block: 'center' }})"));
+        let start = format!(
+            "(p => p.getPointAtLength(5).matrixTransform(p.getScreenCTM()))(all('{selector} [aria-label=line] path')[0])"
+        );
+        let [x, y] = ["x", "y"].map(|axis| self.eval(&format!("Math.round({start}.{axis})")));
+        self.use_mouse(vec![json!({ "type": "pointerMove", "x": x, "y": y })]);
+    }
+
     /// Two clicks on one spot, slow enough for the first to take effect.
     pub fn double_click(&self, selector: &str) {
         let onto = json!({ "type": "pointerMove", "origin": self.find(selector), "x": 0, "y": 0 });

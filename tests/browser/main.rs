@@ -3,6 +3,7 @@
 //! Those that open a page need Chromium's driver in `WARDROP_CHROMEDRIVER`, or Firefox's in
 //! `WARDROP_GECKODRIVER`.
 
+mod answer;
 mod browser;
 #[allow(dead_code)]
 #[path = "../suite/common.rs"]

@@ -5,8 +5,20 @@ use std::path::Path;
 use serde_json::json;
 
 use crate::MARKUP;
-use crate::browser::Browser;
-use crate::common::{Desk, Outcome, assert_near, grid_desk, shipped};
+use crate::browser::{Browser, in_both_browsers};
+use crate::common::{Desk, Outcome, assert_all_near, assert_near, grid_desk, shipped};
+
+in_both_browsers!(
+    a_controlled_run_has_its_layers_slider_and_charts,
+    a_cycle_is_drawn_as_it_is,
+    a_sweep_draws_each_policy_at_the_share_that_it_used,
+    a_day_of_vehicles_opens_on_its_jam,
+    a_run_on_vehicles_slides_over_days_too,
+    players_are_mapped_by_their_means,
+    a_fit_shows_its_rates,
+    a_street_is_found_by_name_and_stays_text,
+    a_large_network_without_coordinates_gets_a_note,
+);
 
 const CONTROL: &str = "days = 20\n[control]\nshare = 0.3\npolicy = \"greedy\"";
 
@@ -14,41 +26,28 @@ fn address(outcome: &Outcome) -> String {
     format!("file://{}", outcome.path("report.html"))
 }
 
-/// Opens a report, and checks its charts, its console, its requests and every marked figure.
-/// `seconds` is the network's unit of time, if it has one.
+/// Opens a report, and checks its charts, its console, its requests and its headline.
 #[track_caller]
-fn read(outcome: &Outcome, charts: &[&str], seconds: Option<f64>) -> Browser {
-    let browser = Browser::chromium();
+fn read(browser: &Browser, outcome: &Outcome, charts: &[&str]) {
     browser.open(&address(outcome));
     assert_eq!(
         browser.eval("all('figure:has(.plot svg)').map(figure => figure.id)"),
         json!(charts)
     );
-    let figures = browser.eval("all('[data-figure]').map(n => [n.dataset.figure, n.innerText])");
-    let figures: Vec<(String, String)> = serde_json::from_value(figures).unwrap();
-    assert!(!figures.is_empty() || charts == ["rates"]);
-    for (key, text) in figures {
-        let value = outcome.figure(&key);
-        let expected = match seconds {
-            _ if key == "price_of_anarchy" || key.contains("detour") => 100.0 * (value - 1.0),
-            _ if text.ends_with("minutes") => value / 60.0,
-            _ if text.ends_with('%') => 100.0 * value,
-            Some(seconds) if key.ends_with("total_cost") => value * seconds / 3600.0,
-            Some(seconds) if key.contains("mean_cost") => value * seconds / 60.0,
-            _ => value,
-        };
-        let digits = text.split([' ', '%']).next().unwrap().replace(',', "").replace('−', "-");
-        let rounding = if text.ends_with('%') {
-            0.0501
-        } else if digits.contains('e') {
-            0.05 * expected.abs()
-        } else {
-            5.01e-4 * expected.abs()
-        };
-        assert_near(digits.parse().expect(&key), expected, rounding);
-    }
+    assert!(outcome.stdout.contains(&browser.text("h1")));
     browser.assert_clean(&address(outcome));
-    browser
+}
+
+fn pick(browser: &Browser, selector: &str, value: &str) {
+    browser.eval(&format!("Object.assign(all({selector:?}).at(-1), {{ value: {value:?} }}).dispatchEvent(new Event('change'))"));
+}
+
+/// Where a chart's marks lie in its own units, from an expression that lists their pixels.
+fn plotted(browser: &Browser, chart: &str, axis: &str, pixels: &str) -> Vec<f64> {
+    let values = format!(
+        "({pixels}).map(pixel => all('#{chart} .plot > svg')[0].scale('{axis}').invert(+pixel))"
+    );
+    serde_json::from_value(browser.eval(&values)).unwrap()
 }
 
 /// Checks that there are these layers, and that each draws a picture of its own.
@@ -65,22 +64,34 @@ fn assert_layers(browser: &Browser, layers: &[&str]) {
     browser.click(&format!("#layer-{}", layers[0]));
 }
 
-#[test_with::env(WARDROP_CHROMEDRIVER)]
-#[test]
-fn a_controlled_run_has_its_answer_layers_slider_and_charts() {
-    let (desk, scenario) = grid_desk(CONTROL);
+fn a_controlled_run_has_its_layers_slider_and_charts(browser: &Browser) {
+    let (desk, scenario) = grid_desk(&format!(
+        "{CONTROL}\n[[event]]\nfrom_day = 5\nto_day = 8\nlinks = [1]\nclose = true"
+    ));
     let outcome = desk.run(&scenario, &["network.time_unit=\"0.01 hour\""]);
-    let charts = ["cost", "gap", "changes", "detours", "shares", "losses"];
-    let browser = read(&outcome, &charts, Some(36.0));
+    read(browser, &outcome, &["cost", "gap", "changes", "detours", "shares", "losses"]);
+    assert_eq!(browser.texts("#gap .legend span"), ["Relative gap of the uncontrolled drivers"]);
+    let lost = (0..24).map(|link| {
+        let [flow, cost, free] =
+            ["flow", "cost", "free_flow_time"].map(|name| outcome.column("links", name)[link]);
+        flow * (cost - free) / 100.0
+    });
+    let worst: f64 = browser.texts("#worst td:last-child")[0].parse().unwrap();
+    assert_near(worst / lost.fold(0.0, f64::max), 1.0, 1e-3);
     assert!(browser.text("#answer").contains("vehicle-hours"));
     assert!(browser.text("#map-note").contains("layout is computed"));
-    assert_layers(&browser, &["load", "flow", "change", "controlled", "recruits"]);
+    assert_layers(browser, &["load", "flow", "change", "controlled", "recruits"]);
 
     browser.click("#layer-change");
     let last = browser.picture();
     assert_eq!(browser.text(".slider output"), "Day 20");
+    browser.slide("#moment", 4.0);
+    assert!(browser.text("#map-legend").contains("closed"));
     browser.slide("#moment", 0.0);
-    assert_eq!(browser.text(".slider output"), "Day 1");
+    assert!(
+        browser.text(".slider output") == "Day 1"
+            && !browser.text("#map-legend").contains("closed")
+    );
     let first = browser.picture();
     assert!(first != last);
     browser.click("#zoom-in");
@@ -100,11 +111,50 @@ fn a_controlled_run_has_its_answer_layers_slider_and_charts() {
         0.21,
     );
 
-    browser.click("#cost .save");
-    let saved = browser.download("cost-by-day.svg");
+    let pair = browser.eval("all('#shares select')[0].value");
+    browser.hover("#shares .plot > svg");
+    browser.wait_for("all('#shares [aria-label=tip] text').length");
+    browser.eval("all('#shares .save')[0].click()");
+    let saved = browser.download("route-shares.svg");
     let parsed = format!("new DOMParser().parseFromString({}, 'image/svg+xml')", json!(saved));
     assert_eq!(browser.eval(&format!("{parsed}.documentElement.tagName")), "svg");
-    assert!(saved.contains("Without control") && saved.contains("<path"));
+    assert!(
+        saved.contains(pair.as_str().unwrap())
+            && saved.contains("Route 1, via")
+            && !saved.contains("Day: ")
+    );
+    browser.click("#shares .action");
+    let legend = browser.text("#map-legend");
+    assert!(
+        browser
+            .texts("#shares .legend span")
+            .iter()
+            .filter(|key| key.contains("Route"))
+            .all(|route| legend.contains(route))
+    );
+}
+
+fn a_cycle_is_drawn_as_it_is(browser: &Browser) {
+    let outcome = Desk::new().run(&shipped("scenarios/learning/oscillation.toml"), &[]);
+    read(browser, &outcome, &["cost", "gap", "shares", "losses", "regret"]);
+    assert!(browser.text("#gap .legend").contains("Gap of the mean flows so far"));
+    let heights = |chart, mark| {
+        let path = format!("all('#{chart} {mark} path')[0].getAttribute('d')");
+        plotted(browser, chart, "y", &format!("{path}.match(/,[\\d.]+/g).map(y => y.slice(1))"))
+    };
+    let costs = outcome.column("days", "total_cost");
+    assert_all_near(&heights("cost", "[aria-label=line]"), &costs[1950..], 1e-4);
+    let shares = heights("shares", "[aria-label=line]");
+    assert_all_near(&shares[4..], &shares[..46], 1e-4);
+    assert!((shares[1] - shares[0]).abs() > 0.1);
+
+    // Over all the days the outline runs along the cycle's least and most, with no slower swing.
+    pick(browser, "#cost select", "All days");
+    assert!(browser.text("#cost .legend").contains("the range of its swings"));
+    let ends = [f64::min, f64::max].map(|end| costs[1996..].iter().copied().reduce(end).unwrap());
+    let outline = heights("cost", ".range");
+    let is_off = |cost: &&f64| ends.iter().all(|end| (*cost - end).abs() > 1e-3);
+    assert!(outline.len() > 100 && outline.iter().filter(is_off).count() <= 12);
 }
 
 #[test_with::env(WARDROP_CHROMEDRIVER)]
@@ -112,7 +162,8 @@ fn a_controlled_run_has_its_answer_layers_slider_and_charts() {
 fn replications_have_bands_and_the_page_fits_a_dark_phone() {
     let (desk, scenario) = grid_desk("replications = 3\n[[population]]\nnoise = 0.2");
     let charts = ["cost", "gap", "shares", "losses", "regret"];
-    let browser = read(&desk.run(&scenario, &[]), &charts, None);
+    let browser = Browser::chromium();
+    read(&browser, &desk.run(&scenario, &[]), &charts);
     assert!(browser.text("#gap .legend").contains("theory's slope, −0.5"));
     assert_eq!(browser.eval("all('#regret [aria-label=area]').length"), 1);
 
@@ -131,85 +182,102 @@ fn replications_have_bands_and_the_page_fits_a_dark_phone() {
     );
 }
 
-#[test_with::env(WARDROP_CHROMEDRIVER)]
-#[test]
-fn a_sweep_has_a_curve_for_each_policy() {
-    let (desk, scenario) = grid_desk(CONTROL);
-    let varied = ["--vary", "control.policy=llf,scale", "--vary", "control.share=0.2,0.6"];
-    let outcome = desk.succeed(&[&["sweep", &scenario], &varied[..]].concat());
-    let browser = read(&outcome, &["benefit", "settled", "mean-cost", "cost"], None);
-    assert_eq!(browser.texts("#benefit .legend span"), ["llf", "scale"]);
-    let shown = browser.texts("#listing td:nth-child(3)");
-    assert_eq!(shown.len(), 4);
-    for (text, closed) in shown.iter().zip(outcome.column("sweep", "gap_closed")) {
-        let shown = text.trim_end_matches('%').replace('−', "-").parse().unwrap();
-        assert_near(shown, 100.0 * closed, 0.0501);
-    }
+fn a_sweep_draws_each_policy_at_the_share_that_it_used(browser: &Browser) {
+    let (desk, pigou) = (Desk::new(), shipped("scenarios/pigou.toml"));
+    let noisy =
+        ["sweep", &pigou, "--set=population.noise=0.2", "--set=replications=3", "--set=days=20"];
+    let varied = ["--vary=control.policy=scale,min-share,tolls", "--vary=control.share=0.1,0.2"];
+    let outcome = desk.succeed(&[&noisy[..], &varied].concat());
+    read(browser, &outcome, &["settled", "benefit", "gap", "mean-cost", "cost"]);
+    assert_eq!(
+        browser.texts("#settled .legend span"),
+        ["scale", "min-share", "tolls, which routes no trips"]
+    );
+    let dots = "all('#settled [aria-label=dot] circle').map(n => n.getAttribute('cx'))";
+    assert_all_near(&plotted(browser, "settled", "x", dots), &[0.1, 0.2, 0.5, 0.5], 1e-4);
+    assert_eq!(
+        browser.texts("#cost .legend span")[2..5],
+        ["Run 3: min-share at 50%", "Run 4: min-share at 50%", "Run 5: tolls"]
+    );
+    pick(browser, "#benefit select", "From the equilibrium (0%) to the optimum (100%)");
+    let tops = "all('#benefit [aria-label=rule] line').map(n => n.getAttribute('y2'))";
+    assert_all_near(
+        &plotted(browser, "benefit", "y", tops),
+        &outcome.column("sweep", "gap_closed_high")[..4],
+        1e-4,
+    );
+
+    let (desk, scenario) = grid_desk("days = 20");
+    let rules = desk.succeed(&["sweep", &scenario, "--vary=population.rule=hedge,euclidean"]);
+    read(browser, &rules, &["gap", "mean-cost", "cost"]);
+    assert_eq!(browser.texts("#gap .legend span"), ["Run 1: hedge", "Run 2: euclidean"]);
 }
 
-#[test_with::env(WARDROP_CHROMEDRIVER)]
-#[test]
-fn a_day_of_vehicles_has_queues_and_a_slider_over_time() {
+fn a_day_of_vehicles_opens_on_its_jam(browser: &Browser) {
     let desk = Desk::new();
     let trips =
-        desk.write("trips.csv", "depart_s,vehicles,origin,destination\n0,900,suburb,centre\n");
+        desk.write("trips.csv", "depart_s,vehicles,origin,destination\n25200,900,suburb,centre\n");
+    let network = shipped("networks/bottleneck.toml");
     let outcome =
-        desk.succeed(&["simulate", &shipped("networks/bottleneck.toml"), "--trips", &trips]);
-    let browser = read(&outcome, &["queues", "movements"], Some(60.0));
-    assert_layers(&browser, &["load", "flow", "queue"]);
+        desk.succeed(&["simulate", &network, "--trips", &trips, "--incident", "2,25200,25500,0"]);
+    read(browser, &outcome, &["queues", "movements"]);
+    assert_eq!(browser.eval("all('#queues .plot > svg')[0].scale('x').domain[0]"), 24900);
+    assert!(browser.text("#queues .legend").contains("An incident"));
+    assert_layers(browser, &["delay", "load", "flow", "queue"]);
     browser.slide("#moment", 0.0);
-    let (first, picture) = (browser.text(".slider output"), browser.picture());
+    let (legend, picture) = (browser.text("#map-legend"), browser.picture());
+    assert!(legend.contains("closed") && legend.contains("waiting to set out"), "{legend}");
+
+    // The tip follows the slider, though the pointer stays where it is.
+    browser.eval("all('#worst button').find(n => n.innerText.startsWith('Link 1')).click()");
+    browser.point([-20, 8], None);
+    assert!(browser.text("#tip").contains("07:00 to 07:05"));
     browser.slide("#moment", 2.0);
-    assert_eq!([first, browser.text(".slider output")], ["00:00", "00:10"]);
-    assert!(picture != browser.picture());
+    assert!(browser.text("#tip").contains("07:10 to 07:15") && picture != browser.picture());
+    browser.click("#save-map");
+    assert!(
+        browser.download("seconds-lost-by-a-vehicle-that-enters.svg").contains("07:10 to 07:15")
+    );
 }
 
-#[test_with::env(WARDROP_CHROMEDRIVER)]
-#[test]
-fn a_run_on_vehicles_slides_over_days_too() {
+fn a_run_on_vehicles_slides_over_days_too(browser: &Browser) {
     let outcome = Desk::new()
         .run(&shipped("scenarios/vehicles/bottleneck.toml"), &["days=8", "replications=3"]);
-    let browser = read(
+    read(
+        browser,
         &outcome,
-        &["queues", "movements", "cost", "gap", "changes", "detours", "shares", "losses"],
-        Some(60.0),
+        &["cost", "gap", "queues", "movements", "changes", "detours", "shares", "losses"],
     );
-    assert!(browser.text("#answer").contains("with 95% confidence"));
-    assert!(browser.text("#answer").contains("The worst detour is"));
     assert!(browser.text("#cost").contains("Means of 3 replications"));
-    assert_layers(&browser, &["load", "flow", "queue", "change", "controlled", "recruits"]);
+    assert!(browser.text("#queues .legend").contains("without control"));
+    assert_layers(browser, &["delay", "load", "flow", "queue", "change", "controlled", "recruits"]);
     browser.click("#layer-change");
     browser.slide("#moment", 2.0);
     assert_eq!(browser.text(".slider output"), "Day 3");
 }
 
-#[test_with::env(WARDROP_CHROMEDRIVER)]
-#[test]
-fn players_have_their_potential_over_time() {
+fn players_are_mapped_by_their_means(browser: &Browser) {
     let outcome = Desk::new().run(&shipped("scenarios/players/controlled.toml"), &[]);
-    let browser = read(&outcome, &["potential"], None);
+    read(browser, &outcome, &["potential"]);
     assert_eq!(browser.texts("#potential .legend span"), ["Potential", "Best possible"]);
-    assert!(browser.text("#answer").contains("The players reconsider"));
-    assert_layers(&browser, &["flow", "optimum", "controlled"]);
-    let unrouted = Desk::new().run(&shipped("scenarios/players/rush_hour.toml"), &[]);
-    assert_eq!(
-        read(&unrouted, &["potential"], None).text("h1"),
-        "200 players choose their own routes"
-    );
+    assert_layers(browser, &["flow", "optimum", "controlled"]);
+    let restless = Desk::new().run(&shipped("scenarios/players/rush_hour.toml"), &[]);
+    read(browser, &restless, &["potential"]);
+    assert_eq!(browser.text("h1"), "200 players choose their own routes");
+    let first =
+        "all('#worst tr').find(n => n.innerText.startsWith('Link 1:')).children[1].innerText";
+    let shown = browser.eval(&format!("parseFloat({first})")).as_f64().unwrap();
+    assert_near(shown / restless.column("links", "mean_flow")[0], 1.0, 1e-3);
 }
 
-#[test_with::env(WARDROP_CHROMEDRIVER)]
-#[test]
-fn a_fit_shows_its_rates() {
+fn a_fit_shows_its_rates(browser: &Browser) {
     let desk = Desk::new();
     let run = desk.run(&shipped("scenarios/learning/observed.toml"), &[]);
-    let browser = read(&desk.succeed(&["fit", &run.path("observations.csv")]), &["rates"], None);
+    read(browser, &desk.succeed(&["fit", &run.path("observations.csv")]), &["rates"]);
     assert_eq!(browser.texts("#listing td")[1..3], ["1.5", "0.4"]);
 }
 
-#[test_with::env(WARDROP_CHROMEDRIVER)]
-#[test]
-fn a_street_name_is_text_and_made_up_inputs_are_stated_at_the_top() {
+fn a_street_is_found_by_name_and_stays_text(browser: &Browser) {
     let (desk, name) = (Desk::new(), MARKUP.replace('<', "&lt;").replace('>', "&gt;"));
     let street = desk.write(
         "street.osm",
@@ -220,7 +288,7 @@ fn a_street_name_is_text_and_made_up_inputs_are_stated_at_the_top() {
         ),
     );
     let outcome = desk.succeed(&["equilibrium", &street, "--synthetic-trips", "900"]);
-    let browser = read(&outcome, &[], Some(60.0));
+    read(browser, &outcome, &[]);
     let caveats = browser.text("#answer .caveats");
     assert!(caveats.contains("demand is synthetic") && caveats.contains("Capacities are defaults"));
     let tips = [5, -5].map(|side| {
@@ -229,18 +297,26 @@ fn a_street_name_is_text_and_made_up_inputs_are_stated_at_the_top() {
     });
     assert!(tips[0].contains("1 → 2") && tips[1].contains("2 → 1"), "{tips:?}");
     assert!(tips[0].contains(MARKUP));
-    assert_eq!(browser.eval("all('img').length"), 0);
+    let whole = browser.picture();
+    browser.type_in("#search", "ÖNERROR");
+    assert!(browser.text("#worst").contains("2 found") && browser.picture() != whole);
+    browser.type_in("#search", "s");
+    assert!(browser.text("#worst").contains("0 found"));
+    browser.click("#save-map");
+    assert!(
+        browser
+            .download("volume-over-capacity-width-shows-volume.svg")
+            .contains("demand is synthetic")
+    );
+    browser.assert_clean(&address(&outcome));
 }
 
-#[test_with::env(WARDROP_CHROMEDRIVER)]
-#[test]
-fn a_large_network_without_coordinates_gets_a_note() {
+fn a_large_network_without_coordinates_gets_a_note(browser: &Browser) {
     let desk = Desk::new();
     let link = |node| format!("{{ from = {node}, to = {}, delay = \"1 + x\" }},", node + 1);
     let links: String = (0..600).map(link).collect();
     let chain = format!("links = [{links}]\ntrips = [{{ from = 0, to = 600, flow = 2 }}]");
-    let browser =
-        read(&desk.succeed(&["equilibrium", &desk.write("chain.toml", chain)]), &[], None);
+    read(browser, &desk.succeed(&["equilibrium", &desk.write("chain.toml", chain)]), &[]);
     assert!(browser.text("#map-note").contains("601 nodes are too many"));
     assert!(browser.texts("#map").is_empty());
 }

@@ -201,7 +201,7 @@ fn theorem_4_distance_rises_with_the_rate_of_change() {
         let least = distances[run - 1] + errors[run - 1];
         assert!(distances[run] - errors[run] > least, "{distances:?} ± {errors:?}");
     }
-    assert!(sweep.stdout.contains("mean_distance"));
+    assert!(sweep.stdout.contains("mean distance from the best"));
 }
 
 #[test]

@@ -1,6 +1,8 @@
 //! Sweeps: their tables, their intervals, and resuming them.
 
-use crate::common::{Desk, Outcome, assert_all_near, assert_near, grid_desk, small_grid};
+use crate::common::{
+    Desk, Outcome, assert_all_near, assert_near, grid_desk, shipped, small_grid, with_settings,
+};
 
 const NOISY: &str = "days = 30\nreplications = 8\npopulation = [{ noise = 0.2 }]";
 
@@ -43,6 +45,39 @@ fn a_sweep_equals_its_runs_one_by_one() {
         greedy.figure("control.over_none.low"),
         0.0,
     );
+}
+
+#[test]
+fn a_sweep_says_which_policy_leads_and_by_how_much() {
+    let (desk, pigou) = (Desk::new(), shipped("scenarios/pigou.toml"));
+    let settings = ["population.noise=0.2", "replications=4", "days=20", "control.share=0.2"];
+    let sweep = desk.succeed(&with_settings(
+        &["sweep", &pigou, "--vary=control.policy=scale,llf,tolls"],
+        &settings,
+    ));
+    // Settled, a trip costs 0.9² + 0.1 under `scale`, and 0.8² + 0.2 under `llf`.
+    assert!(
+        sweep.stdout.contains("“llf” at 20% leads “scale” at 20% by 0.07 units a trip"),
+        "{}",
+        sweep.stdout
+    );
+    assert_near(sweep.column("sweep", "lead_settled")[1], 0.07, 1e-8);
+
+    let [scale, llf] = ["control.policy=scale", "control.policy=llf"]
+        .map(|policy| desk.run(&pigou, &[&settings[..], &[policy]].concat()));
+    let [first, second] = [&llf, &scale].map(|run| run.column("replications", "mean_total_cost"));
+    let margins: Vec<_> = first.iter().zip(second).map(|(first, second)| second - first).collect();
+    for (name, samples) in
+        [("lead", margins), ("gap_closed", llf.column("replications", "gap_closed"))]
+    {
+        // Student's t is 3.182446.
+        let mean = samples.iter().sum::<f64>() / 4.0;
+        let reach = 3.182446
+            * (samples.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / 12.0).sqrt();
+        let interval =
+            ["_low", "", "_high"].map(|end| sweep.column("sweep", &format!("{name}{end}"))[1]);
+        assert_all_near(&interval, &[mean - reach, mean, mean + reach], 1e-7);
+    }
 }
 
 #[test]

@@ -1,30 +1,33 @@
 //! What the scripts draw: the network, and as much of each table as a screen can show.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
+use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
-use serde_json::Value;
 
-use super::words::{CostUnits, Facts};
-use crate::model::network::{Network, extent};
-
+use super::atlas::Atlas;
+use super::thinning::{end_rows, extremes, stretches};
+use crate::control::PolicyName;
 use crate::io::table::{Cell, Column, Table};
+use crate::report::answer::units;
+use crate::report::words::CostUnits;
+use crate::study::{Record, Summary};
 
-/// Positions are whole numbers, with this many steps across the network.
-const GRID_STEPS: f64 = 200_000.0;
-/// About the most points of one curve.
-const CURVE_POINTS: usize = 1000;
 /// The most runs or players whose own curves are drawn.
 const CURVE_LIMIT: usize = 24;
+/// The most days of a player whose own rates are drawn.
+const RATE_LIMIT: usize = 1000;
 /// About the most rows of `link_periods`, which is thinned by whole periods.
-const PERIOD_ROW_LIMIT: usize = 250_000;
-const LINK_COLUMNS: [&str; 8] = [
+const PERIOD_ROW_LIMIT: usize = 200_000;
+const LINK_COLUMNS: [&str; 9] = [
     "flow",
     "controlled_flow",
     "none_flow",
     "mean_flow",
     "optimum_flow",
     "cost",
+    "cost_at_mean_flow",
     "free_flow_time",
     "capacity",
 ];
@@ -38,72 +41,37 @@ pub fn rounded(value: f64) -> f32 {
     }
 }
 
-/// A network's nodes and links, by position.
-#[derive(Serialize)]
-pub struct Atlas<'a> {
-    nodes: Vec<&'a str>,
-    positions: Vec<Option<[i64; 2]>>,
-    ends: Vec<[usize; 2]>,
-    /// Empty if the links are just numbered.
-    ids: Vec<&'a str>,
-    /// Empty if no link has a name.
-    streets: Vec<&'a str>,
-    /// Per link, the steps from its tail to each point between its nodes.
-    shapes: Vec<Vec<[i64; 2]>>,
-    is_openstreetmap: bool,
-}
-
-impl<'a> Atlas<'a> {
-    pub fn new(network: &'a Network) -> Self {
-        let (graph, plane) = (network.graph(), network.plane());
-        let places: Vec<_> = graph.node_weights().map(|node| node.position.map(&plane)).collect();
-        let (mut placed, links) = (places.iter().flatten().copied(), || graph.edge_indices());
-        let (side, first) = (extent(placed.clone()), placed.next().unwrap_or_default());
-        let snap = |point: [f64; 2]| {
-            let step = side? / GRID_STEPS;
-            Some([0, 1].map(|axis| ((point[axis] - first[axis]) / step).round() as i64))
-        };
-        let positions: Vec<_> = places.iter().map(|place| snap((*place)?)).collect();
-        let shape = |link| {
-            let points = network.road(link).shape.iter().filter_map(|&point| snap(plane(point)));
-            let steps = points.scan(positions[network.ends(link).0.index()], |last, point| {
-                let from = last.replace(point)?;
-                Some([0, 1].map(|axis| point[axis].saturating_sub(from[axis])))
-            });
-            steps.collect()
-        };
-        let streets: Vec<_> = links().map(|link| network.road(link).name.as_str()).collect();
-        Self {
-            streets: if streets.iter().all(|name| name.is_empty()) { Vec::new() } else { streets },
-            nodes: graph.node_weights().map(|node| node.name.as_str()).collect(),
-            ends: links()
-                .map(|link| network.ends(link))
-                .map(|(a, b)| [a.index(), b.index()])
-                .collect(),
-            ids: links().filter_map(|link| network.road(link).id.as_deref()).collect(),
-            shapes: links().map(shape).collect(),
-            is_openstreetmap: links().any(|link| !network.road(link).ways.is_empty()),
-            positions,
-        }
-    }
+/// Some of a table's rows.
+enum Rows {
+    Listed(Vec<usize>),
+    /// Each stretch of several rows is shown as two, with its extremes.
+    Thinned(Vec<Range<usize>>),
 }
 
 /// Some rows of a column. Links are given by position.
 struct Values<'a> {
     column: &'a Column,
-    rows: &'a [usize],
+    rows: &'a Rows,
     is_rounded: bool,
 }
 
 impl Serialize for Values<'_> {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        let rows = self.rows.iter().copied();
-        match self.column {
-            Column::Numbers(values) if self.is_rounded => {
-                out.collect_seq(rows.map(|row| rounded(values[row])))
+        let cell = |row| self.column.cell(row, None);
+        match (self.column, self.rows) {
+            (Column::Numbers(values), Rows::Listed(rows)) if self.is_rounded => {
+                out.collect_seq(rows.iter().map(|&row| rounded(values[row])))
             }
-            Column::Links(links) => out.collect_seq(rows.map(|row| links[row].index())),
-            column => out.collect_seq(rows.map(|row| column.cell(row, None))),
+            (Column::Links(links), Rows::Listed(rows)) => {
+                out.collect_seq(rows.iter().map(|&row| links[row].index()))
+            }
+            (_, Rows::Listed(rows)) => out.collect_seq(rows.iter().copied().map(cell)),
+            (Column::Numbers(values), Rows::Thinned(stretches)) => {
+                out.collect_seq(stretches.iter().flat_map(|rows| extremes(&values[rows.clone()])))
+            }
+            (_, Rows::Thinned(stretches)) => {
+                out.collect_seq(stretches.iter().flat_map(end_rows).map(cell))
+            }
         }
     }
 }
@@ -111,33 +79,41 @@ impl Serialize for Values<'_> {
 /// Some rows of some columns.
 struct Excerpt<'a> {
     columns: Vec<&'a (String, Column)>,
-    rows: Vec<usize>,
+    rows: Rows,
     is_rounded: bool,
 }
 
 impl Serialize for Excerpt<'_> {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        let (rows, is_rounded) = (&self.rows[..], self.is_rounded);
-        out.collect_map(
-            self.columns.iter().map(|(name, column)| (name, Values { column, rows, is_rounded })),
-        )
+        let (mut map, rows, is_rounded) = (out.serialize_map(None)?, &self.rows, self.is_rounded);
+        for (name, column) in &self.columns {
+            map.serialize_entry(name, &Values { column, rows, is_rounded })?;
+        }
+        if let Rows::Thinned(stretches) = rows {
+            let marks = stretches.iter().flat_map(|rows| end_rows(rows).map(|_| rows.len() > 1));
+            map.serialize_entry("is_thinned", &marks.collect::<Vec<_>>())?;
+        }
+        map.end()
     }
 }
 
 fn excerpt<'a>(name: &str, table: &'a Table) -> Option<Excerpt<'a>> {
     let rows = match name {
-        "days" => curves(table, "run"),
-        "rates" => curves(table, "player"),
-        "potential" | "periods" => thinned(table.rows()).collect(),
-        "link_periods" => some_periods(table),
-        "links" | "sweep" | "players" | "choices" | "changes" | "detours" | "origins" => {
-            (0..table.rows()).collect()
+        "days" | "potential" | "periods" => {
+            Rows::Thinned(curves(table, "run").flat_map(stretches).collect())
+        }
+        "rates" => {
+            Rows::Listed(curves(table, "player").flat_map(|rows| rows.take(RATE_LIMIT)).collect())
+        }
+        "link_periods" => Rows::Listed(some_periods(table)),
+        "links" | "sweep" | "changes" | "detours" | "origins" => {
+            Rows::Listed((0..table.rows()).collect())
         }
         _ => return None,
     };
     let is_drawn = |column: &str| match name {
         "links" => LINK_COLUMNS.contains(&column),
-        "link_periods" => !matches!(column, "period" | "origin_queue"),
+        "link_periods" => column != "period",
         _ => true,
     };
     let columns = table.columns.iter().filter(|(column, _)| is_drawn(column)).collect();
@@ -148,24 +124,14 @@ fn column<'a>(table: &'a Table, name: &str) -> Option<&'a Column> {
     table.columns.iter().find(|(own, _)| own == name).map(|(_, column)| column)
 }
 
-/// The rows that suit both linear and logarithmic axes. The stride is odd, so that a swing from
-/// one day to the next still shows.
-fn thinned(rows: usize) -> impl Iterator<Item = usize> {
-    let stride = rows.div_ceil(CURVE_POINTS) | 1;
-    (0..rows).filter(move |&row| {
-        let early_stride = (row + 1).next_power_of_two().div_ceil(64);
-        row % stride == 0 || (row + 1) % early_stride == 0 || row + 1 == rows
-    })
-}
-
-/// The first few curves of a table in which equal values of `key` make one, each thinned.
-fn curves(table: &Table, key: &str) -> Vec<usize> {
+/// The rows of the first few curves of a table, in which equal values of `key` make one curve.
+fn curves(table: &Table, key: &str) -> impl Iterator<Item = Range<usize>> {
     let key = column(table, key);
     let is_start =
         |&row: &usize| key.is_some_and(|key| key.cell(row, None) != key.cell(row - 1, None));
-    let starts = [0].into_iter().chain((1..table.rows()).filter(is_start)).chain([table.rows()]);
-    let starts: Vec<_> = starts.take(CURVE_LIMIT + 1).collect();
-    starts.windows(2).flat_map(|span| thinned(span[1] - span[0]).map(|row| span[0] + row)).collect()
+    let ends = (1..table.rows()).filter(is_start).chain([table.rows()]);
+    let ends: Vec<_> = ends.take(CURVE_LIMIT).collect();
+    ends.into_iter().scan(0, |start, end| Some(std::mem::replace(start, end)..end))
 }
 
 fn some_periods(table: &Table) -> Vec<usize> {
@@ -181,42 +147,41 @@ fn some_periods(table: &Table) -> Vec<usize> {
 }
 
 #[derive(Serialize)]
-pub struct Data<'a> {
-    summary: &'a Value,
+struct Data<'a, F, D> {
+    summary: &'a Summary,
     units: CostUnits,
     is_synthetic: bool,
     atlas: Option<Atlas<'a>>,
+    /// Each link's toll and distance as a cost. Empty if no link has any.
+    fixed_costs: Vec<f32>,
     tables: BTreeMap<&'a str, Excerpt<'a>>,
     frames: Vec<(usize, Option<Excerpt<'a>>)>,
+    /// That of each run of a sweep.
+    policies: Vec<Option<PolicyName>>,
+    followed: F,
+    disruptions: D,
     period_part: Option<f64>,
+    period_s: Option<f64>,
 }
 
-pub fn of_record<'a>(&Facts { record, summary, units }: &Facts<'a>) -> Data<'a> {
-    let network = record.game.as_ref().map(|game| game.network());
-    let (tables, frames) =
-        (record.tables.iter().chain(&record.report_data.tables), record.report_data.frames.iter());
+pub fn of_record(record: &Record) -> impl Serialize {
+    let (game, own) = (record.game.as_ref(), &record.report_data);
+    let fixed =
+        game.map(|game| game.costs().fixed()).filter(|fixed| fixed.iter().any(|&cost| cost != 0.0));
+    let tables = record.tables.iter().chain(&own.tables);
+    let runs = own.sweep.iter().flat_map(|sweep| &sweep.runs);
     Data {
-        summary,
-        units,
+        summary: &record.summary,
+        units: units(record),
         is_synthetic: record.summary.synthetic_demand,
-        atlas: network.map(Atlas::new),
-        period_part: record.report_data.period_part,
+        atlas: game.map(|game| Atlas::new(game.network())),
+        fixed_costs: fixed.unwrap_or_default().iter().copied().map(rounded).collect(),
         tables: tables.filter_map(|(name, table)| Some((*name, excerpt(name, table)?))).collect(),
-        frames: frames.map(|(day, links)| (*day, excerpt("links", links))).collect(),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_long_curve_keeps_its_ends_and_the_days_on_which_the_gap_is_measured() {
-        let rows: Vec<_> = thinned(1_000_000).collect();
-        assert!(rows.len() < 2 * CURVE_POINTS);
-        assert!(
-            (0..20).map(|power| (1 << power) - 1).chain([999_999]).all(|row| rows.contains(&row))
-        );
-        assert_eq!(thinned(CURVE_POINTS).count(), CURVE_POINTS);
+        frames: own.frames.iter().map(|(day, links)| (*day, excerpt("links", links))).collect(),
+        policies: runs.map(|run| Some(run.summary.control.as_ref()?.policy)).collect(),
+        followed: &own.followed,
+        disruptions: &own.disruptions,
+        period_part: own.period_part,
+        period_s: own.period_s,
     }
 }

@@ -306,6 +306,8 @@ fn link_table(field: &PlayerNetwork, runs: &[Trajectory]) -> Table {
     let of_link = |link: usize| {
         Some(confidence.interval(&flows.iter().map(|span| span[link]).collect::<Vec<_>>()))
     };
+    let means: Vec<_> = (0..last.len()).map(of_link).collect();
+    let mean_flows: Vec<_> = means.iter().flatten().map(|flow| flow.mean).collect();
     let table = tables::links(
         &field.world.game,
         &last,
@@ -313,7 +315,8 @@ fn link_table(field: &PlayerNetwork, runs: &[Trajectory]) -> Table {
         &conditions.costs.at(&last),
     );
     let names = ["mean_flow", "mean_flow_low", "mean_flow_high"].map(String::from);
-    with_intervals(table, names, &(0..last.len()).map(of_link).collect::<Vec<_>>())
+    with_intervals(table, names, &means)
+        .numbers("cost_at_mean_flow", conditions.costs.at(&mean_flows))
         .numbers("equilibrium_flow", conditions.equilibrium.link_flows.iter().copied())
         .numbers("optimum_flow", conditions.optimum.link_flows.iter().copied())
 }

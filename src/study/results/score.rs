@@ -111,6 +111,7 @@ impl Comparison<'_> {
         let settled_savings = self.savings(|arm| &arm.settled);
         let (settled_saving, mean_total_cost) =
             (mean_of(&settled_savings), mean_of(&self.with.daily));
+        let cost_saved = per_trip(self.savings(|arm| &arm.daily), cars);
         let cost_saved_settled = per_trip(settled_savings, last_cars);
         let seconds_settled = cost_saved_settled.and_then(in_seconds);
         let none_settled = mean_of(&self.without.settled);
@@ -141,7 +142,8 @@ impl Comparison<'_> {
                 settled_total_cost: none_settled,
             },
             over_none: own.zip(none).map(|(own, none)| paired(&own, &none)),
-            seconds_saved: per_trip(self.savings(|arm| &arm.daily), cars).and_then(in_seconds),
+            cost_saved,
+            seconds_saved: cost_saved.and_then(in_seconds),
             cost_saved_settled,
             seconds_saved_settled: seconds_settled.map(|seconds| seconds.mean),
             seconds_saved_settled_low: seconds_settled.and_then(|seconds| seconds.low),
@@ -170,6 +172,11 @@ impl Comparison<'_> {
                 column(settled.clone(), &|saving| self.closed_settled(saving)),
             )
             .numbers("none_gap_closed", column(self.closed_over_days(&self.without), &Some))
+            .numbers("cost_saved", column(daily.clone(), &|saving| Some(saving / cars)))
+            .numbers(
+                "cost_saved_settled",
+                column(settled.clone(), &|saving| Some(saving / last_cars)),
+            )
             .numbers("seconds_saved", column(daily, &|saving| self.seconds(saving / cars)))
             .numbers(
                 "seconds_saved_settled",

@@ -230,6 +230,9 @@ pub struct Interval {
 pub struct Learning {
     pub days: usize,
     pub replications: usize,
+    /// Whether chance shapes the days, so that each replication is one draw.
+    #[serde(default)]
+    pub random: bool,
     pub final_relative_gap: f64,
     /// That of the uncontrolled trips alone, if there are any.
     pub final_selfish_gap: Option<f64>,
@@ -318,7 +321,9 @@ pub struct Score {
     pub none: Baseline,
     /// `gap_closed` less that of `none`, on the same draws.
     pub over_none: Option<Interval>,
-    /// Per trip of all, over the days, where the unit of time is known.
+    /// Per trip of all, over the days, in the network's unit.
+    pub cost_saved: Option<Interval>,
+    /// The same in seconds, where the unit of time is known.
     pub seconds_saved: Option<Interval>,
     /// Per trip of all, once settled, in the network's unit.
     pub cost_saved_settled: Option<Interval>,

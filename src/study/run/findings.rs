@@ -236,6 +236,7 @@ fn describe_learning(
     let learning = Learning {
         days: world.days,
         replications: runs.len(),
+        random: world.is_noisy(),
         final_relative_gap: last.relative_gap.expect("the last day is always measured"),
         final_selfish_gap: last.selfish_gap,
         final_total_cost: last.complete_cost(),

@@ -127,7 +127,8 @@ impl Replication {
             (Self::default(), RunningMeans::default(), OscillationTest::default());
         let is_first = replication == 0;
         let observed = if is_first && !is_baseline { options.observed } else { &[] };
-        own.samples = (is_first && scenario.output.report).then(|| Samples::new(world, observed));
+        own.samples = (is_first && scenario.output.report)
+            .then(|| Samples::new(world, (!is_baseline).then_some(observed)));
         own.trip_costs =
             options.controlling.and_then(|_| TripCosts::new(world, scenario.replications));
         // With fixed routes a search would be most of a day's work, unless a limit needs one anyway.

@@ -5,28 +5,15 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::finished::{DAILY, Finished};
+use super::leads::lead;
+use super::overview::{with_figures, with_interval_columns};
 use crate::io::table::Table;
 use crate::study::results::record::Record;
-use crate::study::results::statistics::{paired, with_intervals};
-use crate::study::results::summary::{Interval, Summary, SweepSize};
+use crate::study::results::report_data::{Lead, ReportData, SweepRun, SweepRuns};
+use crate::study::results::statistics::paired;
+use crate::study::results::summary::{Summary, SweepSize};
 
 const POLICY_KEY: &str = "control.policy";
-
-type Figure = fn(&Summary) -> Option<f64>;
-
-/// The columns that a sweep gains if it has finite players.
-const OF_PLAYERS: [(&str, Figure); 10] = [
-    ("change_rate", |run| Some(run.players?.change_rate)),
-    ("mean_potential", |run| Some(run.players?.mean_potential)),
-    ("mean_potential_error", |run| run.players?.mean_potential_error),
-    ("mean_distance", |run| Some(run.players?.mean_distance)),
-    ("mean_distance_error", |run| run.players?.mean_distance_error),
-    ("time_to_epsilon", |run| run.players?.time_to_epsilon),
-    ("dynamic_price_of_anarchy", |run| run.players?.dynamic_price_of_anarchy),
-    ("revisions", |run| Some(run.players?.revisions as f64)),
-    ("exact_mean_potential", |run| Some(run.players?.exact?.mean_potential)),
-    ("mixing_time", |run| run.players?.exact?.mixing_time),
-];
 
 /// All that the tables need to know of a sweep, besides what its runs found.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -70,8 +57,14 @@ impl Design {
             };
             summary.warnings.push(format!("run {}{others}: {}", group[0].0, group[0].1));
         }
-        let tables = vec![("sweep", self.overview(runs)), ("days", self.days(runs))];
-        Record { wants_report: self.wants_report, ..Record::new(summary, tables) }
+        let leads = self.leads(runs);
+        let tables = vec![("sweep", self.overview(runs, &leads)), ("days", self.days(runs))];
+        let listed = (1..).zip(runs.iter().zip(&self.points)).map(|(number, (run, point))| {
+            SweepRun { number, values: point.values.clone(), summary: run.summary.clone() }
+        });
+        let sweep = Some(SweepRuns { keys: self.keys.clone(), runs: listed.collect(), leads });
+        let report_data = ReportData { sweep, ..ReportData::default() };
+        Record { wants_report: self.wants_report, report_data, ..Record::new(summary, tables) }
     }
 
     /// A table that begins with the number and the varied keys of some runs.
@@ -82,76 +75,51 @@ impl Design {
         })
     }
 
-    fn overview(&self, runs: &[Finished]) -> Table {
-        let figures: [(&str, Figure); 15] = [
-            ("share", |run| Some(run.control.as_ref()?.share)),
-            ("mean_share", |run| Some(run.control.as_ref()?.mean_share)),
-            ("gap_closed", |run| run.control.as_ref()?.gap_closed),
-            ("gap_closed_settled", |run| run.control.as_ref()?.gap_closed_settled),
-            ("none_gap_closed", |run| run.control.as_ref()?.none.gap_closed),
-            ("mean_detour", |run| Some(run.fairness()?.detour?.mean)),
-            ("p95_detour", |run| Some(run.fairness()?.detour?.p95)),
-            ("worst_detour", |run| Some(run.fairness()?.detour?.worst)),
-            ("mean_priced_cost", |run| run.control.as_ref()?.mean_priced_cost),
-            ("mean_total_cost", |run| {
-                let of_players = run.players.map(|players| players.mean_total_cost);
-                of_players.or_else(|| run.learning.as_ref()?.mean_total_cost)
-            }),
-            ("final_total_cost", |run| run.learning.as_ref()?.final_total_cost),
-            ("final_relative_gap", |run| Some(run.learning.as_ref()?.final_relative_gap)),
-            ("equilibrium_cost", |run| Some(run.equilibrium?.total_cost)),
-            ("optimum_cost", |run| Some(run.optimum?.total_cost)),
-            ("price_of_anarchy", |run| run.price_of_anarchy),
-        ];
-        let mut table = self.keyed(0..runs.len());
-        let has_players = runs.iter().any(|run| run.summary.players.is_some());
-        for (name, figure) in
-            figures.into_iter().chain(OF_PLAYERS.into_iter().filter(|_| has_players))
-        {
-            table = table.numbers(name, runs.iter().map(|run| figure(&run.summary)));
-        }
-        let mut differences = vec![(
-            "over_none",
-            runs.iter().map(|run| run.summary.control.as_ref()?.over_none).collect::<Vec<_>>(),
-        )];
-        if let Some(policy) = self.keys.iter().position(|key| key == POLICY_KEY) {
-            differences.push(("over_first_policy", self.over_first(runs, policy)));
-        }
-        if runs.iter().any(|run| run.summary.events.is_some()) {
-            table = table.numbers(
-                "mean_trip_seconds",
-                runs.iter().map(|run| run.summary.events?.mean_trip_seconds),
-            );
-            differences.push((
-                "seconds_saved",
-                runs.iter().map(|run| Some(run.summary.events?.control?.seconds_saved)).collect(),
-            ));
-        }
-        for (name, intervals) in differences {
-            table = with_intervals(
-                table,
-                [name.into(), format!("{name}_low"), format!("{name}_high")],
-                &intervals,
-            );
-        }
-        table
+    /// The sets of runs that differ only in their policy, each with its other keys in words. There
+    /// are none unless the policy varies.
+    fn rivals(&self) -> Vec<(String, Vec<usize>)> {
+        let setting = |&run: &usize| {
+            let others = self
+                .keys
+                .iter()
+                .zip(&self.points[run].values)
+                .filter(|(key, _)| *key != POLICY_KEY);
+            others.map(|(key, value)| format!("{key} = {value}")).collect::<Vec<_>>().join(", ")
+        };
+        let varies = self.keys.iter().any(|key| key == POLICY_KEY);
+        let groups = grouped((0..self.points.len()).filter(|_| varies), setting);
+        groups.into_iter().map(|group| (setting(&group[0]), group)).collect()
     }
 
-    /// Each run's `gap_closed` less that of the run with the key's first value, draw by draw.
-    fn over_first(&self, runs: &[Finished], key: usize) -> Vec<Option<Interval>> {
-        let samples = |run: usize| {
-            runs[run].gap_closed.as_ref()?.1.iter().copied().collect::<Option<Vec<_>>>()
-        };
-        let others =
-            |&run: &usize| [&self.points[run].values[..key], &self.points[run].values[key + 1..]];
-        let mut intervals = vec![None; runs.len()];
-        for group in grouped(0..runs.len(), others) {
-            for &run in &group {
-                intervals[run] =
-                    samples(run).zip(samples(group[0])).map(|(own, first)| paired(&own, &first));
+    fn leads(&self, runs: &[Finished]) -> Vec<Lead> {
+        let rivals = self.rivals();
+        let contests = [true, false]
+            .into_iter()
+            .flat_map(|is_settled| rivals.iter().map(move |set| (set, is_settled)));
+        contests
+            .filter_map(|((setting, set), is_settled)| lead(runs, set, setting.clone(), is_settled))
+            .collect()
+    }
+
+    fn overview(&self, runs: &[Finished], leads: &[Lead]) -> Table {
+        let (table, rivals) = (with_figures(self.keyed(0..runs.len()), runs), self.rivals());
+        if rivals.is_empty() {
+            return table;
+        }
+        let [mut over_first, mut over_days, mut settled] = [(); 3].map(|()| vec![None; runs.len()]);
+        for (_, set) in &rivals {
+            for &run in set {
+                let both = runs[run].samples("gap_closed").zip(runs[set[0]].samples("gap_closed"));
+                over_first[run] = both.map(|(own, first)| paired(&own, &first));
             }
         }
-        intervals
+        for lead in leads {
+            let margins = if lead.is_settled { &mut settled } else { &mut over_days };
+            margins[lead.first] = Some(lead.margin);
+        }
+        [("over_first_policy", over_first), ("lead", over_days), ("lead_settled", settled)]
+            .iter()
+            .fold(table, |table, (name, intervals)| with_interval_columns(table, name, intervals))
     }
 
     fn days(&self, runs: &[Finished]) -> Table {

@@ -10,7 +10,7 @@ use crate::support::error::Result;
 use crate::support::progress::Progress;
 
 /// The columns of each run's days that a sweep keeps.
-pub(crate) const DAILY: [&str; 7] = [
+pub(crate) const DAILY: [&str; 8] = [
     "total_cost",
     "cost_per_trip",
     "relative_gap",
@@ -18,7 +18,10 @@ pub(crate) const DAILY: [&str; 7] = [
     "none_total_cost",
     "equilibrium_cost",
     "optimum_cost",
+    "selfish_gap",
 ];
+/// And of its replications, besides `gap_closed`.
+const PER_REPLICATION: [&str; 3] = ["mean_total_cost", "cost_saved", "cost_saved_settled"];
 
 /// What a sweep keeps of one run.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -29,6 +32,8 @@ pub struct Finished {
     pub(crate) days: Vec<Series>,
     /// Per replication.
     pub(crate) gap_closed: Option<Series>,
+    /// More columns with a value per replication. Stored runs may lack them.
+    pub(crate) replications: Option<Vec<Series>>,
 }
 
 /// A column of numbers in a form that JSON can hold.
@@ -56,6 +61,14 @@ impl Finished {
         let series = |table, name| Series::of(record.table(table)?, name);
         let days = DAILY.iter().filter_map(|name| series("days", name)).collect();
         let gap_closed = series("replications", "gap_closed");
-        Ok(Self { identity, days, gap_closed, summary: record.summary })
+        let replications = PER_REPLICATION.iter().filter_map(|name| series("replications", name));
+        let replications = Some(replications.collect());
+        Ok(Self { identity, days, gap_closed, replications, summary: record.summary })
+    }
+
+    /// A figure in each replication, if all of them have it.
+    pub(crate) fn samples(&self, name: &str) -> Option<Vec<f64>> {
+        let mut columns = self.replications.iter().flatten().chain(&self.gap_closed);
+        columns.find(|series| series.0 == name)?.1.iter().copied().collect()
     }
 }

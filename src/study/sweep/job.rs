@@ -195,7 +195,7 @@ impl Sweep {
                 let study = Study::new(&self.scenarios[index], &inputs)?;
                 let text = study.scenario.to_toml()?;
                 let identity = checksums.identity(&text, study.sources().iter())?;
-                match journal.find(&identity) {
+                match journal.find(&identity).filter(|run| run.replications.is_some()) {
                     Some(mut run) => {
                         run.summary.sources = study.sources().into();
                         finished.push((index, run));

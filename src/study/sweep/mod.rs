@@ -4,6 +4,8 @@ mod bundle;
 mod design;
 mod finished;
 mod job;
+mod leads;
+mod overview;
 mod shard;
 
 pub use bundle::JobBundle;

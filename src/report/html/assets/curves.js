@@ -3,10 +3,14 @@
 
 const EQUILIBRIUM_STYLE = { colour: "currentColor", dash: "6 3", width: 1.3, curve: "step-after" };
 const OPTIMUM_STYLE = { colour: PALETTE[2], dash: "2 3", width: 1.3, curve: "step-after" };
+const INTERVAL_KEY = { label: "95% interval of each mean", colour: `${GREY}55`, width: 10 };
 /** Points closer than this many pixels cannot be told apart. */
 const CROWDED_PIXELS = 3;
 /** A range spans at least this many points, so that a short cycle fits whole into each. */
 const RANGE_POINTS = 12;
+
+/** Whether a point has an interval that is more than rounding. */
+const hasWidth = ({ y, low, high }) => high - low > 1e-7 * Math.abs(y);
 
 /** Whether a curve turns so often that its line would fill the space between its extremes. */
 function swings(points, pixelOf) {
@@ -41,7 +45,7 @@ function curves(series, x, y, width = 640) {
     .map((one) => ({ ...one, points: one.points.filter((point) => isDrawn(point) || Number.isNaN(point.y)) }));
   const all = drawn.flatMap((one) => one.points.filter(isDrawn).map((point) => ({ ...point, label: one.label })));
   const pixelOf = (x.type === "log" ? d3.scaleLog : d3.scaleLinear)(d3.extent(all, (point) => point.x), [0, width - 80]);
-  const hasInterval = ({ points }) => points.some((point) => point.high > point.low);
+  const hasInterval = ({ points }) => points.some(hasWidth);
   const isRange = ({ points, dots }) => !dots && swings(points, pixelOf);
   // An interval that reaches zero has no place on a log axis, so it stops at a tenth of its curve.
   const interval = { x: "x", y1: (p) => (y.type === "log" && p.low != null ? Math.max(p.low, p.y / 10) : p.low), y2: "high", clip: true };
@@ -58,13 +62,13 @@ function curves(series, x, y, width = 640) {
   const [sayX, sayY] = [x.say ?? amount, y.say ?? amount];
   const title = (point) => [
     point.label,
-    `${x.label}: ${point.span ? `between ${point.span.map(sayX).join(" and ")}` : sayX(point.x)}`,
-    `${y.label}: ${sayY(point.y)}${point.high > point.low ? ` (${sayY(point.low)} to ${sayY(point.high)})` : ""}`,
+    `${x.label}: ${point.isThinned ? "near " : ""}${sayX(point.x)}`,
+    `${y.label}: ${sayY(point.y)}${hasWidth(point) ? ` (${sayY(point.low)} to ${sayY(point.high)})` : ""}`,
   ].join("\n");
   marks.push(Plot.tip(all, Plot.pointer({ x: "x", y: "y", title })));
   const keys = [
     ...drawn.filter((one) => one.dots !== "only").map((one) => (isRange(one) ? { ...one, label: `${one.label}: the range of its swings`, width: 8 } : one)),
-    ...(drawn.some(hasInterval) ? [{ label: "95% interval of each mean", colour: `${GREY}55`, width: 10 }] : []),
+    ...(drawn.some(hasInterval) ? [INTERVAL_KEY] : []),
   ];
   return { keys, marks, isEmpty: drawn.length === 0, x: ticked(x, all, "x"), y: ticked(y, all, "y") };
 }
@@ -94,5 +98,5 @@ function ticked({ say, whole, ...axis }, points, side) {
 /** The points of a column, or of its mean and interval over replications where those exist. */
 function pointsOf(rows, x, y, factor = 1) {
   const read = (row, column) => (row[column] == null ? null : factor * row[column]);
-  return rows.map((row) => ({ x: row[x], y: read(row, `${y}_mean`) ?? read(row, y), low: read(row, `${y}_low`), high: read(row, `${y}_high`), span: row.span }));
+  return rows.map((row) => ({ x: row[x], y: read(row, `${y}_mean`) ?? read(row, y), low: read(row, `${y}_low`), high: read(row, `${y}_high`), isThinned: row.is_thinned }));
 }

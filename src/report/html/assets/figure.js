@@ -38,7 +38,7 @@ function saveSvg(title, choices, drawing, keys) {
   svg.attr("width", width).attr("height", y + 20).attr("viewBox", [0, 0, width, y + 20]);
   const file = new Blob([new XMLSerializer().serializeToString(svg.node())], { type: "image/svg+xml" });
   const link = element("a", { href: URL.createObjectURL(file) });
-  link.download = `${title.toLowerCase().replace(/\W+/g, "-")}.svg`;
+  link.download = `${title.toLowerCase().match(/\w+/g).join("-")}.svg`;
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }

@@ -1,32 +1,12 @@
-// The report's map: its layers, and the moments that its sliders reach.
+// The layers of the report's map.
 
-const clock = (seconds) => [seconds / 3600, (seconds / 60) % 60].map((part) => d3.format("02d")(Math.floor(part))).join(":")
-  + (seconds % 60 ? `:${d3.format("02d")(Math.floor(seconds % 60))}` : "");
+/** Classes of the seconds that a vehicle loses on one link. */
+const DELAY_SECONDS_EDGES = [10, 30, 120, 600];
+/** A mean queue of fewer vehicles than this is not marked. */
+const LEAST_QUEUE = 0.5;
 
-/** Each sampled day: its label, and its columns of links. Only the last has costs. */
-function dayMoments() {
-  const { links } = data.tables;
-  const { name, capacity, free_flow_time } = links;
-  const moments = data.frames.map(([day, frame]) => ({ label: `Day ${day}`, links: { name, capacity, free_flow_time, ...frame } }));
-  const last = moments.pop();
-  return [...moments, { label: last?.label, links: { ...links, capacity: last?.links.capacity ?? capacity } }];
-}
-
-/** Each period of the last day, with the capacity that falls in it. */
-function periodMoments() {
-  const { links, link_periods: rows } = data.tables;
-  if (!rows) return [];
-  const capacity = links.capacity.map((whole) => whole && whole * data.period_part);
-  const groups = d3.sort(d3.group(d3.range(rows.link_id.length), (row) => rows.start_s[row]), ([start]) => start);
-  return groups.map(([start, group]) => {
-    // Sparse, since most links are empty in most periods.
-    const spread = (column) => [column, Object.fromEntries(group.map((row) => [rows.link_id[row], rows[column][row]]))];
-    const measured = Object.fromEntries(["flow", "queue", "travel_time_s"].map(spread));
-    return { label: clock(start), links: { name: links.name, capacity, ...measured }, isPeriod: true };
-  });
-}
-
-const flowOf = (links, link) => (links.mean_flow ?? links.flow)[link] ?? 0;
+const valueOf = (column) => (links, link) => links[column]?.[link] ?? 0;
+const [flowOf, queueOf] = [valueOf("flow"), valueOf("queue")];
 
 function changeLayer(title, changeOf, most) {
   const [small, large] = [0.03, 0.25].map((part) => Number((part * (most || 1)).toPrecision(1)));
@@ -60,17 +40,45 @@ function recruitsLayer(origins) {
   });
 }
 
-/** The layers that apply, as {id, name, at(links)}. Their scales hold across the moments. */
+/** The vehicles that wait to set out, as a circle at each node. */
+function originQueues({ origin_queue = {} }) {
+  const byNode = d3.rollup(Object.entries(origin_queue), (own) => d3.sum(own, ([, queue]) => queue), ([link]) => data.atlas.ends[link][0]);
+  return d3.sort([...byNode].filter(([, queue]) => queue >= LEAST_QUEUE), ([, queue]) => -queue);
+}
+
+/** Adds what every layer shows of a moment: its closures, its incidents and its queues at origins. */
+function withConditions(layer, moment, mostWaiting) {
+  const signs = disruptionsAt(moment).map(({ link, factor }) => ({ link, text: factor === 0 ? "×" : "!" }));
+  const circles = originQueues(moment.links).map(([node, queue]) => ({ node, weight: queue / mostWaiting, details: [["When", moment.label], ["Waiting to set out", amount(queue)]] }));
+  const keys = [
+    ...[["×", "closed"], ["!", "capacity changed"]].filter(([sign]) => signs.some(({ text }) => text === sign)).map(([sign, label]) => ({ sign, label })),
+    ...(circles.length > 0 ? [{ label: `waiting to set out, up to ${amount(mostWaiting * circles[0].weight)}`, colour: PALETTE[0], width: 10 }] : []),
+  ];
+  return withExtras(layer, { signs, keys, ...(circles.length > 0 && { circles }) });
+}
+
+/** A jam lets few vehicles in, so its width counts those that queue. If none enters, it has a class of its own. */
+function delayLayer(links, mostPresent) {
+  const isBlocked = (link) => flowOf(links, link) === 0 && queueOf(links, link) >= LEAST_QUEUE;
+  const delay = (link) => links.travel_time_s[link] - links.free_flow_time[link] * data.units.change.factor;
+  const present = (link) => Math.min(1, (flowOf(links, link) + queueOf(links, link)) / mostPresent);
+  const graded = gradedLayer("Seconds lost by a vehicle that enters", DELAY_SECONDS_EDGES, delay, present);
+  return (isDark) => {
+    const { keys, keyOf, ...style } = graded(isDark);
+    const blocked = { label: "a queue, and none enters", colour: isDark ? "#ff5fd2" : "#000000", width: 5 };
+    return { ...style, keys: [...keys, blocked], keyOf: (link) => (isBlocked(link) ? keys.length : keyOf(link)) };
+  };
+}
+
+/** The layers that apply, as {id, name, moments, at(links)}. Their scales hold across the moments. */
 function layersOf(days, periods) {
   const last = days.at(-1).links;
   const all = d3.range(last.flow.length);
-  const mostOf = (moments, valueOf) => d3.max(moments, ({ links, isPeriod }) =>
-    d3.max(isPeriod ? Object.keys(links.flow) : all, (link) => Math.abs(valueOf(links, link)))) ?? 0;
-  const mostFlow = { day: mostOf(days.slice(-1), flowOf), period: mostOf(periods, flowOf) };
-  const widths = (links) => (link) => Math.min(1, flowOf(links, link) / mostFlow[links.queue ? "period" : "day"]);
-  const graded = (id, name, title, moments, valueOf) => {
-    const most = mostOf(moments, valueOf);
-    const at = (links) => gradedLayer(title, edgesUpTo(most), (link) => valueOf(links, link), (link) => Math.min(1, valueOf(links, link) / most));
+  const mostOf = (moments, figure) => d3.max(moments, ({ links, seconds }) =>
+    d3.max(seconds ? Object.keys(links.flow) : all, (link) => Math.abs(figure(links, link)))) ?? 0;
+  const graded = (id, name, title, moments, figure) => {
+    const most = mostOf(moments, figure);
+    const at = (links) => gradedLayer(title, edgesUpTo(most), (link) => figure(links, link), (link) => Math.min(1, figure(links, link) / most));
     return most > 0 && { id, name, at, moments };
   };
   const change = (id, name, moments, column, sign) => {
@@ -80,59 +88,18 @@ function layersOf(days, periods) {
     return last[column] && { id, name, at, moments: moments.every(({ links }) => links[column]) ? moments : moments.slice(-1) };
   };
   const timed = periods.length > 0 ? periods : days;
-  const load = (links) => gradedLayer("Volume over capacity (width shows volume)", [0.5, 0.8, 1, 1.5, 2],
-    (link) => (links.capacity[link] ? flowOf(links, link) / links.capacity[link] : 0), widths(links));
-  // Under the policy `none` and on vehicles, the recruits' part of the flow is known only for the last day.
-  const isRouted = data.summary.control?.policy !== "none" && !data.summary.events;
-  const origins = rowsOf(data.tables.origins);
+  const mostFlow = mostOf(periods.length > 0 ? periods : days.slice(-1), flowOf);
+  const load = (links) => gradedLayer(`${periods.length > 0 ? "Inflow" : "Volume"} over capacity (width shows volume)`, [0.5, 0.8, 1, 1.5, 2],
+    (link) => (links.capacity[link] ? flowOf(links, link) / links.capacity[link] : 0), (link) => Math.min(1, flowOf(links, link) / mostFlow));
+  const origins = rowsOf(tables.origins);
   return [
+    periods.length > 0 && { id: "delay", name: "Delay", at: (links) => delayLayer(links, mostFlow), moments: periods },
     last.capacity?.some(Boolean) && { id: "load", name: "Volume over capacity", at: load, moments: timed },
-    graded("flow", "Volume", last.mean_flow ? "Mean volume" : "Vehicles", days, flowOf),
-    graded("queue", "Queues", "Mean queue, in vehicles", periods, (links, link) => links.queue[link] ?? 0),
+    graded("flow", "Volume", "Vehicles", days, flowOf),
+    graded("queue", "Queues", "Mean queue, in vehicles", periods, queueOf),
     change("change", "Change against no control", days, "none_flow", 1),
     !last.none_flow && change("optimum", "Change to reach the optimum", days.slice(-1), "optimum_flow", -1),
-    graded("controlled", "Controlled flow", "Controlled vehicles", isRouted ? days : days.slice(-1), (links, link) => links.controlled_flow?.[link] ?? 0),
-    origins.length > 0 && { id: "recruits", name: "Recruits", at: () => recruitsLayer(origins), moments: days.slice(-1) },
+    isControlled && graded("controlled", "Controlled flow", "Controlled vehicles", days, valueOf("controlled_flow")),
+    isControlled && origins.length > 0 && { id: "recruits", name: "Recruits", at: () => recruitsLayer(origins), moments: days.slice(-1) },
   ].filter(Boolean);
-}
-
-function linkDetails({ links, isPeriod }, link) {
-  const figures = [
-    ["mean_flow", "Mean volume"], ["flow", isPeriod ? "Entering in this period" : "Volume"],
-    ["capacity", isPeriod ? "Capacity in this period" : "Capacity"],
-    ["controlled_flow", "Controlled"], ["none_flow", "Without control"], ["optimum_flow", "At the optimum"],
-    ["cost", `Cost, ${tripUnit.name}`, tripCost], ["free_flow_time", "Time when empty", tripCost],
-    ["travel_time_s", "Travel time, seconds"], ["queue", "Mean queue"],
-  ];
-  const isKnown = ([column]) => links[column]?.[link] != null && (column !== "controlled_flow" || links[column][link] > 0);
-  const rows = figures.filter(isKnown).map(([column, name, say = amount]) => [name, say(links[column][link])]);
-  return rows;
-}
-
-function showNetwork() {
-  const [days, periods] = [dayMoments(), periodMoments()];
-  let moment = days.at(-1);
-  const map = new RoadMap(data.atlas, (link) => linkDetails(moment, link));
-  if (!map.lines) return;
-  const total = (values) => d3.sum(Object.values(values));
-  const worst = d3.maxIndex(periods, ({ links }) => total(links.flow) + total(links.queue));
-  const reached = new Map([[days, days.length - 1], [periods, worst]]);
-  const [slider, label] = [element("input", { id: "moment", type: "range", min: 0 }), element("output")];
-  const control = element("label", { className: "slider" }, label, slider);
-  const choose = (layer) => {
-    const { moments } = layer;
-    buttons.forEach((button) => (button.ariaPressed = button.id === `layer-${layer.id}`));
-    Object.assign(slider, { max: moments.length - 1, value: reached.get(moments) ?? 0, hidden: moments.length < 2 });
-    slider.oninput = () => {
-      reached.set(moments, slider.valueAsNumber);
-      moment = moments[slider.valueAsNumber];
-      label.textContent = slider.ariaValueText = moment.label ?? "";
-      map.show(layer.at(moment.links), moment.label);
-    };
-    slider.oninput();
-  };
-  const layers = layersOf(days, periods);
-  const buttons = layers.map((layer) => element("button", { id: `layer-${layer.id}`, onclick: () => choose(layer) }, layer.name));
-  byId("map-controls").append(...buttons, control);
-  if (layers.length > 0) choose(layers[0]);
 }

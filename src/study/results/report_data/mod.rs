@@ -1,23 +1,26 @@
 //! What only the report shows: samples of the days, and who gains and loses. Each has a bounded
 //! size, however long the run.
 
+mod disruptions;
+mod followed;
+mod sweep_runs;
+
 use std::collections::BTreeSet;
 
 use super::equity::EquityMetrics;
-use super::tables;
 use crate::io::table::Table;
 use crate::math::vector::sum_of;
 use crate::model::delay::DelayFunction;
-use crate::simulation::{Conditions, Observation, Simulation, Traffic, World};
-use crate::vehicles::Settings;
+use crate::simulation::{Simulation, Traffic, World};
+use crate::vehicles::{Incident, Settings};
+use disruptions::Disruption;
+pub(crate) use followed::contested_pairs;
+use followed::{FollowedPair, Follower};
+pub use sweep_runs::{Lead, SweepRun, SweepRuns};
 
 /// The most days whose link flows are kept, and the most of those days times links.
 const FRAME_LIMIT: usize = 20;
 const FRAME_CELL_LIMIT: usize = 320_000;
-/// How many pairs are followed, for how many populations, and on how many days.
-const FOLLOWED_PAIRS: usize = 4;
-const FOLLOWED_POPULATIONS: usize = 4;
-const FOLLOWED_DAYS: usize = 60;
 
 /// Results that are drawn, but have no file of their own.
 #[derive(Debug, Clone, Default)]
@@ -28,50 +31,42 @@ pub struct ReportData {
     pub tables: Vec<(&'static str, Table)>,
     /// On vehicles, one period as a fraction of the time over which capacities are counted.
     pub period_part: Option<f64>,
+    /// On vehicles, how long a period is.
+    pub period_s: Option<f64>,
+    /// The route shares of a few pairs.
+    pub followed: Vec<FollowedPair>,
+    /// Closures and changes of capacity.
+    pub disruptions: Vec<Disruption>,
+    /// A sweep's runs.
+    pub sweep: Option<SweepRuns>,
 }
 
 /// What is kept of a replication's days.
 #[derive(Debug, Default)]
 pub struct Samples {
     frame_days: BTreeSet<usize>,
-    followed_days: BTreeSet<usize>,
-    followed_pairs: Vec<usize>,
     frames: Vec<(usize, Table)>,
-    choices: Vec<(usize, Observation)>,
+    follower: Follower,
 }
 
 impl Samples {
-    /// Follows the first of the `observed` pairs, or else the most contested, or the busiest.
-    pub fn new(world: &World, observed: &[usize]) -> Self {
-        let mut followed_pairs = match observed {
-            [] => contested_pairs(world.on(1), FOLLOWED_PAIRS),
-            _ => observed.iter().copied().take(FOLLOWED_PAIRS).collect(),
-        };
-        if followed_pairs.is_empty() {
-            followed_pairs = world.game.demand().busiest(FOLLOWED_PAIRS);
-        }
-        followed_pairs.sort_unstable();
+    /// Follows some pairs' routes too, the `observed` ones first, unless that is `None`.
+    pub fn new(world: &World, observed: Option<&[usize]>) -> Self {
         let frames = (FRAME_CELL_LIMIT / world.game.network().link_count()).clamp(2, FRAME_LIMIT);
         Self {
             frame_days: spread(world.days, frames),
-            followed_days: spread(world.days, FOLLOWED_DAYS),
-            followed_pairs,
-            ..Self::default()
+            frames: Vec::new(),
+            follower: observed.map(|observed| Follower::new(world, observed)).unwrap_or_default(),
         }
     }
 
-    /// Adds a day, if it is one of those that are sampled.
+    /// Adds what is kept of today.
     pub fn add(&mut self, simulation: &mut Simulation, traffic: &Traffic) {
         let day = simulation.day();
         if self.frame_days.contains(&day) {
             self.frames.push((day, frame(simulation, traffic)));
         }
-        if self.followed_days.contains(&day) {
-            let seen = simulation.observe(traffic, &self.followed_pairs).into_iter();
-            self.choices.extend(
-                seen.filter(|seen| seen.population < FOLLOWED_POPULATIONS).map(|seen| (day, seen)),
-            );
-        }
+        self.follower.add(simulation, traffic);
     }
 }
 
@@ -81,21 +76,6 @@ fn spread(days: usize, count: usize) -> BTreeSet<usize> {
     let day =
         |step: usize| 1 + step + (spare * (step as f64 / (count - 1) as f64).powi(2)) as usize;
     (0..count.min(days)).map(day).collect()
-}
-
-/// The pairs with the most trips off their main route at the equilibrium, or else at the optimum.
-pub(crate) fn contested_pairs(conditions: &Conditions, count: usize) -> Vec<usize> {
-    let solved = [conditions.equilibrium.routes(), conditions.optimum.routes()];
-    let [first, second] = solved.each_ref().map(|routes| {
-        routes.blocks.iter().flat_map(|block| block.by_pair()).map(|routes| {
-            let flows = routes.iter().map(|route| route.flow);
-            flows.clone().sum::<f64>() - flows.fold(0.0, f64::max)
-        })
-    });
-    let mut pairs: Vec<_> =
-        first.zip(second).zip(0..).filter(|(off, _)| *off > (0.0, 0.0)).collect();
-    pairs.sort_by(|(a, _), (b, _)| b.0.total_cmp(&a.0).then(b.1.total_cmp(&a.1)));
-    pairs.into_iter().take(count).map(|(_, pair)| pair).collect()
 }
 
 fn frame(simulation: &Simulation, traffic: &Traffic) -> Table {
@@ -117,8 +97,16 @@ impl ReportData {
     pub(crate) fn of_periods(settings: &Settings) -> Self {
         Self {
             period_part: Some(settings.period_s / settings.capacity_period_s),
+            period_s: Some(settings.period_s),
             ..Self::default()
         }
+    }
+
+    /// Adds the incidents of that one day.
+    pub(crate) fn with_incidents(self, incidents: &[Incident]) -> Self {
+        let disruptions =
+            incidents.iter().map(|one| Disruption::of_incident(one, [1, 1])).collect();
+        Self { disruptions, ..self }
     }
 
     /// Adds a run's days, given those without control, which may be the very same, and each pair's
@@ -132,7 +120,8 @@ impl ReportData {
     ) -> Self {
         let [Some(samples), Some(none)] = samples else { return self };
         self.frames.clone_from(&samples.frames);
-        self.tables.push(("choices", tables::observations(&world.game, &samples.choices)));
+        (self.followed, self.disruptions) =
+            (samples.follower.pairs(world), Disruption::of_run(world));
         if !std::ptr::eq(samples, none) {
             for ((_, frame), (_, none)) in self.frames.iter_mut().zip(&none.frames) {
                 let flows = none.get("flow").unwrap_or_default().iter().copied();
