@@ -4,8 +4,9 @@
     osm_reference.py FILE...        (needs osmium, numpy and scipy)
 
 Kept: highway = motorway to tertiary with their links, unclassified, residential, living_street.
-Dropped: area=yes; oneway=reversible or alternating; ways whose most specific tag among
-motorcar, motor_vehicle, vehicle, access is no or private; segments with a missing node.
+Dropped: area=yes; impassable ways; oneway=reversible; segments with a missing node; directions
+whose most specific tag among motorcar, motor_vehicle, vehicle, access has only values that
+exclude cars. Destination-only roads are kept.
 Motorways and roundabouts are one-way unless tagged otherwise. Barriers and turn
 restrictions are not applied. Lengths are haversine with R = 6371.0088 km.
 """
@@ -28,6 +29,12 @@ DRIVABLE = {
     "residential",
     "living_street",
 }
+MODES = ("motorcar", "motor_vehicle", "vehicle")
+EXCLUDING = {
+    *("no", "private", "permit", "restricted", "military", "official", "agricultural", "forestry"),
+    *("emergency", "emergency_vehicle", "psv", "bus", "minibus", "taxi", "share_taxi"),
+    *("foot", "bicycle"),
+}
 
 
 def kilometres(a: tuple[float, float], b: tuple[float, float]) -> float:
@@ -38,23 +45,25 @@ def kilometres(a: tuple[float, float], b: tuple[float, float]) -> float:
 
 def directions(tags: dict[str, str]) -> tuple[bool, bool]:
     """Whether cars may drive the way forward and backward."""
-    access = next(
-        (tags[k] for k in ("motorcar", "motor_vehicle", "vehicle", "access") if k in tags), None
+    impassable = tags.get("impassable") == "yes" or "impassable" in (
+        tags.get("status"),
+        tags.get("smoothness"),
     )
-    oneway = tags.get("oneway")
-    closed = (
-        tags.get("area") == "yes"
-        or access in ("no", "private")
-        or oneway in ("reversible", "alternating")
-    )
+    oneway = next((tags[k] for k in [*(f"oneway:{m}" for m in MODES), "oneway"] if k in tags), None)
+    closed = tags.get("area") == "yes" or impassable or oneway == "reversible"
     if closed or tags.get("highway") not in DRIVABLE:
         return False, False
-    if oneway in ("yes", "true", "1"):
-        return True, False
-    if oneway in ("-1", "reverse"):
-        return False, True
     implied = tags["highway"] == "motorway" or tags.get("junction") in ("roundabout", "circular")
-    return True, oneway in ("no", "false", "0") or not implied
+    one_way = oneway in ("yes", "true", "1") or (
+        implied and oneway not in ("no", "false", "0", "alternating", "-1", "reverse")
+    )
+
+    def admits(side: str) -> bool:
+        keys = [key for mode in (*MODES, "access") for key in (f"{mode}:{side}", mode)]
+        values = next((tags[key] for key in keys if key in tags), "yes")
+        return not {value.strip() for value in values.split(";")} <= EXCLUDING
+
+    return admits("forward") and oneway not in ("-1", "reverse"), admits("backward") and not one_way
 
 
 def measure(path: str) -> dict[str, float]:

@@ -1,6 +1,7 @@
-//! A folder of results, which changes whole or not at all, and only in files that wardrop wrote.
+//! A folder of results, which changes whole or not at all, and only in files that an earlier run of
+//! the same job wrote.
 //!
-//! `.wardrop/files` lists each such file with its checksum. New results are written under
+//! `.wardrop/files` lists each file with its checksum and its job. New results are written under
 //! `.wardrop/`, and moved into place only when all of them are complete.
 
 use std::collections::BTreeSet;
@@ -9,6 +10,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use super::listing::{Listed, job_name, sort_of};
 use crate::io::checksum::Checksum;
 use crate::support::error::{Error, Result, error};
 
@@ -30,21 +32,65 @@ pub fn abandon_writes(exit: impl FnOnce()) {
     exit();
 }
 
+/// A command, and the file or the name that it works on.
+pub type Job<'a> = (&'a str, &'a Path);
+
 /// Where results go.
 #[derive(Debug, Clone)]
 pub struct Folder {
     path: PathBuf,
+    /// The command and its input. Without one, results are known by their sort and their sources.
+    job: Option<String>,
 }
 
 impl Folder {
     /// Checks, before any work is done, that these files could be written. It changes nothing.
     pub fn open(path: &Path, files: &[&str]) -> Result<Self> {
-        let folder = Self { path: path.into() };
-        let existing =
-            path.ancestors().find(|ancestor| ancestor.exists()).unwrap_or(Path::new("."));
-        tempfile::tempfile_in(existing).map_err(|cause| folder.failure(cause))?;
-        folder.own_files(files.iter().copied())?;
-        Ok(folder)
+        Self { path: path.into(), job: None }.checked(files)
+    }
+
+    /// The same, for a command on an input.
+    pub(crate) fn for_job(path: &Path, (command, input): Job, files: &[&str]) -> Result<Self> {
+        Self::unchecked(path, command, input).checked(files)
+    }
+
+    /// The first of `path`, `path-2` and so on that holds no other job's results.
+    pub(crate) fn first_free(path: &Path, (command, input): Job, files: &[&str]) -> Result<Self> {
+        let mut folder = Self::unchecked(path, command, input);
+        for number in 2.. {
+            let listed: Vec<_> =
+                folder.listing().filter(|file| folder.path.join(&file.name).exists()).collect();
+            let is_own = Self::is_replaced_by(folder.job.as_deref(), &listed, files);
+            if listed.is_empty()
+                || listed
+                    .iter()
+                    .any(|file| is_own(file) || (file.job.is_none() && files.is_empty()))
+            {
+                break;
+            }
+            drop(is_own);
+            let mut name = path.as_os_str().to_owned();
+            name.push(format!("-{number}"));
+            folder = Self::unchecked(name.as_ref(), command, input);
+        }
+        folder.checked(files)
+    }
+
+    fn unchecked(path: &Path, command: &str, input: &Path) -> Self {
+        let mut folder = Self { path: path.into(), job: Some(job_name(command, input, path)) };
+        // To run the scenario that a run wrote is to do that run again.
+        let is_input = |file: &Listed| folder.job == Some(format!("{command} {}", file.name));
+        let author = folder.listing().find(is_input).and_then(|file| file.job);
+        folder.job = author.filter(|job| job.split(' ').next() == Some(command)).or(folder.job);
+        folder
+    }
+
+    fn checked(self, files: &[&str]) -> Result<Self> {
+        let existing = self.path.ancestors().find(|ancestor| ancestor.exists());
+        tempfile::tempfile_in(existing.unwrap_or(Path::new(".")))
+            .map_err(|cause| self.failure(cause))?;
+        self.intact_files(self.job.as_deref(), files)?;
+        Ok(self)
     }
 
     /// Where it is.
@@ -60,35 +106,58 @@ impl Folder {
         error!(Io: "cannot write results here: {cause}").in_file(&self.path)
     }
 
-    /// The listing's lines for files that are still as they were written. It is an error if any
-    /// other file has one of the `wanted` names.
-    fn own_files<'a>(
-        &self,
-        wanted: impl Iterator<Item = &'a str>,
-    ) -> Result<BTreeSet<(String, String)>> {
-        let listing = fs::read_to_string(self.private().join(LISTING)).unwrap_or_default();
-        let is_intact = |&(checksum, name): &(&str, &str)| {
-            let path = self.path.join(name);
-            Path::new(name).file_name().is_some_and(|plain| plain == name)
-                && path.symlink_metadata().is_ok_and(|metadata| metadata.is_file())
-                && Checksum::of_file(&path).is_ok_and(|found| found.to_string() == checksum)
-        };
-        let own: BTreeSet<_> = listing
-            .lines()
-            .filter_map(|line| line.split_once(' '))
-            .filter(is_intact)
-            .map(|(checksum, name)| (name.to_owned(), checksum.to_owned()))
-            .collect();
-        for name in wanted {
-            let path = self.path.join(name);
-            if path.symlink_metadata().is_ok() && !own.iter().any(|file| file.0 == name) {
-                let cause = error!(
-                    "wardrop did not write this file, or it was changed since, so it will not be overwritten; move it, or choose another folder with --out"
-                );
-                return Err(cause.in_file(&path));
-            }
+    fn listing(&self) -> impl Iterator<Item = Listed> + use<> {
+        let text = fs::read_to_string(self.private().join(LISTING)).unwrap_or_default();
+        text.lines().filter_map(Listed::parse).collect::<BTreeSet<_>>().into_iter()
+    }
+
+    /// Tells whether a file is from an earlier run of the job that writes the `wanted` files. Where
+    /// its job was not noted, that shows only in the sort of results.
+    fn is_replaced_by<'a>(
+        job: Option<&'a str>,
+        listed: &[Listed],
+        wanted: &'a [&str],
+    ) -> impl Fn(&Listed) -> bool + use<'a> {
+        let unnoted = listed.iter().filter(|file| file.job.is_none());
+        let sort = sort_of(wanted.iter().copied());
+        let is_same_sort = sort == sort_of(unnoted.map(|file| file.name.as_str()));
+        move |file| match &file.job {
+            Some(own) => Some(own.as_str()) == job,
+            None if sort.is_some() => is_same_sort,
+            None => wanted.contains(&file.name.as_str()),
         }
-        Ok(own)
+    }
+
+    /// The listed files that are still as they were written: the job's own, and the others. It is
+    /// an error if any but its own has one of the `wanted` names.
+    fn intact_files(
+        &self,
+        job: Option<&str>,
+        wanted: &[&str],
+    ) -> Result<(Vec<Listed>, Vec<Listed>)> {
+        let intact: Vec<_> = self.listing().filter(|file| file.is_intact(&self.path)).collect();
+        let is_own = Self::is_replaced_by(job, &intact, wanted);
+        let (own, others): (Vec<_>, Vec<_>) = intact.into_iter().partition(is_own);
+        for &name in wanted {
+            let path = self.path.join(name);
+            if path.symlink_metadata().is_err() || own.iter().any(|file| file.name == name) {
+                continue;
+            }
+            let whose = match others.iter().find(|file| file.name == name) {
+                // The job of results from a program is known only once they are there.
+                Some(_) if job.is_none() => continue,
+                Some(Listed { job: Some(job), .. }) => {
+                    format!("this file is from another job ({job})")
+                }
+                Some(_) => "this file is from another job".into(),
+                None => "wardrop did not write this file, or it was changed since".into(),
+            };
+            let cause = error!(
+                "{whose}, so it will not be overwritten; move it, or choose another folder with --out"
+            );
+            return Err(cause.in_file(&path));
+        }
+        Ok((own, others))
     }
 
     pub(super) fn stage(&self) -> Result<Staging<'_>> {
@@ -148,39 +217,51 @@ impl Staging<'_> {
         Ok(())
     }
 
-    /// Moves the earlier results out and the new ones in. The last file written arrives last, and
-    /// its earlier version leaves first. Earlier files that are among the job's `sources` stay,
+    /// Moves the job's earlier results out and the new ones in. The last file written arrives last,
+    /// and its earlier version leaves first. Earlier files that are among the job's `sources` stay,
     /// unless they have a new version.
     pub fn commit(self, sources: &[PathBuf]) -> Result<()> {
         let home = &self.folder.path;
+        let names: Vec<_> = self.files.iter().map(|file| file.0.as_str()).collect();
+        let job = self.folder.job.clone().unwrap_or_else(|| {
+            let input = sources.first().and_then(|path| path.file_name()).unwrap_or_default();
+            format!("save {} of {input:?}", sort_of(names.iter().copied()).unwrap_or_default())
+        });
+        let listed = |(name, checksum): &(String, String)| Listed {
+            name: name.clone(),
+            checksum: checksum.clone(),
+            job: Some(job.clone()),
+        };
+        let written: Vec<_> = self.files.iter().map(listed).collect();
         let sources: BTreeSet<_> = sources.iter().flat_map(fs::canonicalize).collect();
-        let stays = |(name, _): &(String, String)| {
-            self.files.iter().all(|file| file.0 != *name)
+        let stays = |Listed { name, .. }: &Listed| {
+            !names.contains(&name.as_str())
                 && home.join(name).canonicalize().is_ok_and(|path| sources.contains(&path))
         };
-        let own = self.folder.own_files(self.files.iter().map(|file| file.0.as_str()))?;
-        let (staying, mut earlier): (Vec<_>, Vec<_>) = own.into_iter().partition(stays);
-        earlier.sort_by_key(|file| self.files.last().is_none_or(|last| last.0 != file.0));
-        let leaving =
-            earlier.iter().map(|(name, _)| (home.join(name), self.path.join("earlier").join(name)));
+        let (own, others) = self.folder.intact_files(Some(&job), &names)?;
+        let (mut staying, mut earlier): (Vec<_>, Vec<_>) = own.into_iter().partition(stays);
+        staying.extend(others);
+        earlier.sort_by_key(|file| names.last() != Some(&file.name.as_str()));
+        let leaving = (earlier.iter())
+            .map(|Listed { name, .. }| (home.join(name), self.path.join("earlier").join(name)));
         let moves: Vec<_> = leaving
             .chain(self.files.iter().map(|(name, _)| (self.path.join(name), home.join(name))))
             .collect();
 
         let _swapping = staging_folders();
         // Both sets are listed first, so that no file is ever in the folder without being listed.
-        self.list(earlier.iter().chain(&staying).chain(&self.files))?;
+        self.list(earlier.iter().chain(&staying).chain(&written))?;
         for (done, (from, to)) in moves.iter().enumerate() {
             if let Err(cause) = fs::rename(from, to) {
                 moves[..done].iter().rev().for_each(|(from, to)| _ = fs::rename(to, from));
                 return Err(self.folder.failure(cause));
             }
         }
-        self.list(staying.iter().chain(&self.files))
+        self.list(staying.iter().chain(&written))
     }
 
-    fn list<'a>(&self, files: impl Iterator<Item = &'a (String, String)>) -> Result<()> {
-        let lines: String = files.map(|(name, checksum)| format!("{checksum} {name}\n")).collect();
+    fn list<'a>(&self, files: impl Iterator<Item = &'a Listed>) -> Result<()> {
+        let lines: String = files.map(|file| format!("{file}\n")).collect();
         let draft = self.path.join("listing");
         (fs::write(&draft, lines)
             .and_then(|()| fs::rename(&draft, self.folder.private().join(LISTING))))

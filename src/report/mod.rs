@@ -5,6 +5,7 @@ mod csv;
 mod folder;
 pub(crate) mod html;
 mod journal;
+mod listing;
 mod text;
 mod words;
 
@@ -115,7 +116,7 @@ pub(crate) fn save_examples(root: &Path) -> Result<()> {
     let examples = examples();
     let folders = examples.iter().map(|example| {
         let names: Vec<_> = example.files.iter().map(|file| file.0).collect();
-        Folder::open(&root.join(&example.path), &names)
+        Folder::for_job(&root.join(&example.path), ("examples", Path::new("")), &names)
     });
     for (folder, example) in folders.collect::<Result<Vec<_>>>()?.iter().zip(&examples) {
         let mut staging = folder.stage()?;

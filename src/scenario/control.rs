@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{RateSection, count_up_to};
 use crate::behaviour::Population;
 use crate::control::{Control, Plan, PolicyName, Recruit};
-use crate::io::formats::{read_plan, read_shares};
+use crate::io::formats::{Notes, read_plan, read_shares};
 use crate::math::vector::weighted_mean;
 use crate::routing::game::Game;
 use crate::support::error::{AtKey, Keyed, Result, error, fraction, non_negative};
@@ -176,17 +176,18 @@ impl ControlSection {
                 error!("the plan was made by another policy; remove either policy or plan"),
             ));
         }
+        let mut notes = Notes::default();
         let recruit = match &saved {
             Some(saved) => Recruit::ByPair(saved.1.shares.clone()),
             None if self.has_table() => {
-                let shares = read_shares(&self.recruit, &game.whole()).at("recruit")?;
+                let shares = read_shares(&self.recruit, &game.whole(), &mut notes).at("recruit")?;
                 Recruit::ByPair(game.demand().in_each_period(&shares))
             }
             None if self.recruits("optimal") => Recruit::Optimal { ceiling: self.ceiling },
             None => Recruit::Uniform,
         };
 
-        let mut warnings = Vec::new();
+        let mut warnings = notes.warnings;
         let mut share = self.peak_share().unwrap_or(0.0);
         if let Recruit::ByPair(shares) = &recruit {
             let listed = weighted_mean(shares, &game.demand().trips());

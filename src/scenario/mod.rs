@@ -2,6 +2,7 @@
 
 mod control;
 mod event;
+mod idle_keys;
 mod pairs;
 mod players;
 mod population;
@@ -15,15 +16,18 @@ use serde::{Deserialize, Serialize};
 pub use control::ControlSection;
 pub(crate) use control::Controlled;
 pub use event::EventSection;
+use idle_keys::IdleKeys;
 pub(crate) use players::check_constant;
 pub use players::{Joining, PlayersSection};
 pub use population::{Feedback, PopulationSection, RateSection, RuleName};
 pub use vehicles::IncidentSection;
 
 use crate::behaviour::Population;
+use crate::control::PolicyName;
 use crate::equilibrium::Target;
 use crate::io::formats::toml_file::TomlFile;
 use crate::io::formats::{Clip, DemandSource, Format, Loaded, NetworkSource, Provenance};
+use crate::model::network::Link;
 use crate::routing::game::Game;
 use crate::simulation::{Event, Start, check_shares};
 use crate::support::error::{AtKey, Error, Keyed, Result, error};
@@ -61,6 +65,9 @@ pub struct Scenario {
     /// Where it was read from, so that errors can name their line.
     #[serde(skip)]
     file: Option<Arc<TomlFile>>,
+    /// Its keys that have no effect, where that is no error.
+    #[serde(skip)]
+    pub(crate) warnings: Vec<String>,
 }
 
 /// `[routes]`.
@@ -148,6 +155,7 @@ impl Default for Scenario {
             players: None,
             output: OutputSection::default(),
             file: None,
+            warnings: Vec::new(),
         }
     }
 }
@@ -184,7 +192,46 @@ impl Scenario {
             absolute(&folder_of(key).join(&*path)).map(|found| *path = found).at(key)
         });
         found.map_err(|(key, error)| self.at(key, error))?;
-        self.complete_settings()
+        let idle = self.idle_keys();
+        let mut complete = self.complete_settings()?;
+        complete.warnings = idle.settle(complete.file.as_deref())?;
+        Ok(complete)
+    }
+
+    fn idle_keys(&mut self) -> IdleKeys {
+        let (mut idle, has_vehicles) =
+            (IdleKeys::default(), self.loading.model == LoadingModel::Events);
+        idle.of_sources(&mut self.network, &self.demand, self.seed);
+        idle.of_vehicles(self.vehicles.as_ref(), has_vehicles);
+        self.population.iter().enumerate().for_each(|(index, own)| idle.of_population(index, own));
+        self.control
+            .iter()
+            .for_each(|own| idle.of_control(own, has_vehicles, self.players.is_some()));
+        for (index, event) in self.event.iter().enumerate() {
+            idle.of_start(&format!("event.{index}"), Some(event.from_day), self.days);
+        }
+        for (index, incident) in self.incident.iter().enumerate() {
+            idle.of_start(&format!("incident.{index}"), incident.from_day, self.days);
+        }
+        idle
+    }
+
+    /// Checks the keys whose effect depends on the network, and returns the warnings on all keys.
+    pub(crate) fn check_effects(&self, game: &Game) -> Result<Vec<String>> {
+        let (mut idle, factors) = (IdleKeys::default(), game.factors());
+        let is_charged = |link: &Link| {
+            link.toll * factors.toll_factor + link.length * factors.distance_factor > 0.0
+        };
+        let may_charge = |own: &ControlSection| {
+            own.plan.is_some() || matches!(own.policy, Some(PolicyName::Tolls | PolicyName::Custom))
+        };
+        let is_free = !game.network().graph().edge_weights().any(is_charged)
+            && self.event.iter().all(|event| event.toll.is_none())
+            && !self.control.iter().any(may_charge);
+        for (index, own) in self.population.iter().enumerate() {
+            idle.of_value_of_time(index, own, is_free);
+        }
+        Ok([self.warnings.clone(), idle.settle(self.file.as_deref())?].concat())
     }
 
     /// The part of [`Self::complete`] that concerns no file. Doing it again changes nothing.
@@ -264,7 +311,7 @@ impl Scenario {
     pub(crate) fn demand_source(&self) -> DemandSource {
         let may_be_made_up = self.demand.path.is_none()
             && (self.demand.synthetic_trips.is_some()
-                || Format::of(&self.network.path).is_a_real_place());
+                || Format::of(&self.network.path).is_ok_and(Format::is_a_real_place));
         DemandSource {
             seed: self.demand.seed.or(may_be_made_up.then_some(self.seed)),
             ..self.demand.clone()

@@ -7,14 +7,16 @@ use rayon::prelude::*;
 use super::results::record::Record;
 use super::results::summary::Summary;
 use crate::calibration::learning_rates::{self, EMPTY_ROUTE_SHARE, Estimate, Fit};
-use crate::io::formats::read_observations;
+use crate::io::formats::{Notes, read_observations};
 use crate::io::table::Table;
 use crate::support::error::Result;
 
 /// Fits each player's learning rates to a file of observed choices.
 pub fn fit(observations: &Path) -> Result<Record> {
     let mut summary = Summary { sources: vec![observations.into()], ..Summary::new() };
-    let players = summary.timed("read", || read_observations(observations))?;
+    let mut notes = Notes::default();
+    let players = summary.timed("read", || read_observations(observations, &mut notes))?;
+    summary.warnings = notes.warnings;
     let fits: Vec<_> = summary.timed("fit", || {
         players
             .into_par_iter()

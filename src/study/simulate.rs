@@ -50,10 +50,12 @@ pub fn simulate(
 }
 
 fn read(network: &NetworkSource, trips: &Path) -> Result<(Loaded, Fleet)> {
-    let rows = formats::read_trip_rows(trips)?;
+    let mut notes = formats::Notes::default();
+    let rows = formats::read_trip_rows(trips, &mut notes)?;
     // Only the reader of maps asks which nodes are named.
     let named = LazyLock::new(|| rows.iter().flat_map(TripRow::nodes).collect::<FxHashSet<_>>());
     let mut model = formats::read_network(network, |name| named.contains(name))?;
+    model.provenance.warnings.extend(notes.warnings);
     let at = |row: &TripRow, error: Error| error.on_line(row.line).in_file(trips);
     let (mut demand, mut fleet, mut routes) =
         (DemandBuilder::default(), Fleet::default(), Vec::with_capacity(rows.len()));

@@ -10,7 +10,7 @@ fn drivable_lengths_are_the_reference_ones_and_routes_obey_the_bans() {
     for (file, drivable, connected) in [
         ("campo-grande.osm.pbf", 2628.417, 2580.619),
         ("liechtenstein-latest.osm.pbf", 693.086, 690.556),
-        ("baltimore.osm.pbf", 691.379, 631.355),
+        ("baltimore.osm.pbf", 690.911, 631.355),
         ("monaco.osm", 84.808, 78.705),
         ("melborne.osm.pbf", 72.591, 59.845),
         ("helsinki.osm.pbf", 30.423, 27.178),

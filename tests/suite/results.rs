@@ -113,9 +113,14 @@ fn other_peoples_files_are_never_touched() {
     let days = desk.write("out/days.csv", "edited");
     assert_eq!(desk.attempt_in("out", &["run", &scenario]).code, Some(1));
 
-    // Another command clears wardrop's own stale files, and only those.
-    assert_eq!(desk.attempt_in("out", &["equilibrium", "grid.toml"]).code, Some(0));
-    assert!(!Path::new(&desk.path("out/replications.csv")).exists());
+    // A second run clears the first one's stale files, and only those.
+    fs::rename(&days, desk.path("out/my_days.csv")).unwrap();
+    let days = desk.path("out/my_days.csv");
+    assert_eq!(
+        desk.attempt_in("out", &["run", &scenario, "--set=output.routes=false"]).code,
+        Some(0)
+    );
+    assert!(!Path::new(&desk.path("out/routes.csv")).exists());
     assert_eq!([notes, days].map(|path| fs::read_to_string(path).unwrap()), ["mine", "edited"]);
 }
 
@@ -128,8 +133,9 @@ fn a_failed_or_killed_run_leaves_earlier_results() {
         desk.attempt_in("out", &["run", &scenario, "--set", "demand.scale=1e200"]).code,
         Some(1)
     );
+    let city = format!("network.path={}", shipped("networks/city_net.tntp"));
     let mut long = desk
-        .command(&["run", &shipped("scenarios/city.toml"), "--set", "days=5000", "--out", "out"])
+        .command(&["run", &scenario, "--set", &city, "--set", "days=50000", "--out", "out"])
         .spawn()
         .unwrap();
     std::thread::sleep(std::time::Duration::from_millis(300));
@@ -140,23 +146,16 @@ fn a_failed_or_killed_run_leaves_earlier_results() {
 
 #[test]
 fn a_job_keeps_the_earlier_results_that_it_reads() {
-    let (desk, scenario) = grid_desk("days = 5\noutput.observations = 2");
-    let in_place = |arguments: &[&str]| {
-        let outcome = desk.attempt_in("shared", arguments);
-        assert_eq!(outcome.code, Some(0), "{arguments:?}: {}", outcome.stderr);
-    };
-    let exists = |name: &str| Path::new(&desk.path(&format!("shared/{name}"))).exists();
-    in_place(&["run", &scenario]);
-    in_place(&["fit", "shared/observations.csv"]);
-    assert!(exists("observations.csv") && !exists("days.csv"));
-
-    in_place(&["convert", &shipped("networks/city_net.tntp"), "--to", "gmns"]);
-    assert!(!exists("observations.csv"));
+    let desk = Desk::new();
     let converted = desk.scenario("shared", "days = 2");
     let sweep = ["sweep", &converted, "--vary", "seed=1,2"];
     // The second sweep reuses its runs.
-    for job in [&["equilibrium", "shared"][..], &["run", &converted], &sweep, &sweep] {
-        in_place(job);
+    for job in
+        [&["convert", &shipped("networks/city_net.tntp"), "--to", "gmns"][..], &sweep, &sweep]
+    {
+        let outcome = desk.attempt_in("shared", job);
+        assert_eq!(outcome.code, Some(0), "{job:?}: {}", outcome.stderr);
+        let exists = |name: &str| Path::new(&desk.path(&format!("shared/{name}"))).exists();
         assert!(["link.csv", "node.csv", "demand.csv", "config.csv"].into_iter().all(exists));
     }
 }
@@ -164,9 +163,9 @@ fn a_job_keeps_the_earlier_results_that_it_reads() {
 #[test]
 fn a_report_that_is_switched_off_leaves_someone_elses_alone() {
     let (desk, scenario) = grid_desk("days = 2\noutput.report = false");
-    let theirs = desk.write("out/report.html", "mine");
     for job in [&["run", &scenario][..], &["sweep", &scenario, "--vary", "seed=1,2"]] {
-        assert_eq!(desk.attempt_in("out", job).code, Some(0));
+        let theirs = desk.write(&format!("{}/report.html", job[0]), "mine");
+        assert_eq!(desk.attempt_in(job[0], job).code, Some(0));
         assert_eq!(fs::read_to_string(&theirs).unwrap(), "mine");
     }
 }

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::arguments::{Arguments, Command, Input, Whose};
-use super::{DONE, GAP_NOT_REACHED};
+use super::arguments::{Arguments, Command, Whose};
+use super::input::Input;
 use crate::control::PolicyName;
 use crate::io::formats::catalogue::{self, CATALOGUE};
 use crate::io::formats::{self, ExportFormat, text::stem};
@@ -14,6 +14,9 @@ use crate::scenario::{ControlSection, Scenario};
 use crate::study::{self, Record, Shard, ShardResults, Sweep};
 use crate::support::error::{Error, Result};
 use crate::support::progress::Progress;
+
+const DONE: u8 = 0;
+const GAP_NOT_REACHED: u8 = 3;
 
 /// What a command has to say once it is done.
 pub struct Outcome {
@@ -29,7 +32,9 @@ pub fn execute(arguments: &Arguments, progress: &dyn Progress) -> Result<Outcome
     let open = |input: &Path, suffix: &str, files: &[&str], wants_report: bool| {
         let wants_report = wants_report && !arguments.no_report;
         let files = [files, if wants_report { &[files::REPORT] } else { &[] }].concat();
-        Folder::open(&out(input, suffix), &files)
+        let job = (if suffix.is_empty() { "run" } else { suffix.trim_start_matches('-') }, input);
+        let open = if arguments.out.is_some() { Folder::for_job } else { Folder::first_free };
+        open(&out(input, suffix), job, &files)
     };
     let deliver = |folder: Folder, mut record: Record| {
         record.wants_report &= !arguments.no_report;
@@ -45,7 +50,8 @@ pub fn execute(arguments: &Arguments, progress: &dyn Progress) -> Result<Outcome
         Command::Sweep { scenario, vary, shard } => {
             let sweep = Sweep::read(&scenario.path, &scenario.set, vary)?;
             if let Some(shard) = *shard {
-                return sweep_shard(&sweep, shard, &out(&scenario.path, "-sweep"), progress);
+                let out = out(&scenario.path, "-sweep");
+                return sweep_shard((&sweep, &scenario.path), shard, &out, progress);
             }
             let folder = open(&scenario.path, "-sweep", files::SWEEP, sweep.wants_report())?;
             deliver(folder.clone(), sweep.run(&folder, progress)?)
@@ -82,7 +88,7 @@ pub fn execute(arguments: &Arguments, progress: &dyn Progress) -> Result<Outcome
         }
         #[cfg(feature = "play")]
         Command::Play(hosting) => {
-            let folder = open(&hosting.scenario.path, "-play", &[], false)?;
+            let folder = Folder::open(&out(&hosting.scenario.path, "-play"), &[])?;
             match super::hosting::host(hosting, &folder)? {}
         }
         Command::Inspect { input, json } => inspect(input, *json),
@@ -128,12 +134,13 @@ fn save(folder: &Folder, record: Record) -> Result<Outcome> {
 
 /// Each shard has a folder of its own, so that all can be given the same `--out`.
 fn sweep_shard(
-    sweep: &Sweep,
+    (sweep, scenario): (&Sweep, &Path),
     shard: Shard,
     out: &Path,
     progress: &dyn Progress,
 ) -> Result<Outcome> {
-    let folder = Folder::open(&out.join(shard.folder()), &[ShardResults::FILE])?;
+    let folder =
+        Folder::for_job(&out.join(shard.folder()), ("sweep", scenario), &[ShardResults::FILE])?;
     let results = sweep.run_shard(shard, &folder, progress)?;
     report::save_shard(&results, &folder)?;
     let warnings: BTreeSet<_> = results.summaries().flat_map(|run| &run.warnings).collect();

@@ -5,6 +5,7 @@ mod bars;
 mod commands;
 #[cfg(feature = "play")]
 mod hosting;
+mod input;
 mod simulate;
 
 use std::ffi::OsString;
@@ -19,9 +20,7 @@ use arguments::{Arguments, Command};
 use bars::Bars;
 use commands::Outcome;
 
-const DONE: u8 = 0;
 const FAILED: u8 = 1;
-const GAP_NOT_REACHED: u8 = 3;
 const INTERRUPTED: i32 = 130;
 
 /// Runs the command that the arguments give, the first being its own name, and returns its exit code.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::arguments::NetworkInput;
+use super::input::NetworkInput;
 use crate::io::formats::Name;
 use crate::scenario::IncidentSection;
 use crate::study::{self, Record};

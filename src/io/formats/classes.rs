@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::vocabulary::is_one_of;
 use crate::model::delay::{Bpr, Delay};
 use crate::support::error::{Result, error, non_negative, positive};
 
@@ -24,6 +25,16 @@ const DEFAULTS: [(&str, f64, f64, f64); 13] = [
     ("residential", 30.0, 1.0, 500.0),
     ("living_street", 10.0, 1.0, 300.0),
 ];
+
+/// Kinds of way that are no roads for cars, in OpenStreetMap's words and in planners'.
+const NOT_FOR_CARS: &str = "footway footpath path sidewalk crosswalk crossing pedestrian steps walk \
+    walkway corridor elevator platform cycleway bikeway bike bike_path shared_use_path trail \
+    bridleway rail railway tram subway aeroway busway bus_guideway raceway construction proposed";
+
+/// Whether a list such as `primary;footway` has a kind of way that cars cannot use.
+pub fn is_closed_to_cars(kinds: &str) -> bool {
+    kinds.split(';').any(|kind| is_one_of(kind, NOT_FOR_CARS))
+}
 
 /// One `[network.classes.NAME]`: changes to a class's defaults.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -91,7 +102,19 @@ impl Classes {
         self.0.iter().find(|class| class.name == name).copied()
     }
 
-    /// The class nearest to a planning model's facility type.
+    /// The highest of the classes in a list such as `primary;residential`.
+    pub fn highest(&self, list: &str) -> Option<Class> {
+        self.0.iter().find(|class| list.split(';').any(|name| name == class.name)).copied()
+    }
+
+    /// The class for a road of which only the speed is known.
+    pub fn by_speed(&self, kmh: f64) -> Class {
+        let roads = self.0.iter().filter(|class| !class.name.ends_with("_link"));
+        let nearest = roads.min_by(|a, b| (a.speed - kmh).abs().total_cmp(&(b.speed - kmh).abs()));
+        *nearest.expect("there are classes")
+    }
+
+    /// The class nearest to a planning model's facility type, or to any `highway` of OpenStreetMap.
     pub fn like(&self, facility: &str) -> Class {
         let facility = facility.to_lowercase();
         let words = [
@@ -103,12 +126,15 @@ impl Classes {
             ("arterial", "primary"),
             ("collector", "tertiary"),
             ("local", "residential"),
+            ("busway", "unclassified"),
+            ("service", "living_street"),
+            ("track", "living_street"),
         ];
         let likeness = words
             .iter()
             .find(|(word, _)| facility.contains(word))
             .map_or("secondary", |word| word.1);
-        self.get(&facility).or(self.get(likeness)).expect("those are all classes")
+        self.highest(&facility).or(self.get(likeness)).expect("those are all classes")
     }
 
     /// The whole table, as a scenario would give it.

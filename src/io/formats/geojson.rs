@@ -7,8 +7,6 @@ use serde::ser::{SerializeMap, SerializeStruct};
 use serde::{Serialize, Serializer};
 use serde_json::json;
 
-use super::export::Export;
-use super::load::Model;
 use super::source::Clip;
 use super::text::parse_file;
 use crate::io::table::{Cell, Table};
@@ -16,7 +14,7 @@ use crate::model::network::units::WGS_84;
 use crate::model::network::{LinkId, Network};
 use crate::support::error::{Result, error};
 
-fn parse(text: &str) -> Result<geojson::GeoJson> {
+pub(super) fn parse(text: &str) -> Result<geojson::GeoJson> {
     serde_json::from_str(text)
         .map_err(|cause| error!("this is not GeoJSON: {cause}").on_line(cause.line().max(1)))
 }
@@ -64,21 +62,6 @@ pub fn read_positions(text: &str, network: &mut Network) -> Result<()> {
     Ok(())
 }
 
-pub fn export(model: &Model) -> Result<Export> {
-    let network = &model.network;
-    if !network.is_placed() {
-        return Err(error!("GeoJSON needs coordinates, and the network has none"));
-    }
-    let mut bytes = Vec::new();
-    write_links(&mut bytes, network, &Table::of_links(network).with_roads(network), false)
-        .map_err(crate::Error::new)?;
-    let mut export = Export { files: vec![("links.geojson".into(), bytes)], ..Export::default() };
-    if network.units.epsg.is_none_or(|code| code == 0) {
-        export.warnings.push("the coordinates are in no known system, so a GIS cannot place them on the Earth; name theirs with --epsg".into());
-    }
-    Ok(export)
-}
-
 struct Feature<'a> {
     network: &'a Network,
     table: &'a Table,
@@ -110,7 +93,7 @@ impl Serialize for Properties<'_> {
             properties.serialize_entry::<_, Cell>(name, &column.cell(row, Some(network)))?;
         }
         if is_synthetic {
-            properties.serialize_entry(super::SYNTHETIC, &true)?;
+            properties.serialize_entry(super::vocabulary::SYNTHETIC, &true)?;
         }
         properties.end()
     }

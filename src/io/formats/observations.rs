@@ -4,8 +4,8 @@ use std::path::Path;
 
 use rustc_hash::FxHashMap;
 
-use super::table::Table;
-use super::text::parse_file;
+use super::notes::Notes;
+use super::table::read_table;
 use crate::calibration::learning_rates::Choice;
 use crate::support::error::{Result, error, non_negative};
 
@@ -42,13 +42,12 @@ impl Names {
 }
 
 /// Each player's name and choices, in the order of the file.
-pub fn read_observations(path: &Path) -> Result<Vec<(String, Vec<Choice>)>> {
-    parse_file(path, |text| {
-        let table = Table::new(text, &[&["player"], &["day"], &["route"], &["share"], &["loss"]])?;
-        let column = |name| table.column(&[name]);
+pub fn read_observations(path: &Path, notes: &mut Notes) -> Result<Vec<(String, Vec<Choice>)>> {
+    read_table(path, &["player", "day", "route", "share", "loss"], notes, |table, _| {
+        let column = |name| table.column(name);
         let (player, day, route) = (column("player")?, column("day")?, column("route")?);
         let (share, loss) = (column("share")?, column("loss")?);
-        let moved = table.optional(&["moved"])?;
+        let moved = table.optional("moved")?;
         let (mut players, mut routes, mut entries) =
             (Names::default(), Names::default(), Vec::new());
         table.for_each_row(|row| {

@@ -1,15 +1,21 @@
 //! What every reader of networks returns.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
 use crate::model::demand::DemandBuilder;
-use crate::model::network::Network;
+use crate::model::network::{Network, NodeId};
+
+/// Ends the id of the second direction of an undirected link.
+pub const BACK: &str = ":back";
+/// The reason for leaving out links whose modes or kind exclude cars.
+pub const CLOSED: &str = "links that are not open to cars";
 
 /// Values that change costs or demand, where a file or the catalogue states them.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Tags {
+pub struct Factors {
     pub toll_factor: Option<f64>,
     pub distance_factor: Option<f64>,
     pub demand_multiplier: Option<f64>,
@@ -17,8 +23,8 @@ pub struct Tags {
     pub is_synthetic: bool,
 }
 
-impl Tags {
-    /// These tags, with `other` filling the gaps.
+impl Factors {
+    /// These values, with `other` filling the gaps.
     pub fn or(self, other: Self) -> Self {
         Self {
             toll_factor: self.toll_factor.or(other.toll_factor),
@@ -67,13 +73,37 @@ impl Import {
     }
 }
 
+/// Where a point joins the roads.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Snapped {
+    At(NodeId),
+    /// Its road has no connection with the rest.
+    CutOff,
+    FarAway,
+}
+
+/// A point further than this from every road is not on the network.
+pub const SNAP_LIMIT_METRES: f64 = 2000.0;
+
+/// The ends of the trips. A reader that merges chains of links keeps a node for each.
+#[derive(Clone, Copy)]
+pub struct TripEnds<'a> {
+    pub is_named: &'a dyn Fn(&str) -> bool,
+    /// In longitude and latitude.
+    pub points: &'a [[f64; 2]],
+}
+
 /// A network, with whatever else its file holds.
 #[derive(Default)]
 pub struct Roads {
     pub network: Network,
-    pub tags: Tags,
+    pub factors: Factors,
     /// The zones are the nodes from 1 to this, where the file numbers them so.
     pub zones: Option<u64>,
     pub trips: Option<DemandBuilder>,
+    /// The tables of trips that the network's files name, each with the cars that a trip counts as.
+    pub trip_tables: Vec<(PathBuf, f64)>,
+    /// Where the reader has put each of the points that trips start or end at, if it does so.
+    pub snapped: Vec<Snapped>,
     pub import: Import,
 }

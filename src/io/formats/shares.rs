@@ -2,19 +2,18 @@
 
 use std::path::Path;
 
-use super::table::Table;
-use super::text::parse_file;
+use super::notes::Notes;
+use super::table::read_table;
+use super::vocabulary::{DESTINATION, ORIGIN};
 use crate::routing::game::Game;
 use crate::support::error::{Result, error, fraction};
 
 /// Each pair's share. Pairs that are not listed have none, and rows for pairs without trips
 /// recruit nobody.
-pub fn read_shares(path: &Path, game: &Game) -> Result<Vec<f64>> {
+pub fn read_shares(path: &Path, game: &Game, notes: &mut Notes) -> Result<Vec<f64>> {
     let (network, positions) = (game.network(), game.demand().positions());
-    parse_file(path, |text| {
-        let names: [&[_]; 3] =
-            [&["origin", "from"], &["destination", "to"], &["share", "recruited_share"]];
-        let table = Table::new(text, &names)?;
+    let names = [ORIGIN, DESTINATION, "share recruited_share"];
+    read_table(path, &names, notes, |table, _| {
         let [origin, destination, share] =
             [table.column(names[0])?, table.column(names[1])?, table.column(names[2])?];
         let mut listed: Vec<Option<(usize, f64)>> = vec![None; positions.len()];

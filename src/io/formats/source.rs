@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::catalogue::CATALOGUE;
 use super::classes::{ClassSection, Classes};
+use super::format::Format;
+use super::text::{extension, table_in};
+use crate::model::network::crs::WGS_84;
 use crate::model::network::units::{self, Units};
 use crate::support::error::{AtKey, Keyed, Result, error, non_negative, positive};
 
@@ -28,6 +31,12 @@ pub struct NetworkSource {
     pub speed_unit: Option<String>,
     /// The EPSG code of its coordinates.
     pub epsg: Option<u32>,
+    /// What its capacities are counted over. By default, what its format says.
+    pub capacity_per: Option<CapacityPer>,
+    /// Whether routes may pass through the nodes of zones. By default, what its files say.
+    pub through_zones: Option<bool>,
+    /// The layer of a GeoPackage, or the sheet of a workbook, that holds the links.
+    pub layer: Option<String>,
     /// The area to keep of an OpenStreetMap file.
     pub clip: Option<Clip>,
     /// Changes to the defaults of the road classes.
@@ -48,34 +57,15 @@ pub enum Clip {
     File(PathBuf),
 }
 
-/// The formats of networks.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+/// What a table's capacities are counted over.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
-#[allow(missing_docs)]
-pub enum Format {
-    Tntp,
-    Osm,
-    Gmns,
-    Wardrop,
-    Graph,
-}
-
-impl Format {
-    /// Whether files of this format describe roads that exist, so that trips can be made up for them.
-    pub(crate) fn is_a_real_place(self) -> bool {
-        matches!(self, Self::Osm | Self::Gmns | Self::Graph)
-    }
-
-    pub(crate) fn of(path: &Path) -> Self {
-        match super::text::extension(path).as_str() {
-            _ if path.is_dir() => Self::Gmns,
-            "pbf" | "osm" | "xml" => Self::Osm,
-            "toml" => Self::Wardrop,
-            "json" => Self::Graph,
-            "csv" => Self::Gmns,
-            _ => Self::Tntp,
-        }
-    }
+pub enum CapacityPer {
+    /// One lane
+    Lane,
+    /// All lanes in one direction
+    Link,
 }
 
 impl NetworkSource {
@@ -100,6 +90,49 @@ impl NetworkSource {
         Classes::new(&self.classes).map(drop).at("classes")
     }
 
+    /// Clears the keys that mean nothing for a format, and returns each that was set with the reason.
+    pub(crate) fn clear_idle_keys(&mut self, format: Format) -> Vec<(&'static str, &'static str)> {
+        let has_own_units = matches!(format, Format::Osm | Format::Matsim | Format::Sumo);
+        let has_layers = format == Format::GeoPackage || extension(&self.path).starts_with("xls");
+        let counts_lanes = format.is_tabular() || format == Format::Tntp;
+        let own_units = "the format has units of its own";
+        let keys = [
+            ("time_unit", has_own_units && self.time_unit.take().is_some(), own_units),
+            ("length_unit", has_own_units && self.length_unit.take().is_some(), own_units),
+            (
+                "epsg",
+                format == Format::Osm && self.epsg.take_if(|code| *code != WGS_84).is_some(),
+                own_units,
+            ),
+            (
+                "speed_unit",
+                !format.is_tabular() && self.speed_unit.take().is_some(),
+                "only a table of links has speeds with no unit",
+            ),
+            (
+                "capacity_per",
+                !counts_lanes && self.capacity_per.take().is_some(),
+                "the format says what its capacities are counted over",
+            ),
+            (
+                "layer",
+                !has_layers && self.layer.take().is_some(),
+                "only a GeoPackage or a workbook has layers",
+            ),
+            (
+                "clip",
+                format != Format::Osm && self.clip.take().is_some(),
+                "only OpenStreetMap files can be clipped",
+            ),
+            (
+                "classes",
+                !format.has_classes() && !std::mem::take(&mut self.classes).is_empty(),
+                "the format has no road classes",
+            ),
+        ];
+        keys.into_iter().filter(|key| key.1).map(|(key, _, cause)| (key, cause)).collect()
+    }
+
     pub(super) fn units(&self) -> Result<Units> {
         Units::named(self.time_unit.as_deref(), self.length_unit.as_deref(), self.epsg)
     }
@@ -112,7 +145,7 @@ impl NetworkSource {
     pub(crate) fn locate(&self, folder: &Path) -> Result<PathBuf> {
         let path = folder.join(&self.path);
         // A folder of results may well have the network's name, and is no network.
-        let is_network = path.is_file() || super::gmns::table_in(&path, "link").is_some();
+        let is_network = path.is_file() || table_in(&path, "link").is_some();
         if !is_network && let Some(found) = CATALOGUE.locate(&self.path) {
             return found;
         }
@@ -130,9 +163,9 @@ impl NetworkSource {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, default)]
 pub struct DemandSource {
-    /// A TNTP, CSV or OMX file. By default, the trips in or beside the network.
+    /// A TNTP or OMX file, or a table. By default, the trips in or beside the network.
     pub path: Option<PathBuf>,
-    /// Which matrix of an OMX file, or which column of a table, holds the trips.
+    /// Which matrix of an OMX file, or which sheet or column of a table, holds the trips.
     pub matrix: Option<String>,
     /// Which lookup of an OMX file holds the zones.
     pub lookup: Option<String>,

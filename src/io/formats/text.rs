@@ -1,29 +1,33 @@
 //! Files as text, and the numbers in them.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use bzip2::read::MultiBzDecoder;
 use flate2::read::MultiGzDecoder;
 
 use crate::support::error::{Error, Result, error};
 
 /// The largest input file, in bytes.
 const FILE_LIMIT: u64 = 4 << 30;
+/// Files are unzipped in steps of so many bytes. A step that is all blank is refused.
+const STEP: u64 = 4 << 20;
 /// How much of a bad value an error repeats.
 const QUOTE_LIMIT: usize = 40;
 
-fn unreadable(path: &Path, cause: std::io::Error) -> Error {
+pub fn unreadable(path: &Path, cause: std::io::Error) -> Error {
     error!(Io: "cannot read the file: {cause}").in_file(path)
 }
 
-/// A file's name in lower case, without any `.gz`.
-fn plain_name(path: &Path) -> String {
+/// A file's name in lower case, without any `.gz` or `.bz2`.
+pub fn plain_name(path: &Path) -> String {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    name.strip_suffix(".gz").unwrap_or(&name).into()
+    name.strip_suffix(".gz").or(name.strip_suffix(".bz2")).unwrap_or(&name).into()
 }
 
-/// In lower case, and before any `.gz`.
+/// In lower case, and before any `.gz` or `.bz2`.
 pub fn extension(path: &Path) -> String {
     plain_name(path).rsplit_once('.').map_or_else(String::new, |(_, extension)| extension.into())
 }
@@ -31,14 +35,15 @@ pub fn extension(path: &Path) -> String {
 /// What a network or a scenario is called, after its file.
 pub fn stem(path: &Path) -> String {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let endings = [".gz", ".pbf", ".osm", ".xml", ".tntp", ".toml", ".csv", "_net"];
+    let endings =
+        ".gz .bz2 .pbf .osm .xml .net .tntp .toml .csv .xlsx .graphml .geojson .shp .gpkg _net";
     let stem = endings
-        .iter()
+        .split(' ')
         .fold(name.as_ref(), |name, ending| name.strip_suffix(ending).unwrap_or(name));
     if stem.is_empty() { "network" } else { stem }.into()
 }
 
-/// The file in a folder with the first of these names, in any letter case, gzipped or not.
+/// The file in a folder with the first of these names, in any letter case, zipped or not.
 pub fn find_file(folder: &Path, names: &[String]) -> Option<PathBuf> {
     names.iter().map(|name| folder.join(name)).find(|path| path.is_file()).or_else(|| {
         let mut files: Vec<_> = folder
@@ -55,38 +60,57 @@ pub fn find_file(folder: &Path, names: &[String]) -> Option<PathBuf> {
     })
 }
 
-/// A file's bytes, unzipped if its name ends in `.gz`.
+/// The CSV file of a table such as `link`, whose name may also be the plural.
+pub fn table_in(folder: &Path, table: &str) -> Option<PathBuf> {
+    find_file(folder, &[format!("{table}.csv"), format!("{table}s.csv")])
+}
+
+/// A file's bytes, unzipped if its name ends in `.gz` or `.bz2`.
 pub fn open(path: &Path) -> Result<Box<dyn Read>> {
     let file = File::open(path).map_err(|cause| unreadable(path, cause))?;
-    let is_zipped = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gz"));
-    Ok(if is_zipped { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) })
+    Ok(match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+        Some("gz") => Box::new(MultiGzDecoder::new(file)),
+        Some("bz2") => Box::new(MultiBzDecoder::new(file)),
+        _ => Box::new(file),
+    })
 }
 
 pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
     let size = path.metadata().map_err(|cause| unreadable(path, cause))?.len();
+    let (mut file, mut bytes) = (open(path)?, Vec::new());
+    while size.max(bytes.len() as u64) <= FILE_LIMIT {
+        let start = bytes.len();
+        bytes.reserve((size as usize + 1).saturating_sub(start));
+        let count = file.by_ref().take(STEP).read_to_end(&mut bytes);
+        if (count.map_err(|cause| unreadable(path, cause))? as u64) < STEP {
+            return Ok(bytes);
+        }
+        if bytes.len() as u64 > size && bytes[start..].trim_ascii_start().is_empty() {
+            let cause = error!(Limit: "unzipped, it passes the limit of {} MiB of blank space in a row", STEP >> 20);
+            return Err(cause.in_file(path));
+        }
+    }
+    Err(error!(Limit: "the file passes the limit of {} GiB", FILE_LIMIT >> 30).in_file(path))
+}
+
+/// The start of a file, from which its format can be told.
+pub fn read_start(path: &Path) -> Result<String> {
     let mut bytes = Vec::new();
-    if size <= FILE_LIMIT {
-        bytes.reserve_exact(size as usize + 1);
-        open(path)?
-            .take(FILE_LIMIT + 1)
-            .read_to_end(&mut bytes)
-            .map_err(|cause| unreadable(path, cause))?;
-    }
-    if size.max(bytes.len() as u64) > FILE_LIMIT {
-        return Err(
-            error!(Limit: "the file passes the limit of {} GiB", FILE_LIMIT >> 30).in_file(path)
-        );
-    }
-    Ok(bytes)
+    open(path)?.take(1 << 16).read_to_end(&mut bytes).map_err(|cause| unreadable(path, cause))?;
+    Ok(decoded(&bytes).into_owned())
+}
+
+fn decoded(bytes: &[u8]) -> Cow<'_, str> {
+    let text = encoding_rs::UTF_8.decode(bytes).0;
+    // Spreadsheets on the Mac can end lines with a carriage return alone.
+    if text.contains('\n') { text } else { text.replace('\r', "\n").into() }
 }
 
 /// Runs `parse` on a file's text, and names the file in any error.
 pub fn parse_file<T>(path: &Path, parse: impl FnOnce(&str) -> Result<T>) -> Result<T> {
     let bytes = read_bytes(path)?;
-    let text = encoding_rs::UTF_8.decode(&bytes).0;
-    // Spreadsheets on the Mac can end lines with a carriage return alone.
-    let text = if text.contains('\n') { text } else { text.replace('\r', "\n").into() };
-    parse(&text).map_err(|error| error.in_file(path))
+    // DOS programs end their files with this mark.
+    parse(decoded(&bytes).trim_end_matches('\u{1a}')).map_err(|error| error.in_file(path))
 }
 
 /// The line, from 1, that a byte of `text` is on.

@@ -87,10 +87,18 @@ impl TomlFile {
         })
     }
 
+    /// Whether the text itself has a key.
+    pub fn has(&self, key: &str) -> bool {
+        self.line_of(key).1
+    }
+
+    /// Whether a key, or a part of it, was set from outside.
+    pub fn is_overridden(&self, key: &str) -> bool {
+        self.overrides.iter().any(|(set, _)| within(key, set) || within(set, key))
+    }
+
     /// Places an error at a key, or at the nearest enclosing one that is written down.
     pub fn at(&self, key: &str, error: Error) -> Error {
-        let within =
-            |inner: &str, outer: &str| format!("{inner}.").starts_with(&format!("{outer}."));
         let (line, written) = self.line_of(key);
         let sets_key = |set: &str| within(key, set) || (!written && within(set, key));
         match self.overrides.iter().rev().find(|(set, _)| sets_key(set)) {
@@ -116,6 +124,11 @@ impl TomlFile {
         }
         (line, true)
     }
+}
+
+/// Whether a key is another, or a part of it.
+fn within(inner: &str, outer: &str) -> bool {
+    format!("{inner}.").starts_with(&format!("{outer}."))
 }
 
 fn syntax_error(text: &str, failure: &toml::de::Error) -> Error {
@@ -186,9 +199,13 @@ fn reworded(key: &str, message: &str) -> Error {
     }
 }
 
-/// Suggests the nearest of the known names.
+/// Lists the known names, and suggests one if it is within a slip of the pen of the one given.
 pub fn advice(given: &str, known: &[&str]) -> String {
-    let likeness = |name: &&&str| (1e6 * strsim::jaro_winkler(&given.to_lowercase(), name)) as u32;
-    let nearest = known.iter().max_by_key(likeness).copied().unwrap_or_default();
-    format!("did you mean `{nearest}`? (known: {})", known.join(", "))
+    let given = given.to_lowercase();
+    let slips = |name: &&&str| strsim::damerau_levenshtein(&given, name);
+    let is_near = |name: &&&str| slips(name) <= name.len().max(given.len()).div_ceil(4).min(3);
+    match known.iter().filter(is_near).min_by_key(slips) {
+        Some(nearest) => format!("did you mean `{nearest}`? (known: {})", known.join(", ")),
+        None => format!("known: {}", known.join(", ")),
+    }
 }

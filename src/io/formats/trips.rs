@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use super::table::Table;
-use super::text::parse_file;
+use super::notes::Notes;
+use super::table::{Column, Table, read_table};
+use super::vocabulary::{self, TRIP_ID, TRIPS};
 use crate::model::delay::DelayFunction;
 use crate::model::network::{LinkId, Network, NodeId};
 use crate::support::error::{Result, error, non_negative};
@@ -28,18 +29,20 @@ pub struct TripRow {
     names: [String; 2],
 }
 
-pub fn read_trip_rows(path: &Path) -> Result<Vec<TripRow>> {
-    parse_file(path, |text| {
-        let table = Table::new(text, &[&["depart_s"], &["nodes", "links", "origin"]])?;
-        let (depart, vehicles) = (table.column(&["depart_s"])?, table.optional(&["vehicles"])?);
-        let lists = [
-            (Given::Nodes, table.optional(&["nodes"])?),
-            (Given::Links, table.optional(&["links"])?),
-        ];
-        let ends = table
-            .optional(&["origin"])?
-            .map(|origin| Ok([origin, table.column(&["destination"])?]))
-            .transpose()?;
+const DEPARTURE: &str = "depart_s departure_s departure_time_s";
+
+pub fn read_trip_rows(path: &Path, notes: &mut Notes) -> Result<Vec<TripRow>> {
+    read_table(path, &[DEPARTURE], notes, |table, _| {
+        let (depart, vehicles) = (table.column(DEPARTURE)?, table.optional(TRIPS)?);
+        let lists =
+            [(Given::Nodes, table.optional("nodes")?), (Given::Links, table.optional("links")?)];
+        let ends = end_columns(table)?;
+        if ends.is_none() && !table.has("nodes links") {
+            let cause =
+                error!("the header lacks the column nodes, links, or origin and destination");
+            return Err(table.at_header(cause));
+        }
+        table.harmless(TRIP_ID);
         let (mut rows, mut total) = (Vec::new(), 0.0);
         table.for_each_row(|row| {
             let list = lists.iter().find_map(|&(given, column)| Some((given, row.given(column)?)));
@@ -72,6 +75,17 @@ pub fn read_trip_rows(path: &Path) -> Result<Vec<TripRow>> {
     })
 }
 
+fn end_columns<'a>(table: &'a Table) -> Result<Option<[Column<'a>; 2]>> {
+    use vocabulary::{DESTINATION, DESTINATION_NODE, DESTINATION_ZONE};
+    use vocabulary::{ORIGIN, ORIGIN_NODE, ORIGIN_ZONE};
+    let names =
+        [[ORIGIN, DESTINATION], [ORIGIN_ZONE, DESTINATION_ZONE], [ORIGIN_NODE, DESTINATION_NODE]];
+    let found = names.into_iter().find(|[origin, _]| table.has(origin));
+    found
+        .map(|[origin, destination]| Ok([table.column(origin)?, table.column(destination)?]))
+        .transpose()
+}
+
 /// An origin and a destination.
 type Ends = (NodeId, NodeId);
 
@@ -94,13 +108,7 @@ impl TripRow {
                     None,
                 ));
             }
-            Given::Links => words
-                .map(|word| {
-                    network
-                        .link(word)
-                        .or_else(|error| network.link(&word.replace("%20", " ")).or(Err(error)))
-                })
-                .collect::<Result<Vec<_>>>()?,
+            Given::Links => words.map(|word| network.link_of_word(word)).collect::<Result<_>>()?,
             Given::Nodes => {
                 let (mut links, mut last) = (Vec::with_capacity(self.names[0].len() / 2), None);
                 for word in words {

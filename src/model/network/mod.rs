@@ -1,22 +1,23 @@
 //! The roads: nodes and directed links, in the order and under the names that the input gave.
 
+pub(crate) mod crs;
 mod turns;
 pub mod units;
 
 use std::borrow::Cow;
 
-use petgraph::graph::{DiGraph, EdgeIndex, NodeIndex};
+use petgraph::Direction::Incoming;
+use petgraph::graph::{DiGraph, NodeIndex};
+use petgraph::visit::EdgeRef;
 use rustc_hash::FxHashMap;
 
 use crate::model::delay::Delay;
 use crate::support::error::{Result, error, non_negative};
-pub use turns::{Bans, LaneUse};
+pub use turns::{Bans, LaneUse, LinkId};
 use units::Units;
 
 /// A node's position in its network.
 pub type NodeId = NodeIndex<u32>;
-/// A link's position in its network.
-pub type LinkId = EdgeIndex<u32>;
 
 /// The most nodes, and the most links, that a network may have.
 pub const SIZE_LIMIT: usize = 20_000_000;
@@ -67,6 +68,8 @@ pub struct Road {
     pub lanes: Option<f64>,
     /// The turns that each lane at its head allows, from the left, if the input says.
     pub turn_lanes: Vec<LaneUse>,
+    /// Whether only trips that start or end on such roads may use it.
+    pub is_destination_only: bool,
     /// The points between its two nodes.
     pub shape: Vec<[f64; 2]>,
     /// The OpenStreetMap ways that it runs along.
@@ -143,9 +146,24 @@ impl Network {
         Ok(())
     }
 
+    /// Says where the vehicles in each lane at a link's head may go, from the left.
+    pub fn set_turn_lanes(&mut self, link: LinkId, lanes: Vec<LaneUse>) {
+        self.graph[link].road.get_or_insert_default().turn_lanes = lanes;
+    }
+
+    /// Takes the coordinates from every node.
+    pub(crate) fn forget_positions(&mut self) {
+        self.graph.node_weights_mut().for_each(|node| node.position = None);
+    }
+
     /// Lets routes start and end at a node, but not pass through it.
     pub fn forbid_passing(&mut self, node: NodeId) {
         self.graph[node].passable = false;
+    }
+
+    /// Lets routes pass through a node, or not.
+    pub(crate) fn set_passable(&mut self, node: NodeId, is_passable: bool) {
+        self.graph[node].passable = is_passable;
     }
 
     /// Forbids routes to take these links one after another.
@@ -191,6 +209,11 @@ impl Network {
     /// An end of trips: the zone of this name, or else the node.
     pub fn place_named(&self, name: &str) -> Result<NodeId> {
         self.find_zone(name).map_or_else(|| self.node(name), Ok)
+    }
+
+    /// The link that the input gave this id.
+    pub(crate) fn find_link(&self, id: &str) -> Option<LinkId> {
+        self.links_by_name.get(id).copied()
     }
 
     /// The link that results and messages call by this name.
@@ -261,6 +284,18 @@ impl Network {
         }
     }
 
+    /// The inverse of [`Self::link_word`]. It also takes an id as it is.
+    pub fn link_of_word(&self, word: &str) -> Result<LinkId> {
+        let Some((start, rest)) = word.split_once('%') else { return self.link(word) };
+        let unescaped = |part: &str| {
+            let (code, rest) = part.split_at_checked(2)?;
+            Some(format!("{}{rest}", char::from(u8::from_str_radix(code, 16).ok()?)))
+        };
+        let rest: Option<String> = rest.split('%').map(unescaped).collect();
+        rest.and_then(|rest| self.link(&format!("{start}{rest}")).ok())
+            .map_or_else(|| self.link(word), Ok)
+    }
+
     /// A route as its links' words, separated by spaces.
     pub fn route_words(&self, links: impl IntoIterator<Item = LinkId>) -> String {
         links.into_iter().map(|link| self.link_word(link)).collect::<Vec<_>>().join(" ")
@@ -274,6 +309,7 @@ impl Network {
             class: String::new(),
             lanes: None,
             turn_lanes: Vec::new(),
+            is_destination_only: false,
             shape: Vec::new(),
             ways: Vec::new(),
             defaulted: [0.0; 3],
@@ -285,6 +321,15 @@ impl Network {
     pub fn ends(&self, link: LinkId) -> (NodeId, NodeId) {
         let edge = &self.graph.raw_edges()[link.index()];
         (edge.source(), edge.target())
+    }
+
+    /// Every pair of a link into a node and a link out of it.
+    pub(crate) fn turns_at(&self, node: NodeId) -> Vec<[LinkId; 2]> {
+        let mut turns: Vec<_> = (self.graph.edges_directed(node, Incoming))
+            .flat_map(|into| self.graph.edges(node).map(move |out| [into.id(), out.id()]))
+            .collect();
+        turns.sort_unstable();
+        turns
     }
 
     /// The points along a link, from its tail to its head; none unless both are placed.

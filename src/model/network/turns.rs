@@ -5,7 +5,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::LinkId;
+/// A link's position in its network.
+pub type LinkId = petgraph::graph::EdgeIndex<u32>;
 
 /// Where the vehicles in one lane may go at the head of its link.
 #[derive(Debug, Clone, PartialEq)]

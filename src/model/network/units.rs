@@ -1,5 +1,7 @@
 //! What a network's numbers mean in the world.
 
+use super::crs;
+pub use super::crs::{WGS_84, metres_between};
 use crate::model::time::{Seconds, TimeUnit};
 use crate::support::error::{Result, error};
 
@@ -17,8 +19,11 @@ pub const LENGTH: Kind = &[
     (&["foot", "feet", "ft"], 0.3048),
 ];
 /// Units of speed.
-pub const SPEED: Kind =
-    &[(&["km/h", "kph", "kmh", "kmph"], 1.0 / 3.6), (&["mph", "mi/h"], 0.44704), (&["m/s"], 1.0)];
+pub const SPEED: Kind = &[
+    (&["km/h", "kph", "kmh", "kmph", "km/hr"], 1.0 / 3.6),
+    (&["mph", "mi/h"], 0.44704),
+    (&["m/s", "mps"], 1.0),
+];
 
 /// The size of a unit such as `miles` or `0.01 hour`.
 pub fn size_of(kind: Kind, text: &str) -> Result<f64> {
@@ -43,16 +48,6 @@ pub fn name_of(kind: Kind, size: f64) -> String {
     kind.iter()
         .find(|unit| unit.1 == size)
         .map_or_else(|| format!("{size} {}", kind[0].0[0]), |unit| unit.0[0].into())
-}
-
-/// The EPSG code of longitude and latitude.
-pub const WGS_84: u32 = 4326;
-const EARTH_RADIUS_METRES: f64 = 6_371_008.8;
-
-/// The great-circle distance between two points of longitude and latitude.
-pub fn metres_between(from: [f64; 2], to: [f64; 2]) -> f64 {
-    use geo::{Distance, HaversineMeasure, Point};
-    HaversineMeasure::new(EARTH_RADIUS_METRES).distance(Point::from(from), Point::from(to))
 }
 
 /// A network's units, as far as they are known.
@@ -97,7 +92,7 @@ impl Units {
 
     /// Whether coordinates are longitude and latitude.
     pub fn is_geographic(self) -> bool {
-        self.epsg == Some(WGS_84)
+        self.epsg.is_some_and(crs::is_geographic)
     }
 }
 

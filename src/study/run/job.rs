@@ -136,6 +136,7 @@ impl Study {
         let game =
             by_period.map_or_else(|| whole.clone(), |demand| Arc::new(whole.with_demand(demand)));
         let mut populations = scenario.populations(&game)?;
+        summary.warnings.extend(scenario.check_effects(&whole)?);
         for (position, learner) in rules {
             let count = populations.len();
             let missing = || {

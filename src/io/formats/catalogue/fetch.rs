@@ -5,12 +5,16 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Entry, checksum};
+use ureq::tls::{Certificate, RootCerts};
+
+use super::entry::{Entry, checksum};
 use crate::support::error::{Result, error};
 use crate::support::progress::Progress;
 
 /// No catalogued file is larger, in bytes.
 const SIZE_LIMIT: u64 = 256 << 20;
+/// A download is given up when nothing has happened for so long.
+const PATIENCE: Duration = Duration::from_secs(20);
 
 impl Entry {
     /// Downloads into `folder` the files that it lacks, from under `address`. A file appears only
@@ -45,7 +49,9 @@ impl Entry {
             }
             let keep = || -> std::io::Result<()> {
                 std::fs::create_dir_all(folder)?;
-                let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+                // Unlike a temporary file, which only its owner may read, it gets the usual permissions.
+                let create = |path: &Path| std::fs::File::create_new(path);
+                let mut draft = tempfile::Builder::new().make_in(folder, create)?;
                 draft.write_all(&bytes)?;
                 Ok(draft.persist_noclobber(&path).map(drop)?)
             };
@@ -55,13 +61,23 @@ impl Entry {
     }
 }
 
+/// Trusts the system's certificates, or Mozilla's on a system that has none.
 #[expect(deprecated, reason = "the other provider would add minutes of C to the first build")]
 fn download(url: &str) -> std::result::Result<Vec<u8>, ureq::Error> {
+    let own = rustls_native_certs::load_native_certs().certs;
+    let roots = match own.is_empty() {
+        true => RootCerts::WebPki,
+        false => own.iter().map(|root| Certificate::from_der(root).to_owned()).into(),
+    };
     let tls = ureq::tls::TlsConfig::builder()
+        .root_certs(roots)
         .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
     let agent = ureq::Agent::config_builder()
         .tls_config(tls.build())
-        .timeout_connect(Some(Duration::from_secs(30)))
+        .timeout_resolve(Some(PATIENCE))
+        .timeout_connect(Some(PATIENCE))
+        .timeout_per_read(Some(PATIENCE))
+        .timeout_per_write(Some(PATIENCE))
         .timeout_global(Some(Duration::from_secs(1800)));
     agent
         .build()

@@ -1,5 +1,6 @@
 //! The public networks that wardrop knows by name.
 
+mod entry;
 #[cfg(feature = "fetch")]
 mod fetch;
 
@@ -8,7 +9,8 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use serde::Deserialize;
-use sha1::{Digest, Sha1};
+
+pub use entry::{Entry, File, checksum};
 
 use super::toml_file::advice;
 use crate::support::error::{Result, error};
@@ -28,46 +30,11 @@ pub struct Catalogue {
     pub networks: BTreeMap<String, Entry>,
 }
 
-/// One network. The fields are those of `networks/catalogue.toml`.
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(deny_unknown_fields, default)]
-#[allow(missing_docs)]
-pub struct Entry {
-    pub folder: String,
-    pub links: File,
-    pub trips: File,
-    pub nodes: Option<File>,
-    pub time_unit: Option<String>,
-    pub length_unit: Option<String>,
-    pub epsg: Option<u32>,
-    pub toll_factor: f64,
-    pub distance_factor: f64,
-    pub objective: Option<f64>,
-    /// How to get it, if it cannot be fetched.
-    pub by_hand: Option<String>,
-}
-
-/// One file of a network.
-#[derive(Debug, Clone, Default, Deserialize)]
-pub struct File {
-    /// Its name.
-    pub name: String,
-    /// Its Git blob id.
-    pub checksum: String,
-}
-
 /// The catalogue that ships with wardrop.
 pub static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| {
     toml::from_str(include_str!("../../../../networks/catalogue.toml"))
         .expect("the catalogue is valid")
 });
-
-/// The Git blob id of some bytes.
-pub fn checksum(bytes: &[u8]) -> String {
-    let digest =
-        Sha1::new().chain_update(format!("blob {}\0", bytes.len())).chain_update(bytes).finalize();
-    digest.iter().map(|byte| format!("{byte:02x}")).collect()
-}
 
 fn folder_from(variable: &str) -> Option<PathBuf> {
     std::env::var_os(variable).filter(|folder| !folder.is_empty()).map(PathBuf::from)
@@ -108,7 +75,12 @@ impl Catalogue {
         path.metadata()
             .ok()
             .filter(|metadata| metadata.is_file() && metadata.len() <= LINKS_SIZE_LIMIT)?;
-        let found = checksum(&super::text::read_bytes(path).ok()?);
+        // The catalogued files have Unix line ends, which a copy may have lost.
+        let with_line_feeds = |text: &str| match text.contains('\r') {
+            true => checksum(text.replace("\r\n", "\n").as_bytes()),
+            false => checksum(text.as_bytes()),
+        };
+        let found = super::text::parse_file(path, |text| Ok(with_line_feeds(text))).ok()?;
         self.networks
             .iter()
             .find(|(_, entry)| entry.links.checksum == found)

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use hdf5_reader::{Dataset, Datatype, Hdf5File};
 
-use super::Unplaced;
+use super::trip_table::{Naming, TripTable};
 use crate::io::formats::source::DemandSource;
 use crate::io::formats::text::read_bytes;
 use crate::model::demand::PAIR_LIMIT;
@@ -14,7 +14,7 @@ fn unreadable(cause: hdf5_reader::error::Error) -> Error {
     error!("this is not a whole OMX file: {cause}")
 }
 
-pub fn read(path: &Path, source: &DemandSource) -> Result<Unplaced> {
+pub fn read(path: &Path, source: &DemandSource) -> Result<TripTable> {
     let file = Hdf5File::from_vec(read_bytes(path)?).map_err(unreadable)?;
     let datasets = |group| file.group(group).and_then(|group| group.datasets());
     let matrix =
@@ -30,6 +30,7 @@ pub fn read(path: &Path, source: &DemandSource) -> Result<Unplaced> {
             ));
         }
     };
+    let mut naming = Naming::Either;
     let zones = match choose(
         datasets("/lookup").unwrap_or_default(),
         "lookup",
@@ -41,16 +42,19 @@ pub fn read(path: &Path, source: &DemandSource) -> Result<Unplaced> {
         Some(lookup) => lookup
             .read_strings()
             .or_else(|_| numbers(&lookup).map(|ids| ids.iter().map(f64::to_string).collect()))?,
-        None => (1..=count).map(|zone| zone.to_string()).collect(),
+        None => {
+            naming = Naming::Rows(count);
+            (1..=count).map(|zone| zone.to_string()).collect()
+        }
     };
 
-    let mut unplaced = Unplaced::default();
+    let mut table = TripTable::new(naming);
     for (cell, trips) in numbers(&matrix)?.into_iter().enumerate() {
         let ends = [cell / count, cell % count].map(|zone| zones[zone].trim());
-        let added = unplaced.add(trips, |unplaced| ends.map(|zone| unplaced.end(zone, None, None)));
+        let added = table.add(trips, |table| ends.map(|zone| table.end(zone, None, None)));
         added.map_err(|cause| error!("from zone {} to zone {}, {cause}", ends[0], ends[1]))?;
     }
-    Ok(unplaced)
+    Ok(table)
 }
 
 /// The dataset of the given name, or the only one.

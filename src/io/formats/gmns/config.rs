@@ -1,126 +1,71 @@
-//! `config.csv`: the units, and checking the stated one against the map.
+//! `config.csv`, with the units, and TAPLite's `settings.csv`, with the period of the demand.
 
-use crate::io::formats::roads::Tags;
-use crate::io::formats::source::NetworkSource;
-use crate::io::formats::table::Table;
-use crate::model::network::units::{self, LENGTH, SPEED, TIME, Units, WGS_84};
+use std::path::Path;
+
+use crate::io::formats::links::Context;
+use crate::io::formats::notes::Notes;
+use crate::io::formats::roads::Factors;
+use crate::io::formats::source::CapacityPer;
+use crate::io::formats::table::read_table;
+use crate::model::network::crs;
+use crate::model::network::units::{self, LENGTH, SPEED, TIME, Units};
 use crate::support::error::{Result, error};
 
-const FOOT: f64 = 0.3048;
-const MILE: f64 = 5280.0 * FOOT;
-/// Many links are straight, so the lower quartile of length over straight distance is near 1.
-const PLAUSIBLE_RATIOS: std::ops::Range<f64> = 0.8..1.3;
+pub const PERIOD: [&str; 2] = ["demand_period_starting_hours", "demand_period_ending_hours"];
 
-#[derive(Debug, Clone, Copy)]
-pub struct Config {
-    pub units: Units,
-    /// Metres a second per unit of speed, if stated.
-    speed: Option<f64>,
-    /// Whether the user set the unit of length, which is then not questioned.
-    is_length_overridden: bool,
-    pub tags: Tags,
-}
-
-impl Default for Config {
-    /// Without a configuration, lengths are miles, as DTALite has them.
-    fn default() -> Self {
-        let units = Units { seconds: Some(60.0), metres: Some(MILE), epsg: None };
-        Self { units, speed: None, is_length_overridden: false, tags: Tags::default() }
-    }
-}
-
-impl Config {
-    pub fn read(text: &str) -> Result<Self> {
-        let mut config = Self::default();
-        let table = Table::new(text, &[&["long_length", "speed", "crs", "dataset_name"]])?;
+/// Fills in what the user has left open. Returns whether wardrop wrote the folder, which then marks
+/// every centroid as one.
+pub fn read(
+    path: &Path,
+    context: &mut Context,
+    factors: &mut Factors,
+    notes: &mut Notes,
+) -> Result<bool> {
+    read_table(path, &["long_length speed crs dataset_name"], notes, |table, _| {
+        table.harmless(
+            "dataset_name short_length geometry_field_format currency version_number id_type",
+        );
+        let is_own = table.has("time_unit");
         table.for_each_row(|row| {
-            let cell = |name| {
-                Ok::<_, crate::Error>(
-                    table.optional(&[name])?.filter(|&column| !row.cell(column).is_empty()),
-                )
+            let unit = |name, kind| match row.words(table.optional(name)?) {
+                "" | "unknown" => Ok(None),
+                text => units::size_of(kind, text).map(Some),
             };
-            let unit = |name, kind, default| match cell(name)?.map(|column| row.cell(column)) {
-                Some("unknown") => Ok(None),
-                Some(text) => units::size_of(kind, text).map(Some),
-                None => Ok(default),
-            };
-            config.units.metres = unit("long_length", LENGTH, config.units.metres)?;
-            config.units.seconds = unit("time_unit", TIME, config.units.seconds)?;
-            config.speed = unit("speed", SPEED, None)?;
-            config.units.epsg = cell("crs")?.map(|column| {
-                match row.cell(column).to_lowercase().replace([' ', '_'], "").as_str() {
-                    "wgs84" | "crs84" | "4269" | "epsg:4269" => WGS_84,
-                    code => {
-                        code.trim_start_matches("epsg:").trim_end_matches(".0").parse().unwrap_or(0)
-                    }
-                }
-            });
-            config.tags.toll_factor =
-                cell("toll_factor")?.map(|column| row.number(column)).transpose()?;
-            config.tags.distance_factor =
-                cell("distance_factor")?.map(|column| row.number(column)).transpose()?;
+            let epsg = Some(row.words(table.optional("crs")?)).filter(|name| !name.is_empty());
+            let (seconds, metres) = (unit("time_unit", TIME)?, unit("long_length", LENGTH)?);
+            context.units =
+                context.units.or(Units { seconds, metres, epsg: epsg.map(crs::code_of) });
+            context.speed = context.speed.or(unit("speed", SPEED)?);
+            context.has_unknown_units = is_own;
+            context.capacity_per = context.capacity_per.or(is_own.then_some(CapacityPer::Lane));
+            factors.toll_factor = row.amount(table.optional("toll_factor")?)?;
+            factors.distance_factor = row.amount(table.optional("distance_factor")?)?;
             Ok(())
         })?;
-        Ok(config)
-    }
+        Ok(is_own)
+    })
+}
 
-    pub fn overridden(self, source: &NetworkSource) -> Result<Self> {
-        let is_length_overridden = source.length_unit.is_some();
-        Ok(Self {
-            units: source.units()?.or(self.units),
-            speed: source.speed()?.or(self.speed),
-            is_length_overridden,
-            ..self
-        })
-    }
-
-    fn is_imperial(&self) -> bool {
-        self.speed.map_or([Some(MILE), Some(FOOT)].contains(&self.units.metres), |speed| {
-            speed == SPEED[1].1
-        })
-    }
-
-    /// Kilometres an hour per unit of speed.
-    pub fn kmh(&self) -> f64 {
-        3.6 * self.speed.unwrap_or(SPEED[usize::from(self.is_imperial())].1)
-    }
-
-    /// `ratios` are links' stated lengths over the distances between their ends, the latter in
-    /// metres if the coordinates are degrees and otherwise in the coordinates' own unit.
-    pub fn check_lengths(&self, mut ratios: Vec<f64>, epsg: Option<u32>) -> Result<()> {
-        let (Some(stated), Some(epsg), false) =
-            (self.units.metres, epsg.filter(|&epsg| epsg != 0), self.is_length_overridden)
-        else {
-            return Ok(());
-        };
-        ratios.sort_by(f64::total_cmp);
-        let Some(&ratio) = ratios.get(ratios.len() / 4) else { return Ok(()) };
-        // A projection counts in metres or feet; the unit of speed tells which is likelier.
-        let coordinate_units: &[f64] = match (epsg, self.is_imperial()) {
-            (WGS_84, _) => &[1.0],
-            (_, true) => &[FOOT, 1.0],
-            (_, false) => &[1.0, FOOT],
-        };
-        let fits = |metres: f64, coordinate: &f64| {
-            PLAUSIBLE_RATIOS.contains(&(ratio * metres / coordinate))
-        };
-        if coordinate_units.iter().any(|coordinate| fits(stated, coordinate)) {
-            return Ok(());
+/// What turns the trips of the period into trips an hour, which capacities are counted in.
+pub fn read_period(path: &Path, notes: &mut Notes) -> Result<Option<f64>> {
+    read_table(path, &PERIOD, notes, |table, notes| {
+        let (start, end, mut hours) = (table.column(PERIOD[0])?, table.column(PERIOD[1])?, 1.0);
+        table.harmless(
+            "number_of_iterations number_of_processors route_output vehicle_output simulation_output log_file",
+        );
+        table.for_each_row(|row| {
+            hours = row.number(end)? - row.number(start)?;
+            if hours > 0.0 {
+                Ok(())
+            } else {
+                Err(error!("the demand period must end after it starts"))
+            }
+        })?;
+        if hours != 1.0 {
+            notes.warn(path, format!(
+                "the demand period is {hours} hours, so the trips are divided by that, and all flows are per hour"
+            ));
         }
-        let likely = coordinate_units
-            .iter()
-            .find_map(|coordinate| LENGTH.iter().find(|unit| fits(unit.1, coordinate)));
-        let (stated_name, excess) =
-            (units::name_of(LENGTH, stated), ratio * stated / coordinate_units[0]);
-        let (likely_name, evidence) = match likely {
-            Some((names, _)) => (names[0], format!("they look like {}", units::plural(names[0]))),
-            // Roads do wind, and some maps are schematic.
-            None if (0.5..4.0).contains(&excess) => return Ok(()),
-            None => ("UNIT", format!("they are {excess:.3} times the straight distances")),
-        };
-        Err(error!(
-            "the lengths contradict the coordinates: they are taken as {}, but {evidence}. Set the true unit with --length-unit {likely_name} (in a scenario, network.length_unit = \"{likely_name}\")",
-            units::plural(&stated_name)
-        ))
-    }
+        Ok(Some(1.0 / hours))
+    })
 }

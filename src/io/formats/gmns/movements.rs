@@ -1,75 +1,130 @@
-//! Banned turns: `movement.csv`, and `banned_path.csv` for the longer bans that it cannot hold.
+//! Turns: `movement.csv` with `lane.csv`, and `banned_path.csv` for the longer bans that they
+//! cannot hold.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
-use petgraph::Direction::Incoming;
-use petgraph::visit::EdgeRef;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::links::{BACK, CarUses};
-use crate::io::formats::table::Table;
-use crate::model::network::{LinkId, Network, NodeId};
+use crate::io::formats::links::Uses;
+use crate::io::formats::notes::Notes;
+use crate::io::formats::roads::BACK;
+use crate::io::formats::table::{Column, Row, read_table};
+use crate::io::formats::text::unexpected;
+use crate::model::network::{LaneUse, LinkId, Network, NodeId};
 use crate::support::error::Result;
 
-/// Every pair of a link into a node and a link out of it.
-pub fn turns_at(network: &Network, node: NodeId) -> Vec<[LinkId; 2]> {
-    let graph = network.graph();
-    let mut turns: Vec<_> = graph
-        .edges_directed(node, Incoming)
-        .flat_map(|into| graph.edges(node).map(move |out| [into.id(), out.id()]))
-        .collect();
-    turns.sort_unstable();
-    turns
+/// The links that a row's id stands for. Those that cars cannot use are not in the network.
+fn directions(network: &Network, id: &str) -> impl Iterator<Item = LinkId> + Clone + use<> {
+    network.find_link(id).into_iter().chain(network.find_link(&format!("{id}{BACK}")))
 }
 
-/// At a node that the table lists, only its movements for cars are allowed.
-pub fn read_movements(text: &str, car_uses: &CarUses, network: &mut Network) -> Result<()> {
-    let table = Table::new(text, &[&["node_id"], &["ib_link_id"], &["ob_link_id"]])?;
-    let (node, into, out) = (
-        table.column(&["node_id"])?,
-        table.column(&["ib_link_id"])?,
-        table.column(&["ob_link_id"])?,
-    );
-    let uses = table.optional(&["allowed_uses"])?;
+/// Lanes are numbered from the left: turn pockets from −10 to −1, and then through lanes from 1.
+fn lane_number(row: &Row, column: Option<Column>) -> Result<Option<i8>> {
+    let number = |column: Column| match row.coordinate(column)? {
+        number if number.abs() <= 20.0 && number.fract() == 0.0 => Ok(number as i8),
+        _ => Err(unexpected(column.name, "the number of a lane", row.cell(column))),
+    };
+    row.given(column).map(number).transpose()
+}
+
+/// At a node that the table lists, only its movements for cars are allowed. Where each movement
+/// from a link names its lanes, they become that link's turn lanes.
+pub fn read(
+    path: &Path,
+    lane_file: Option<&Path>,
+    uses: &Uses,
+    network: &mut Network,
+    notes: &mut Notes,
+) -> Result<()> {
+    let closed = lane_file.map(|path| read_closed_lanes(path, uses, network, notes)).transpose()?;
     let mut allowed: BTreeMap<NodeId, FxHashSet<[LinkId; 2]>> = BTreeMap::new();
-    table.for_each_row(|row| {
-        // Links that cars cannot use are not in the network, and nor are their movements.
-        let directions = |id: &str| {
-            [id.to_owned(), format!("{id}{BACK}")]
-                .into_iter()
-                .filter_map(|id| network.link(&id).ok())
-                .collect::<Vec<_>>()
-        };
-        let (node, ins, outs) =
-            (network.node(row.id(node)?)?, directions(row.id(into)?), directions(row.id(out)?));
-        if !ins.is_empty() && !outs.is_empty() {
-            let is_for_cars = row.given(uses).is_none_or(|uses| car_uses.allow(row.cell(uses)));
-            let turns = ins.iter().flat_map(|&into| outs.iter().map(move |&out| [into, out]));
-            allowed.entry(node).or_default().extend(turns.filter(|_| is_for_cars));
+    let mut lanes: FxHashMap<LinkId, BTreeMap<Option<i8>, Vec<LinkId>>> = FxHashMap::default();
+    read_table(path, &["node_id", "ib_link_id", "ob_link_id"], notes, |table, notes| {
+        let (node, into, out) =
+            (table.column("node_id")?, table.column("ib_link_id")?, table.column("ob_link_id")?);
+        let (list, penalty) = (table.optional("allowed_uses")?, table.optional("penalty")?);
+        let (first, last) = (table.optional("start_ib_lane")?, table.optional("end_ib_lane")?);
+        table.harmless("mvmt_id start_ob_lane end_ob_lane type mvmt_code mvmt_txt_id geometry");
+        let mut penalties = 0;
+        table.for_each_row(|row| {
+            let node = network.node(row.id(node)?)?;
+            let ins =
+                directions(network, row.id(into)?).filter(|&link| network.ends(link).1 == node);
+            let outs =
+                directions(network, row.id(out)?).filter(|&link| network.ends(link).0 == node);
+            for (into, out) in ins.flat_map(|into| outs.clone().map(move |out| (into, out))) {
+                let turns = allowed.entry(node).or_default();
+                if !uses.allow_cars(row.words(list))? {
+                    continue;
+                }
+                turns.insert([into, out]);
+                penalties += usize::from(row.amount(penalty)?.is_some_and(|seconds| seconds > 0.0));
+                let (first, last) = (lane_number(row, first)?, lane_number(row, last)?);
+                let (lanes, last) = (lanes.entry(into).or_default(), last.or(first));
+                match first.zip(last).filter(|&ends| ends != (0, 0)) {
+                    Some((first, last)) => (first.min(last)..=first.max(last))
+                        .filter(|&lane| lane != 0)
+                        .for_each(|lane| lanes.entry(Some(lane)).or_default().push(out)),
+                    None => _ = lanes.entry(None).or_default(),
+                }
+            }
+            Ok(())
+        })?;
+        if penalties > 0 {
+            notes.warn(
+                path,
+                format!("turn penalties are not applied, and {penalties} movements have one"),
+            );
         }
         Ok(())
     })?;
     for (node, allowed) in allowed {
-        turns_at(network, node)
-            .into_iter()
-            .filter(|turn| !allowed.contains(turn))
-            .try_for_each(|turn| network.ban(turn.to_vec()))?;
+        let banned = network.turns_at(node).into_iter().filter(|turn| !allowed.contains(turn));
+        banned.into_iter().try_for_each(|turn| network.ban(turn.to_vec()))?;
+    }
+    let closed = closed.unwrap_or_default();
+    for (link, lanes) in lanes.into_iter().filter(|(_, lanes)| !lanes.contains_key(&None)) {
+        let open = lanes.into_iter().filter(|(lane, _)| !closed.contains(&(link, *lane)));
+        network.set_turn_lanes(link, open.map(|(_, onto)| LaneUse::Onto(onto)).collect());
     }
     Ok(())
 }
 
+/// The lanes that are not for cars.
+fn read_closed_lanes(
+    path: &Path,
+    uses: &Uses,
+    network: &Network,
+    notes: &mut Notes,
+) -> Result<FxHashSet<(LinkId, Option<i8>)>> {
+    read_table(path, &["link_id", "lane_num"], notes, |table, _| {
+        let (link, number) = (table.column("link_id")?, table.optional("lane_num")?);
+        let (list, mut closed) = (table.optional("allowed_uses")?, FxHashSet::default());
+        table.harmless("lane_id r_barrier l_barrier width");
+        table.for_each_row(|row| {
+            if !uses.allow_cars(row.words(list))? {
+                let lane = lane_number(row, number)?;
+                closed.extend(directions(network, row.id(link)?).map(|link| (link, lane)));
+            }
+            Ok(())
+        })?;
+        Ok(closed)
+    })
+}
+
 /// Consecutive rows with one `path_id` are the links of one ban.
-pub fn read_banned_paths(text: &str, network: &mut Network) -> Result<()> {
-    let table = Table::new(text, &[&["path_id"], &["link_id"]])?;
-    let (path, link, mut rows) =
-        (table.column(&["path_id"])?, table.column(&["link_id"])?, Vec::new());
-    table.for_each_row(|row| {
-        rows.push((row.id(path)?.to_owned(), network.link(row.id(link)?)?, row.line));
-        Ok(())
-    })?;
-    (rows.chunk_by(|a, b| a.0 == b.0)).try_for_each(|rows| {
-        network
-            .ban(rows.iter().map(|row| row.1).collect())
-            .map_err(|error| error.on_line(rows[0].2))
+pub fn read_banned_paths(path: &Path, network: &mut Network, notes: &mut Notes) -> Result<()> {
+    read_table(path, &["path_id", "link_id"], notes, |table, _| {
+        let (path, link, mut rows) =
+            (table.column("path_id")?, table.column("link_id")?, Vec::new());
+        table.for_each_row(|row| {
+            rows.push((row.id(path)?.to_owned(), network.link(row.id(link)?)?, row.line));
+            Ok(())
+        })?;
+        rows.chunk_by(|a, b| a.0 == b.0).try_for_each(|rows| {
+            let links = rows.iter().map(|row| row.1).collect();
+            network.ban(links).map_err(|error| error.on_line(rows[0].2))
+        })
     })
 }

@@ -4,8 +4,11 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
 
-use super::tags::{Direction, Tags};
+use super::directions::Direction;
+use super::tags::{Access, Tags};
 use crate::io::formats::classes::{Class, Classes};
+
+pub const FERRIES: &str = "car ferries";
 
 /// What one pass over a file is after.
 #[derive(Clone, Copy)]
@@ -26,7 +29,8 @@ pub struct Way {
 #[derive(Debug, Clone, Copy)]
 pub struct Place {
     pub position: [f64; 2],
-    pub blocks_cars: bool,
+    /// Who may drive through it.
+    pub passage: Access,
 }
 
 #[derive(Debug, Default)]
@@ -48,9 +52,24 @@ pub struct OsmElements {
     pub restrictions: Vec<Restriction>,
     pub places: Vec<(i64, Place)>,
     pub dropped: BTreeMap<&'static str, usize>,
+    /// Whether an element came in several versions.
+    pub has_history: bool,
+    /// The id and the version of the last node or way.
+    last: Option<(i64, i32)>,
 }
 
 impl OsmElements {
+    /// A history file lists an element's versions one after another.
+    #[inline]
+    pub fn note_version(&mut self, id: i64, version: i32) {
+        let last = self.last.replace((id, version));
+        self.has_history |= last.is_some_and(|last| last.0 == id && last.1 != version);
+    }
+
+    fn leave_out(&mut self, reason: &'static str) {
+        *self.dropped.entry(reason).or_default() += 1;
+    }
+
     pub fn add_way(
         &mut self,
         classes: &Classes,
@@ -58,15 +77,24 @@ impl OsmElements {
         tags: Tags,
         nodes: impl Iterator<Item = i64>,
     ) {
-        let Some(highway) = tags.get("highway") else { return };
+        let Some(highway) = tags.get("highway") else {
+            let is_ferry = matches!(tags.get("route"), Some("ferry" | "shuttle_train"));
+            if is_ferry && tags.access("") == Some(Access::Open) {
+                self.leave_out(FERRIES);
+            }
+            return;
+        };
         let class =
             classes.get(highway).ok_or("ways that are paths, service roads or other minor kinds");
         match class.and_then(|class| Ok((class, tags.directions()?))) {
             Ok((class, directions)) => {
                 let name = tags.get("name").or(tags.get("ref")).unwrap_or_default().into();
                 self.ways.push(Way { id, nodes: nodes.collect(), name, class, directions });
+                if tags.has_condition() {
+                    self.leave_out("rules of access or direction that hold only at times");
+                }
             }
-            Err(reason) => *self.dropped.entry(reason).or_default() += 1,
+            Err(reason) => self.leave_out(reason),
         }
     }
 
@@ -75,11 +103,7 @@ impl OsmElements {
             return;
         }
         let Some(is_only) = tags.restriction_is_only() else {
-            *self
-                .dropped
-                .entry("turn restrictions that do not bind cars at all times")
-                .or_default() += 1;
-            return;
+            return self.leave_out("turn restrictions that do not bind cars at all times");
         };
         let mut restriction = Restriction { is_only, ..Restriction::default() };
         for (is_way, id, role) in members {
@@ -97,11 +121,12 @@ impl OsmElements {
     /// A node off the globe counts as missing.
     pub fn add_node(&mut self, id: i64, position: [f64; 2], tags: Tags) {
         if position[0].abs() <= 180.0 && position[1].abs() <= 90.0 {
-            self.places.push((id, Place { position, blocks_cars: tags.blocks_cars() }));
+            self.places.push((id, Place { position, passage: tags.passage() }));
         }
     }
 
     pub fn append(&mut self, other: Self) {
+        self.has_history |= other.has_history;
         self.ways.extend(other.ways);
         self.restrictions.extend(other.restrictions);
         self.places.extend(other.places);

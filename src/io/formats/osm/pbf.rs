@@ -79,6 +79,7 @@ fn gather_block(block: &PrimitiveBlock, wanted: Wanted) -> OsmElements {
         match wanted {
             Wanted::Roads(classes) => {
                 for way in &group.ways {
+                    elements.note_version(way.id(), way.info.version());
                     elements.add_way(
                         classes,
                         way.id(),
@@ -105,6 +106,15 @@ fn gather_block(block: &PrimitiveBlock, wanted: Wanted) -> OsmElements {
                 }
                 // Each dense node's keys and values alternate, and end with a key of zero.
                 let (dense, mut rest) = (&group.dense, &group.dense.keys_vals[..]);
+                let mut versions = dense
+                    .id
+                    .iter()
+                    .zip(&dense.denseinfo.version)
+                    .skip(1)
+                    .zip(&dense.denseinfo.version);
+                elements.has_history |= versions
+                    .any(|((&step, version), before)| step == 0 && version != before)
+                    || dense.denseinfo.visible.contains(&false);
                 for ((id, lon), lat) in
                     running(&dense.id).zip(running(&dense.lon)).zip(running(&dense.lat))
                 {

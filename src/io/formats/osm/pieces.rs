@@ -1,17 +1,31 @@
 //! Cuts ways into links wherever they meet, end, or reach a barrier.
 
+use std::ops::RangeInclusive;
+
 use rustc_hash::FxHashMap;
 
 use super::elements::{Place, Way};
+use super::tags::Access;
 use crate::io::formats::roads::Import;
 use crate::model::network::units::{Units, WGS_84, metres_between};
 use crate::model::network::{Link, LinkId, Network, NodeId, Road};
 use crate::support::error::Result;
 
+/// The part of a way that a link runs along.
+pub struct Origin {
+    /// The way's position among all ways, and its id.
+    pub way: usize,
+    pub way_id: i64,
+    /// The positions of its nodes in the way.
+    pub nodes: RangeInclusive<usize>,
+    /// A number that it shares with the opposite direction.
+    pub piece: usize,
+}
+
 pub struct Pieces {
     pub network: Network,
-    /// Per link: its way, and the piece of road that it shares with the opposite direction.
-    pub origins: Vec<(i64, usize)>,
+    /// Per link.
+    pub origins: Vec<Origin>,
     pub by_way: FxHashMap<i64, Vec<LinkId>>,
     /// Per barrier, how many dead ends it has been made into.
     barriers: FxHashMap<i64, usize>,
@@ -34,10 +48,10 @@ pub fn cut(
     };
     pieces.network.units = Units { seconds: Some(60.0), metres: Some(1000.0), epsg: Some(WGS_84) };
     let (mut drivable, mut outside, mut missing) = (0.0, 0.0, 0);
-    for way in ways {
+    for (index, way) in ways.iter().enumerate() {
         let directions = way.directions.iter().flatten().count() as f64;
-        let (mut run, mut kilometres): (Vec<(i64, Place)>, _) = (Vec::new(), 0.0);
-        for ends in way.nodes.windows(2).filter(|ends| ends[0] != ends[1]) {
+        let (mut run, mut kilometres): (Vec<(usize, Place)>, _) = (Vec::new(), 0.0);
+        for (at, ends) in way.nodes.windows(2).enumerate().filter(|(_, ends)| ends[0] != ends[1]) {
             let found = places.get(&ends[0]).zip(places.get(&ends[1]));
             let length =
                 found.map_or(0.0, |(from, to)| metres_between(from.position, to.position) / 1000.0);
@@ -47,21 +61,26 @@ pub fn cut(
             drivable += directions * length;
             match kept {
                 Some((&from, &to)) => {
-                    run.extend(run.is_empty().then_some((ends[0], from)));
-                    run.push((ends[1], to));
+                    run.extend(run.is_empty().then_some((at, from)));
+                    run.push((at + 1, to));
                     kilometres += length;
                 }
                 None => outside += directions * length,
             }
             if kept.is_none_or(|(_, to)| {
-                to.blocks_cars
+                to.passage == Access::Closed
                     || visits[&ends[1]] > 1
                     || is_needed(itoa::Buffer::new().format(ends[1]))
             }) {
-                pieces.add(way, &std::mem::take(&mut run), std::mem::take(&mut kilometres))?;
+                pieces.add(
+                    index,
+                    way,
+                    &std::mem::take(&mut run),
+                    std::mem::take(&mut kilometres),
+                )?;
             }
         }
-        pieces.add(way, &run, kilometres)?;
+        pieces.add(index, way, &run, kilometres)?;
     }
     import.drivable_km = Some(drivable);
     import.drop_km("roads outside the clipped area", outside);
@@ -79,9 +98,8 @@ pub fn cut(
 
 impl Pieces {
     /// Each road that reaches a barrier gets a dead end of its own: `ID`, `ID:2` and so on.
-    fn node(&mut self, (id, place): (i64, Place)) -> Result<NodeId> {
-        let count = place
-            .blocks_cars
+    fn node(&mut self, id: i64, place: Place) -> Result<NodeId> {
+        let count = (place.passage == Access::Closed)
             .then(|| *self.barriers.entry(id).and_modify(|count| *count += 1).or_insert(1));
         let node = self.network.add_node(
             &count
@@ -91,15 +109,26 @@ impl Pieces {
         self.network.place(node, place.position).map(|()| node)
     }
 
-    fn add(&mut self, way: &Way, run: &[(i64, Place)], length: f64) -> Result<()> {
+    /// `run` gives the position in the way of each of the piece's nodes.
+    fn add(&mut self, index: usize, way: &Way, run: &[(usize, Place)], length: f64) -> Result<()> {
         let [first, between @ .., last] = run else { return Ok(()) };
-        let (mut ends, piece) = ([self.node(*first)?, self.node(*last)?], self.origins.len());
+        let mut ends =
+            [self.node(way.nodes[first.0], first.1)?, self.node(way.nodes[last.0], last.1)?];
+        let piece = self.origins.len();
+        // Arrows on the road are for the junction at the end of the way.
+        let ends_the_way = [last.0 + 1 == way.nodes.len(), first.0 == 0];
+        let has_gate = run.iter().any(|(_, place)| place.passage == Access::Destination);
         let mut shape: Vec<_> = between.iter().map(|(_, place)| place.position).collect();
-        for direction in way.directions {
+        for (direction, ends_the_way) in way.directions.iter().zip(ends_the_way) {
             if let Some(direction) = direction {
                 let lanes = direction.lanes.unwrap_or(way.class.lanes);
                 let road = Road {
-                    turn_lanes: Vec::new(),
+                    turn_lanes: if ends_the_way {
+                        direction.turn_lanes.clone()
+                    } else {
+                        Vec::new()
+                    },
+                    is_destination_only: has_gate || direction.access == Access::Destination,
                     id: None,
                     name: way.name.clone(),
                     class: way.class.name.into(),
@@ -117,7 +146,12 @@ impl Pieces {
                     Link { delay, length, toll: 0.0, road: Some(Box::new(road)) },
                 )?;
                 self.by_way.entry(way.id).or_default().push(link);
-                self.origins.push((way.id, piece));
+                self.origins.push(Origin {
+                    way: index,
+                    way_id: way.id,
+                    nodes: first.0..=last.0,
+                    piece,
+                });
             }
             ends.reverse();
             shape.reverse();

@@ -33,8 +33,8 @@ fn extensions(links: &[LinkId], pieces: &Pieces) -> Vec<Vec<LinkId>> {
 fn manoeuvres(restriction: &Restriction, pieces: &Pieces) -> Vec<Vec<LinkId>> {
     let Restriction { from, via_nodes, via_ways, to, .. } = restriction;
     let (way, piece) = (
-        |link: &LinkId| pieces.origins[link.index()].0,
-        |link: &LinkId| pieces.origins[link.index()].1,
+        |link: &LinkId| pieces.origins[link.index()].way_id,
+        |link: &LinkId| pieces.origins[link.index()].piece,
     );
     let via_node = via_nodes
         .first()

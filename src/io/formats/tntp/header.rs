@@ -1,11 +1,19 @@
 //! The tags and comments that come before a TNTP file's data.
 
-use super::{fields, uncommented};
-use crate::io::formats::roads::Tags;
+use super::fields::{fields, uncommented};
+use crate::io::formats::roads::Factors;
 use crate::io::formats::text::{number, whole_number};
+use crate::io::formats::vocabulary::is_one_of;
 use crate::model::network::SIZE_LIMIT;
 use crate::model::network::units::{LENGTH, TIME, Units, size_of};
 use crate::support::error::{Result, error, non_negative};
+
+/// The most tags and comments that may come before the data.
+const LINE_LIMIT: usize = 10_000;
+/// The tags that are read, and those that only describe a file.
+const KNOWN_TAGS: &str = "number_of_zones number_of_nodes number_of_links first_thru_node \
+    total_od_flow toll_factor distance_factor demand_multiplier synthetic_demand time_unit \
+    length_unit epsg end_of_metadata original_header scenario location comment name";
 
 pub struct Header<'a> {
     /// Each tag's name in capitals, its value and its line.
@@ -34,10 +42,20 @@ impl<'a> Header<'a> {
                 break;
             }
             header.comments.extend(line.split_once('~').map(|(_, comment)| comment));
+            if header.comments.len() + header.tags.len() > LINE_LIMIT {
+                let cause =
+                    error!(Limit: "the tags and comments pass the limit of {LINE_LIMIT} lines");
+                return Err(cause.on_line(header.body_line));
+            }
             header.body = &header.body[line.len()..];
             header.body_line += 1;
         }
         Ok(header)
+    }
+
+    pub fn unknown_tags(&self) -> impl Iterator<Item = String> {
+        let unknown = self.tags.iter().filter(|tag| !is_one_of(&tag.0, KNOWN_TAGS));
+        unknown.map(|tag| format!("<{}>", tag.0.chars().take(40).collect::<String>()))
     }
 
     fn value<T>(&self, name: &str, parse: impl Fn(&str, &str) -> Result<T>) -> Result<Option<T>> {
@@ -66,8 +84,8 @@ impl<'a> Header<'a> {
         self.value(name, |name, value| non_negative(name, number(name, value)?))
     }
 
-    pub fn tags(&self) -> Result<Tags> {
-        Ok(Tags {
+    pub fn factors(&self) -> Result<Factors> {
+        Ok(Factors {
             toll_factor: self.amount("TOLL FACTOR")?,
             distance_factor: self.amount("DISTANCE FACTOR")?,
             demand_multiplier: self.amount("DEMAND MULTIPLIER")?,

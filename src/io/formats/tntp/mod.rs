@@ -3,18 +3,17 @@
 //! A file opens with `<TAG> value` lines. `~` starts a comment, and `;` ends a row or a cell.
 
 mod columns;
+mod fields;
 mod header;
 mod links;
 mod nodes;
 mod trips;
-mod write;
 
 use std::path::Path;
 
 pub use links::read_links;
 pub use nodes::read_positions;
 pub use trips::read_trips;
-pub use write::write;
 
 /// The names that another part of the model, such as `trips`, may have beside `X_net.tntp`.
 pub fn sibling_names(network: &Path, part: &str) -> Vec<String> {
@@ -25,16 +24,4 @@ pub fn sibling_names(network: &Path, part: &str) -> Vec<String> {
     [rest, &format!("s{rest}"), "s.geojson"]
         .map(|ending| format!("{}_{part}{ending}", &name[..cut]))
         .into()
-}
-
-/// A line without its comment.
-fn uncommented(line: &str) -> &str {
-    line.split_once('~').map_or(line, |(data, _)| data)
-}
-
-/// The values of a row.
-fn fields(line: &str) -> impl Iterator<Item = &str> {
-    uncommented(line)
-        .split(|c: char| c.is_whitespace() || c == ';')
-        .filter(|field| !field.is_empty())
 }

@@ -1,6 +1,6 @@
 //! A TNTP node file: an id and two coordinates per row, with or without titles above.
 
-use super::fields;
+use super::fields::fields;
 use super::header::Header;
 use crate::io::formats::text::{number, whole_number};
 use crate::model::network::Network;

@@ -3,23 +3,26 @@
 use rustc_hash::FxHashMap;
 
 use super::header::Header;
-use crate::io::formats::roads::Tags;
+use crate::io::formats::roads::Factors;
 use crate::io::formats::text::{line_at, number, unexpected, whole_number};
 use crate::model::demand::DemandBuilder;
-use crate::model::network::{Network, NodeId};
+use crate::model::network::{Network, NodeId, SIZE_LIMIT};
 use crate::support::error::{Result, error};
 
 /// A declared total may differ from the sum by this fraction through rounding alone.
 const ROUNDING: f64 = 1e-4;
 
+/// Returns the trips, what their tags say, and their origins.
+///
 /// `zones` is the highest zone, where the network numbers its zones from 1.
 pub fn read_trips(
     text: &str,
     network: &Network,
     zones: Option<u64>,
     warn: &mut impl FnMut(String),
-) -> Result<(DemandBuilder, Tags)> {
+) -> Result<(DemandBuilder, Factors, Vec<NodeId>)> {
     let header = Header::read(text)?;
+    header.unknown_tags().for_each(|tag| warn(format!("the tag {tag} is not used")));
     let declared_zones = header.count("NUMBER OF ZONES")?.map(|count| count as u64);
     let nodes = network.graph().node_indices();
     let mut reader = Reader {
@@ -61,7 +64,9 @@ pub fn read_trips(
         }
         warn(format!("{mismatch}; the cells were used"));
     }
-    Ok((reader.demand, header.tags()?))
+    let origins =
+        reader.blocks.iter().filter_map(|block| reader.nodes.get(&block.0).copied()).collect();
+    Ok((reader.demand, header.factors()?, origins))
 }
 
 struct Reader<'a> {
@@ -89,6 +94,9 @@ impl<'a> Reader<'a> {
                 )?;
                 self.take(b':');
                 origin = Some(self.zone(id));
+                if self.blocks.len() >= SIZE_LIMIT {
+                    return Err(error!(Limit: "the file passes the limit of {SIZE_LIMIT} origins"));
+                }
                 self.blocks.push((id, None));
                 continue;
             }

@@ -1,0 +1,112 @@
+//! The options that say where a network and its trips are.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use crate::io::formats::{CapacityPer, Clip, DemandSource, NetworkSource};
+
+#[derive(Debug, Args)]
+#[command(allow_negative_numbers = true)]
+pub struct NetworkInput {
+    /// A file (TNTP, OpenStreetMap, a table of links, MATSim, SUMO, GraphML, GeoJSON, Shapefile,
+    /// GeoPackage, node-link .json or .toml), a GMNS folder, or a name in the catalogue
+    pub network: PathBuf,
+    /// Time per unit of toll [default: the files' own, the catalogue's, or 0]
+    #[arg(long, value_name = "X")]
+    toll_factor: Option<f64>,
+    /// Time per unit of length [default: likewise]
+    #[arg(long, value_name = "X")]
+    distance_factor: Option<f64>,
+    /// The unit of the file's travel times, such as minute or "0.01 hour"
+    #[arg(long, value_name = "UNIT")]
+    time_unit: Option<String>,
+    /// The unit of its lengths: metre, km, mile or foot
+    #[arg(long, value_name = "UNIT")]
+    length_unit: Option<String>,
+    /// The unit of its speeds: km/h, mph or m/s
+    #[arg(long, value_name = "UNIT")]
+    speed_unit: Option<String>,
+    /// The EPSG code of its coordinates
+    #[arg(long, value_name = "CODE")]
+    epsg: Option<u32>,
+    /// What its capacities are counted over [default: what its format says]
+    #[arg(long, value_enum, value_name = "WHAT")]
+    capacity_per: Option<CapacityPer>,
+    /// Whether routes may pass through the nodes of zones [default: what its files say]
+    #[arg(long, value_name = "BOOL")]
+    through_zones: Option<bool>,
+    /// The layer of a GeoPackage, or the sheet of a workbook, that holds the links
+    #[arg(long, value_name = "NAME")]
+    layer: Option<String>,
+    /// The area of an OpenStreetMap file to keep: WEST,SOUTH,EAST,NORTH or a GeoJSON polygon
+    #[arg(long, value_name = "AREA", allow_hyphen_values = true)]
+    clip: Option<String>,
+}
+
+impl NetworkInput {
+    pub fn source(&self) -> NetworkSource {
+        let Self { toll_factor, distance_factor, epsg, capacity_per, through_zones, .. } = *self;
+        let clip = |text: &String| {
+            let sides: Option<Vec<f64>> =
+                text.split(',').map(|side| side.trim().parse().ok()).collect();
+            sides
+                .and_then(|sides| sides.try_into().ok())
+                .map_or_else(|| Clip::File(text.into()), Clip::Box)
+        };
+        NetworkSource {
+            path: self.network.clone(),
+            toll_factor,
+            distance_factor,
+            time_unit: self.time_unit.clone(),
+            length_unit: self.length_unit.clone(),
+            speed_unit: self.speed_unit.clone(),
+            epsg,
+            capacity_per,
+            through_zones,
+            layer: self.layer.clone(),
+            clip: self.clip.as_ref().map(clip),
+            classes: Default::default(),
+        }
+    }
+}
+
+#[derive(Debug, Args)]
+#[command(allow_negative_numbers = true)]
+pub struct Input {
+    #[command(flatten)]
+    pub roads: NetworkInput,
+    /// The trips, as TNTP, OMX or a table [default: those in or beside the network]
+    #[arg(long, value_name = "FILE")]
+    demand: Option<PathBuf>,
+    /// The matrix of an OMX file, or the sheet or column of a table, that holds the trips
+    #[arg(long, value_name = "NAME")]
+    matrix: Option<String>,
+    /// The lookup of an OMX file that holds the zones
+    #[arg(long, value_name = "NAME")]
+    lookup: Option<String>,
+    /// Make up this many trips with a gravity model
+    #[arg(long, value_name = "N")]
+    synthetic_trips: Option<f64>,
+    /// The seed of the made-up trips [default: 1]
+    #[arg(long, value_name = "N", conflicts_with = "demand")]
+    seed: Option<u64>,
+    /// Multiply all trips
+    #[arg(long, value_name = "X", default_value_t = 1.0)]
+    demand_scale: f64,
+    /// Leave out and count trips that have no route or an unknown end, instead of failing
+    #[arg(long)]
+    skip_unreachable: bool,
+}
+
+impl Input {
+    pub fn sources(&self) -> (NetworkSource, DemandSource) {
+        let Self { synthetic_trips, seed, skip_unreachable, demand_scale: scale, .. } = *self;
+        let (path, matrix, lookup) =
+            (self.demand.clone(), self.matrix.clone(), self.lookup.clone());
+        (
+            self.roads.source(),
+            DemandSource { path, matrix, lookup, synthetic_trips, seed, scale, skip_unreachable },
+        )
+    }
+}
