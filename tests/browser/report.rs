@@ -234,6 +234,7 @@ fn a_day_of_vehicles_opens_on_its_jam(browser: &Browser) {
     assert!(browser.text("#tip").contains("07:00 to 07:05"));
     browser.slide("#moment", 2.0);
     assert!(browser.text("#tip").contains("07:10 to 07:15") && picture != browser.picture());
+    assert!(browser.text("#map-legend").contains("an incident at another time"));
     browser.click("#save-map");
     assert!(
         browser.download("seconds-lost-by-a-vehicle-that-enters.svg").contains("07:10 to 07:15")

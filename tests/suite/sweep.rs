@@ -175,3 +175,13 @@ fn the_bundled_examples_can_be_swept() {
     let scenario = examples.path("scenarios/learning/oscillation.toml");
     assert_eq!(desk.succeed(&["sweep", &scenario, "--vary=seed=1,2"]).figure("sweep.runs"), 2.0);
 }
+
+#[test]
+fn stored_shards_still_merge() {
+    let merged = |name: &str| {
+        Desk::new()
+            .succeed(&["merge", &shipped(&format!("tests/stored/format_1/shards/{name}.json"))])
+    };
+    assert!(merged("static").stdout.contains("“llf” at 20% leads “scale” at 20% by 0.07 units"));
+    assert!(merged("vehicles").column("sweep", "seconds_saved_low")[0].is_finite());
+}

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::io::table::Table;
 use crate::simulation::Timeline;
-use crate::study::results::summary::Summary;
+use crate::study::results::summary::{Interval, Summary};
 use crate::study::run::job::Study;
 use crate::support::error::Result;
 use crate::support::progress::Progress;
@@ -64,6 +64,24 @@ impl Finished {
         let replications = PER_REPLICATION.iter().filter_map(|name| series("replications", name));
         let replications = Some(replications.collect());
         Ok(Self { identity, days, gap_closed, replications, summary: record.summary })
+    }
+
+    /// Works out the figures that a run of release 0.1 lacks from those that it has.
+    pub(crate) fn upgrade(&mut self) {
+        let last = |name: &str| *self.days.iter().find(|series| series.0 == name)?.1.last()?;
+        let Summary { control, equilibrium, trips, .. } = &mut self.summary;
+        let Some(score) = control.as_mut().filter(|_| self.replications.is_none()) else { return };
+        let is_constant = (score.share - score.mean_share).abs() < 1e-9;
+        score.settled_share =
+            last("controlled_share").filter(|_| !is_constant).unwrap_or(score.share);
+        let cars = last("total_cost").zip(last("cost_per_trip")).map(|(all, each)| all / each);
+        let saving = |without: Option<f64>, with: Option<f64>| {
+            let cars = cars.or(trips.map(|trips| trips.assigned))?;
+            Some(Interval { mean: (without? - with?) / cars, low: None, high: None })
+        };
+        score.cost_saved = saving(score.none.mean_total_cost, score.mean_total_cost);
+        score.cost_saved_settled =
+            saving(equilibrium.map(|solved| solved.total_cost), score.settled_total_cost);
     }
 
     /// A figure in each replication, if all of them have it.

@@ -59,7 +59,11 @@ pub fn with_figures(mut table: Table, runs: &[Finished]) -> Table {
         ("over_none", |run| run.summary.control.as_ref()?.over_none),
         ("cost_saved", |run| run.summary.control.as_ref()?.cost_saved),
         ("cost_saved_settled", |run| run.summary.control.as_ref()?.cost_saved_settled),
-        ("seconds_saved", |run| run.summary.control.as_ref()?.seconds_saved),
+        ("seconds_saved", |run| match &run.summary.control {
+            Some(score) => score.seconds_saved,
+            // Stored shards of runs on vehicles have only this.
+            None => Some(run.summary.events?.control?.seconds_saved),
+        }),
         ("seconds_saved_settled", |run| {
             let score = run.summary.control.as_ref()?;
             let (low, high) = (score.seconds_saved_settled_low, score.seconds_saved_settled_high);

@@ -94,8 +94,9 @@ impl ShardResults {
 
     fn read(path: &Path) -> Result<Self> {
         parse_file(path, |text| {
-            let results: Self = serde_json::from_str(text)
+            let mut results: Self = serde_json::from_str(text)
                 .map_err(|cause| error!("this is no shard that this version wrote: {cause}"))?;
+            results.runs.iter_mut().for_each(Finished::upgrade);
             let is_whole = results.design.is_sound()
                 && results.shard.runs(results.design.points.len()).len() == results.runs.len();
             is_whole.then_some(results).ok_or_else(|| error!("the shard lacks some of its runs"))

@@ -1,8 +1,8 @@
 // A chart with its title and legend, and saving as SVG. A legend's key is {label, colour, dash, width},
-// or {label, sign} for a sign on the map.
+// or {label, colour, sign} for a sign on the map.
 
 function drawKey(parent, { colour, dash, width = 2.5, sign }) {
-  if (sign) return parent.append("text").attr("x", 10).attr("y", 11).attr("text-anchor", "middle").attr("font-weight", 700).attr("fill", SIGN_COLOUR).text(sign);
+  if (sign) return parent.append("text").attr("x", 10).attr("y", 11).attr("text-anchor", "middle").attr("font-weight", 700).attr("fill", colour).text(sign);
   parent.append("line").attr("x2", 20).attr("y1", 6).attr("y2", 6)
     .attr("stroke", colour).attr("stroke-width", width).attr("stroke-dasharray", dash);
 }

@@ -4,6 +4,11 @@
 const DELAY_SECONDS_EDGES = [10, 30, 120, 600];
 /** A mean queue of fewer vehicles than this is not marked. */
 const LEAST_QUEUE = 0.5;
+const SIGNS = {
+  closed: { sign: "×", colour: SIGN_COLOUR, label: "closed" },
+  changed: { sign: "!", colour: SIGN_COLOUR, label: "capacity changed" },
+  otherTime: { sign: "!", colour: "#5a6474", label: "an incident at another time" },
+};
 
 const valueOf = (column) => (links, link) => links[column]?.[link] ?? 0;
 const [flowOf, queueOf] = [valueOf("flow"), valueOf("queue")];
@@ -48,10 +53,12 @@ function originQueues({ origin_queue = {} }) {
 
 /** Adds what every layer shows of a moment: its closures, its incidents and its queues at origins. */
 function withConditions(layer, moment, mostWaiting) {
-  const signs = disruptionsAt(moment).map(({ link, factor }) => ({ link, text: factor === 0 ? "×" : "!" }));
+  const now = new Set(disruptionsAt(moment));
+  const kindOf = (one) => (!now.has(one) ? SIGNS.otherTime : one.factor === 0 ? SIGNS.closed : SIGNS.changed);
+  const signs = d3.sort(disruptionsAt({ day: moment.day }), (one) => now.has(one)).map((one) => ({ link: one.link, ...kindOf(one) }));
   const circles = originQueues(moment.links).map(([node, queue]) => ({ node, weight: queue / mostWaiting, details: [["When", moment.label], ["Waiting to set out", amount(queue)]] }));
   const keys = [
-    ...[["×", "closed"], ["!", "capacity changed"]].filter(([sign]) => signs.some(({ text }) => text === sign)).map(([sign, label]) => ({ sign, label })),
+    ...Object.values(SIGNS).filter((kind) => signs.some(({ label }) => label === kind.label)),
     ...(circles.length > 0 ? [{ label: `waiting to set out, up to ${amount(mostWaiting * circles[0].weight)}`, colour: PALETTE[0], width: 10 }] : []),
   ];
   return withExtras(layer, { signs, keys, ...(circles.length > 0 && { circles }) });

@@ -149,7 +149,7 @@ class RoadMap {
     const named = this.atlas.nodes.length > NAMED_NODE_LIMIT ? [] : this.atlas.nodes.map((text, node) => ({ text, node }));
     const label = ({ text, node }) => disc(this.nodeAt(node), Math.min(26, 7 + 2.6 * text.length), { fill: paper, stroke: GREY, ink, text });
     const tag = ({ text, node }) => disc(this.nodeAt(node), 15, { fill: ink, stroke: paper, ink: paper, text });
-    const sign = ({ text, link }) => disc(middleOf(this.stroke(link, style).points), 8, { fill: SIGN_COLOUR, stroke: paper, ink: "#ffffff", text });
+    const sign = ({ sign: text, colour, link }) => disc(middleOf(this.stroke(link, style).points), 8, { fill: colour, stroke: paper, ink: "#ffffff", text });
     const outline = trace(newPath(), this.marked.map((link) => this.stroke(link, style).points));
     return [
       { path: outline, stroke: `${PALETTE[5]}99`, width: 22 },
@@ -173,7 +173,7 @@ class RoadMap {
   }
 
   nodeAt = (node) => this.view.apply(this.place(this.positions[node]));
-  radius = ({ weight }) => 1 + (this.lines.length > 500 ? 13 : 26) * Math.sqrt(weight);
+  radius = ({ weight }) => 1 + (Math.min(...this.size) / (this.lines.length > 500 ? 48 : 24)) * Math.sqrt(weight);
 
   draw(isDark = darkScreen.matches) {
     if (!this.layer) return;

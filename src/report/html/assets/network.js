@@ -15,7 +15,7 @@ function linkDetails(moment, link) {
   const isKnown = ([column]) => links[column]?.[link] != null && (links[column][link] > 0 || !["controlled_flow", "origin_queue"].includes(column));
   return [
     ...figures.filter(isKnown).map(([column, name, say = amount]) => [name, say(links[column][link])]),
-    ...disruptionsAt(moment).filter((one) => one.link === link).map((one) => ["Event", describeDisruption(one)]),
+    ...disruptionsAt({ day: moment.day }).filter((one) => one.link === link).map((one) => ["Event", describeDisruption(one)]),
   ];
 }
 

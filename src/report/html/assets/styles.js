@@ -4,7 +4,7 @@
 //   weightOf(link)    from 0 to 1, how wide the link is
 //   circles           optional: {node, weight, details}
 //   routes            optional: {links, colour, isFaint}, drawn side by side
-//   signs             optional: {link, text}, at the link's middle
+//   signs             optional: {link, sign, colour}, at the link's middle
 //   tags              optional: {node, text}
 
 const quietColour = (isDark) => (isDark ? "#4d586b" : "#aeb6c3");
