@@ -66,7 +66,8 @@ def test_an_osmnx_graph_equals_its_file():
     trips = pd.DataFrame({"origin": [6, 5], "destination": [5, 6], "trips": [6000, 1000]})
     expected = wardrop.equilibrium("roads.osm", trips).links
     assert expected.query("name == 'Back Lane'").flow.item() > 0
-    for network in [graph, osmnx.project_graph(graph), osmnx.graph_to_gdfs(graph)[::-1]]:
+    others = [osmnx.project_graph(graph), osmnx.convert.to_undirected(graph)]
+    for network in [graph, *others, osmnx.graph_to_gdfs(graph)[::-1]]:
         found = wardrop.equilibrium(network, trips).links
         for column in ["flow", "cost", "capacity", "length"]:
             assert sorted(found[column]) == pytest.approx(sorted(expected[column]), rel=1e-4)

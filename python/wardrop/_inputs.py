@@ -64,7 +64,7 @@ def _graph(network: Any) -> str:
     if hasattr(network, "is_directed"):
         directed, crs = network.is_directed(), network.graph.get("crs")
         nodes = [{**data, "id": str(node)} for node, data in network.nodes(data=True)]
-        links = [{**data, "from": str(u), "to": str(v)} for u, v, data in network.edges(data=True)]
+        links = [_edge(u, v, data) for u, v, data in network.edges(data=True)]
     else:
         frames = network if isinstance(network, tuple) else (network, pd.DataFrame())
         if len(frames) != 2 or not all(isinstance(frame, pd.DataFrame) for frame in frames):
@@ -93,6 +93,15 @@ def _graph(network: Any) -> str:
         "links": rows(links),
     }
     return json.dumps(document, default=str)
+
+
+def _edge(u: Any, v: Any, data: Mapping[Any, Any]) -> dict[Any, Any]:
+    """An undirected graph from OSMnx notes in `from` and `to` which way each edge ran."""
+    ran = (data.get("from"), data.get("to"))
+    if ran not in [(u, v), (v, u)]:
+        return {**data, "from": str(u), "to": str(v)}
+    one_way = {"directed": True} if data.get("oneway") is True else {}
+    return {**data, "from": str(ran[0]), "to": str(ran[1]), **one_way}
 
 
 def _with_named_index(frame: pd.DataFrame) -> pd.DataFrame:

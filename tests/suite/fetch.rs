@@ -61,6 +61,9 @@ fn only_whole_files_with_the_right_checksum_are_kept() {
     fetch(serve(|path| (path.into(), path.len()))).unwrap();
     assert_eq!(std::fs::read_to_string(desk.path("cache/net")).unwrap(), "/town/net");
 
+    let permissions = |path: String| std::fs::metadata(path).unwrap().permissions();
+    assert_eq!(permissions(desk.path("cache/net")), permissions(desk.write("usual", "")));
+
     // What is there is not fetched again, and what was changed is not replaced.
     fetch(serve(|_| (Vec::new(), 0))).unwrap();
     desk.write("cache/net", "mine");

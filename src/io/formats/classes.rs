@@ -103,7 +103,7 @@ impl Classes {
     }
 
     /// The highest of the classes in a list such as `primary;residential`.
-    pub fn highest(&self, list: &str) -> Option<Class> {
+    fn highest(&self, list: &str) -> Option<Class> {
         self.0.iter().find(|class| list.split(';').any(|name| name == class.name)).copied()
     }
 
@@ -114,7 +114,14 @@ impl Classes {
         *nearest.expect("there are classes")
     }
 
-    /// The class nearest to a planning model's facility type, or to any `highway` of OpenStreetMap.
+    /// The class for any `highway` of OpenStreetMap, in a graph or a layer that keeps minor kinds.
+    pub fn of_highway(&self, list: &str) -> Class {
+        let is_minor = list.contains("service") || list.contains("track");
+        let stand_in = self.get(if is_minor { "living_street" } else { "unclassified" });
+        self.highest(list).or(stand_in).expect("those are both classes")
+    }
+
+    /// The class nearest to a planning model's facility type.
     pub fn like(&self, facility: &str) -> Class {
         let facility = facility.to_lowercase();
         let words = [
@@ -126,7 +133,6 @@ impl Classes {
             ("arterial", "primary"),
             ("collector", "tertiary"),
             ("local", "residential"),
-            ("busway", "unclassified"),
             ("service", "living_street"),
             ("track", "living_street"),
         ];

@@ -80,7 +80,9 @@ pub fn refuse_other_text(start: &str) -> Result<()> {
                 "export links as a Shapefile, and trips as OMX or CSV",
             ))
         }
-        text if text.contains('\0') => Err(not_read("a binary file of an unknown kind", TO_TABLE)),
+        text if text.matches('\0').count() > 2 => {
+            Err(not_read("a binary file of an unknown kind", TO_TABLE))
+        }
         _ => Ok(()),
     }
 }
@@ -151,10 +153,13 @@ impl Format {
             || text.lines().any(|line| line.trim_start().starts_with(['<', '~']))
             || text.lines().take(2).any(|line| line.trim_end().ends_with(';'));
         let is_table = ["csv", "tsv"].contains(&extension);
+        if is_tntp && !is_table {
+            return Ok(Self::Tntp);
+        }
         Ok(match Table::new(Sheet::Text(start), &[FROM, TO]) {
             Ok(table) if is_table && table.has("from_node_id") => Self::Gmns,
-            header if is_table || (header.is_ok() && !is_tntp) => Self::Table,
-            _ => Self::Tntp,
+            Err(_) if !is_table => Self::Tntp,
+            _ => Self::Table,
         })
     }
 

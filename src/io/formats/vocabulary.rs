@@ -1,7 +1,8 @@
 //! The names that a column or an attribute goes by, in every format.
 //!
 //! Each list is in order of preference, and its first name is the one that messages use. Letter
-//! case, spaces and punctuation do not count, so `from_node` also stands for `FromNode`.
+//! case, spaces and punctuation do not count, so `from_node` also stands for `FromNode`. Some names
+//! are cut to the ten letters that a Shapefile allows.
 
 /// Names, separated by spaces.
 pub type Names = &'static str;
@@ -36,10 +37,11 @@ pub const B: Names = "vdf_alpha1 vdf_alpha bpr_alpha bpr_b alpha b";
 pub const POWER: Names = "vdf_beta1 vdf_beta bpr_beta bpr_power power beta";
 pub const TOLL: Names = "toll vdf_toll1 vdf_toll vdf_toll_auto vdf_toll_sov toll_cents";
 /// Road classes in a planner's words.
-pub const FACILITY: Names = "facility_type link_type_name road_class road_type class link_type";
+pub const FACILITY: Names =
+    "facility_type facility_t link_type_name road_class road_type class link_type";
 /// Road classes in OpenStreetMap's words.
 pub const HIGHWAY: Names = "highway fclass";
-pub const USES: Names = "allowed_uses allowed_use modes";
+pub const USES: Names = "allowed_uses allowed_use allowed_us modes";
 pub const WAYS: Names = "osm_way_ids osm_way_id osmid osm_id";
 
 pub const ORIGIN_ZONE: Names = "o_zone_id o_zone origin_zone origin_zone_id from_zone from_zone_id";

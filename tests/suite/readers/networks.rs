@@ -68,6 +68,34 @@ fn layers_meet_where_their_lines_share_a_point() {
 }
 
 #[test]
+fn a_layer_from_openstreetmap_has_its_tags_and_no_rivers() {
+    let case = case("networks");
+    let feature = |properties: &str, y: f64| {
+        let line = format!(r#"{{"type":"LineString","coordinates":[[10,50],[10.01,{y}]]}}"#);
+        format!(r#"{{"type":"Feature","properties":{{"id":0,{properties}}},"geometry":{line}}}"#)
+    };
+    let features = [
+        feature(
+            r#""highway":"primary","toll":"yes","source":"survey","destination":"Ulm","other_tags":"\"oneway\"=>\"-1\",\"lanes\"=>\"3\"""#,
+            50.0,
+        ),
+        feature(r#""waterway":"river""#, 50.01),
+        feature(r#""highway":"residential","access":"private""#, 50.02),
+        feature(r#""highway":"residential""#, 50.03),
+    ];
+    case.desk.write(
+        "lines.geojson",
+        format!(r#"{{"type":"FeatureCollection","features":[{}]}}"#, features.join(",")),
+    );
+    let outcome = case.solve("lines.geojson");
+    assert_eq!(outcome.cells("links", "link_id"), ["1", "4", "4:back"]);
+    assert_eq!(
+        (outcome.column("links", "from")[0], outcome.column("links", "capacity")[0]),
+        (2.0, 3600.0)
+    );
+}
+
+#[test]
 fn results_in_geojson_read_back_as_the_same_network() {
     let case = case("gmns/defaults");
     let first = case.solve("good");

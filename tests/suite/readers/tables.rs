@@ -13,9 +13,12 @@ fn an_id_is_never_a_number_of_trips() {
     let listed = case.solve("a_net.tntp --demand list.csv");
     assert_eq!(listed.figure("trips.total"), 2.0);
     assert_warns(&listed, "not used: depart_time");
-    for table in ["origin,destination,hour\n1,3,7\n", "origin,destination,x\n1,3,7\n1,3,8\n"] {
+    for (table, words) in [
+        ("origin,destination,hour\n1,3,7\n", "lacks the column trips"),
+        ("origin,destination,x\n1,3,7\n1,3,8\n", "--matrix"),
+    ] {
         case.desk.write("doubt.csv", table);
-        case.refuse("equilibrium a_net.tntp --demand doubt.csv", &["cannot tell", "--matrix"]);
+        case.refuse("equilibrium a_net.tntp --demand doubt.csv", &[words]);
     }
 }
 
@@ -59,7 +62,8 @@ fn columns_of_links_are_found_by_their_titles() {
     case.desk.write("extra.csv", "from,to,capacity,time,preload\n1,2,1000,3,400\n");
     assert_warns(&case.solve("extra.csv --demand d.csv"), "these columns are not used: preload");
     for (table, words) in [
-        ("from,to,kap,time\n1,2,1000,3\n", "lacks the column capacity"),
+        ("from,to,kap,time\n1,2,1000,3\n", "line 2: this link has no capacity"),
+        ("from,to,capacity,time\n1,2,1000,3\n2,1,,3\n", "line 3: this link has no capacity"),
         ("from,to,capacity,length,speed\n1,2,1000,2500,50\n", "--length-unit"),
     ] {
         case.desk.write("doubt.csv", table);
@@ -89,6 +93,13 @@ fn trips_come_from_text_and_workbooks() {
     case.desk.write("blocks.txt", "Origin 1\n2 : 1000;\n");
     for file in ["demand.txt", "init.csv", "oid.csv", "od.xlsx", "spaces.dat", "blocks.txt"] {
         assert_cost(&case.solve(&format!("a_net.tntp --demand {file}")), 1150.0);
+    }
+    // Its sheets have the trips as the number 1.234, as the text 1.000, and as a square.
+    let sheets = "a_net.tntp --demand sheets.xlsx";
+    case.refuse(&format!("equilibrium {sheets}"), &["the sheets number, text, square", "--matrix"]);
+    case.refuse(&format!("equilibrium {sheets} --matrix text"), &["line 2", "thousands"]);
+    for (sheet, trips) in [("number", 1.234), ("square", 7.0)] {
+        assert_eq!(case.solve(&format!("{sheets} --matrix {sheet}")).figure("trips.total"), trips);
     }
     case.desk.write("cut.xlsx", "PK\u{3}\u{4}");
     case.refuse("equilibrium a_net.tntp --demand cut.xlsx", &["not a whole Excel workbook"]);
@@ -131,7 +142,7 @@ fn other_formats_are_read_or_named() {
         ("a.json", r#"{"osm3s": {}, "elements": []}"#, "Overpass JSON"),
         ("a.xodr", "", "OpenDRIVE"),
         ("a.zip", "", "archive"),
-        ("a.bin", "\0\u{1}", "binary"),
+        ("a.bin", "\0\u{1}\0\0", "binary"),
     ] {
         case.desk.write(name, text);
         case.refuse(&format!("inspect {name}"), &[format, "does not read"]);

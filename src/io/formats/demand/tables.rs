@@ -79,6 +79,11 @@ fn amount<'a>(table: &'a Table, naming: Naming, chosen: Option<&str>) -> Result<
 
 fn doubt(table: &Table, columns: &[Column]) -> crate::Error {
     let names: Vec<_> = columns.iter().map(|column| column.name).collect();
+    if names.is_empty() {
+        return table.at_header(error!(
+            "the header lacks the column trips, or a trip_id for a list of single trips"
+        ));
+    }
     let doubt = format!(
         "cannot tell whether one of the columns [{}] holds the trips, or each row is one trip; a column titled trips would say",
         names.join(", ")
@@ -94,7 +99,7 @@ fn read_long(
     warn: &mut dyn FnMut(String),
 ) -> Result<TripTable> {
     let amount = amount(table, naming, chosen)?;
-    let mut trips = TripTable::new(naming);
+    let (mut trips, mut blanks) = (TripTable::new(naming), 0);
     trips.is_synthetic = table.has(names::SYNTHETIC);
     table.for_each_row(|row| {
         if ends[1..].iter().all(|&column| row.cell(column).is_empty())
@@ -103,6 +108,16 @@ fn read_long(
             return Ok(());
         }
         let count = match amount {
+            // GMNS's tools leave the volume blank for a pair that has no trips.
+            Amount::Named(column)
+                if column.name == "volume"
+                    && naming == Naming::Zones
+                    && row.cell(column).is_empty() =>
+            {
+                row.check_reaches(column)?;
+                blanks += 1;
+                0.0
+            }
             Amount::Named(column) | Amount::Lone(column) => row.number(column)?,
             Amount::One => 1.0,
         };
@@ -116,6 +131,9 @@ fn read_long(
             points.map(|point| trips.end(&format!("{} {}", point[0], point[1]), Some(point), line))
         })
     })?;
+    if blanks > 0 {
+        warn(format!("{blanks} rows have a blank volume, and count as no trips"));
+    }
     if let Amount::Lone(column) = amount {
         let mut pairs = FxHashSet::default();
         if !trips.cells.iter().all(|cell| pairs.insert(cell.0)) {

@@ -20,7 +20,7 @@ use crate::support::error::{Result, error};
 
 /// The starts of the names of files that hold results or observations, and are no part of a model.
 const HARMLESS: &str = "link node agent trajectory route_assignment od_performance sample_ summary \
-    system_performance origin_access destination_access inaccessible problematic google_maps tap_log \
+    system_performance origin_access destination_access zone_access inaccessible problematic google_maps tap_log \
     log pairs routes days replications periods trips sweep unreachable observations players rates \
     counts poi location";
 

@@ -20,7 +20,7 @@ use crate::model::network::{Link, Road, crs};
 use crate::support::error::{Error, Result, error};
 
 /// What OSMnx adds to nodes and to links, and changes no result.
-const HARMLESS: Names = "street_count highway ref geometry lon lat elevation junction railway \
+const HARMLESS: Names = "osmid street_count highway ref geometry lon lat elevation junction railway \
     label key reversed bridge tunnel width service landuse est_width area grade grade_abs bearing \
     travel_time u v source target";
 
@@ -86,15 +86,15 @@ pub fn roads(
         }
         let mut link =
             if is_from_osm { own.tagged_link(entry, classes)? } else { own.link(entry, delay)? };
-        // An undirected graph from OSMnx has lost the way that its one-way streets run.
-        if is_from_osm && document.directed == Some(false) && entry.is_true("oneway") == Some(true)
-        {
+        let is_two_way = entry.is_true(directed).or(document.directed) == Some(false);
+        // An undirected graph from OSMnx may have lost the way that its one-way streets run.
+        if is_from_osm && is_two_way && entry.is_true("oneway") == Some(true) {
             return Err(error!(
                 "it is a one-way street, but the graph is undirected; save the directed graph"
             ));
         }
         network.add_link(from, to, link.clone())?;
-        if entry.is_true(directed).or(document.directed) == Some(false) {
+        if is_two_way {
             if let Some(road) = &mut link.road {
                 road.id.iter_mut().for_each(|id| id.push_str(BACK));
                 road.shape.reverse();
@@ -230,7 +230,7 @@ impl<'a> LinkKeys<'a> {
 
     /// Times come out in minutes and lengths in kilometres, as they do from OpenStreetMap's files.
     fn tagged_link(&self, entry: &Attributes, classes: &Classes) -> Result<Link> {
-        let class = classes.like(&entry.text("highway").unwrap_or_default());
+        let class = classes.of_highway(&entry.text("highway").unwrap_or_default());
         // The graph has settled which way this link runs. The tags only say how it shares its lanes.
         let [lanes, limit] =
             [self.lanes, "maxspeed"].map(|key| entry.text(key).unwrap_or_default());

@@ -34,6 +34,19 @@ fn value(text: &str) -> Value {
     if ["", "nan", "None"].contains(&text) { Value::Null } else { listed(text).into() }
 }
 
+/// An undirected graph from OSMnx notes in `from` and `to` which way each edge ran.
+fn keep_one_way(entry: &Attributes, ids: &mut [(&str, String)]) {
+    let ([(_, source), (_, target), (_, directed)], Some(from)) = (ids, entry.text("from")) else {
+        return;
+    };
+    if from == *target && entry.text("to").as_ref() == Some(source) {
+        std::mem::swap(source, target);
+    }
+    if from == *source && entry.is_true("oneway") == Some(true) {
+        *directed = "true".into();
+    }
+}
+
 impl Reader {
     fn visit(&mut self, item: Item) -> Result<()> {
         match item {
@@ -80,7 +93,8 @@ impl Reader {
                 owner.0.insert(std::mem::take(&mut self.attribute), value(text));
             }
             Item::End(kind @ ("node" | "edge"), _) => {
-                let Some((mut entry, ids)) = self.entry.take() else { return Ok(()) };
+                let Some((mut entry, mut ids)) = self.entry.take() else { return Ok(()) };
+                keep_one_way(&entry, &mut ids);
                 let given = ids.into_iter().filter(|id| !id.1.is_empty());
                 entry.0.extend(given.map(|(key, id)| (key.into(), id.into())));
                 if kind == "node" { &mut self.document.nodes } else { &mut self.document.links }

@@ -2,13 +2,13 @@
 
 use super::columns::Columns;
 use super::conventions::LANE_LIMIT;
-use super::link_row::{Direction, LinkRow};
+use super::link_row::{Direction, LinkRow, Values};
 use super::measures::Measures;
 use crate::io::formats::roads::BACK;
 use crate::io::formats::table::Table;
 use crate::model::delay::{Bpr, Delay};
 use crate::model::network::{Link, Network, Road};
-use crate::support::error::Result;
+use crate::support::error::{Result, error};
 
 /// Cars an hour on a connector whose row gives no capacity. It never congests.
 const CONNECTOR_CAPACITY: f64 = 100_000.0;
@@ -21,22 +21,57 @@ pub fn add_links(
     network: &mut Network,
     warn: &mut dyn FnMut(String),
 ) -> Result<()> {
-    let lacking = columns.lacking();
-    if !lacking.is_empty() && columns.tags.is_none() {
-        warn(format!(
-            "there is no column {}, so the road classes stand in",
-            lacking.join(", nor ")
-        ));
-    }
+    account_for_gaps(&rows, table, columns, warn)?;
     if let Some(row) = rows.iter().find(|row| row.road.name.contains(char::REPLACEMENT_CHARACTER)) {
         warn(format!(
             "names such as {:?} are not UTF-8, so some of their letters are lost",
             row.road.name
         ));
     }
+    if let count @ 1.. = rows.iter().filter(|row| row.road.is_destination_only).count() {
+        warn(format!(
+            "{count} destination-only roads carry through traffic; only an OpenStreetMap file keeps it off them"
+        ));
+    }
     for row in rows {
         let line = row.line;
         add_row(row, measures, network).map_err(|error| table.at(line, error))?;
+    }
+    Ok(())
+}
+
+/// Names the values that the road classes will supply, where nothing but the table was expected to.
+fn account_for_gaps(
+    rows: &[LinkRow],
+    table: &Table,
+    columns: &Columns,
+    warn: &mut dyn FnMut(String),
+) -> Result<()> {
+    type IsBlank = fn(&Values) -> bool;
+    let needs: [(&str, IsBlank); 2] = [
+        ("capacity", |side| side.capacity.or(side.link_capacity).is_none()),
+        ("free_flow_time or free_speed", |side| side.time.or(side.speed).or(side.limit).is_none()),
+    ];
+    for (name, is_blank) in needs.into_iter().filter(|_| columns.tags.is_none()) {
+        let lacks = |row: &&LinkRow| {
+            !row.is_connector
+                && is_blank(&row.sides[usize::from(row.direction == Direction::Backward)])
+        };
+        let mut lacking = rows.iter().filter(lacks);
+        match lacking.next() {
+            Some(row) if columns.is_plain => {
+                return Err(table.at(
+                    row.line,
+                    error!("this link has no {name}: the column is missing or blank"),
+                ));
+            }
+            Some(_) => warn(format!(
+                "{} of {} rows have no {name}, so their road class stands in",
+                1 + lacking.count(),
+                rows.len()
+            )),
+            None => {}
+        }
     }
     Ok(())
 }

@@ -9,12 +9,13 @@ use crate::io::formats::source::{CapacityPer, NetworkSource};
 use crate::io::formats::table::{Column, Table};
 use crate::io::formats::vocabulary::{self as names, Names};
 use crate::model::network::units::{self, Kind, Units};
-use crate::support::error::{Result, error};
+use crate::support::error::Result;
 
 /// Columns that describe a link, or hold another program's results, and change no result here.
 const HARMLESS: &str = "parent_link_id grade bike_facility ped_facility parking jurisdiction \
     row_width from_biway is_link link_type_name link_type free_speed_raw ref_volume ref_cost \
-    obs_volume key reversed ref bridge tunnel layer code width service shape_length shape_leng";
+    obs_volume key reversed ref bridge tunnel layer code width service shape_length shape_leng \
+    shape_len z_order waterway aerialway railway man_made surface lit sidewalk cycleway bicycle foot";
 /// OpenStreetMap's tags that bear on a car, as layers made from it have them.
 const TAGS: [&str; 7] =
     ["lanes", "maxspeed", "junction", "access", "vehicle", "motor_vehicle", "motorcar"];
@@ -81,6 +82,8 @@ pub enum DirectionColumn<'a> {
 }
 
 pub struct Columns<'a> {
+    /// Whether the table has nothing to choose defaults by: no GMNS, no map and no road classes.
+    pub is_plain: bool,
     pub ends: Option<[Column<'a>; 2]>,
     pub id: Option<Column<'a>>,
     pub name: Option<Column<'a>>,
@@ -89,8 +92,12 @@ pub struct Columns<'a> {
     pub geometry: Option<Column<'a>>,
     pub geometry_id: Option<Column<'a>>,
     pub facility: Option<Column<'a>>,
-    /// OpenStreetMap's tags, if the facility is its `highway`.
+    /// Whether the facility is OpenStreetMap's `highway`.
+    pub has_highway: bool,
+    /// OpenStreetMap's tags, if the table was made from it.
     pub tags: Option<Vec<(&'static str, Column<'a>)>>,
+    /// The rest of them, in the one column that GDAL writes.
+    pub other_tags: Option<Column<'a>>,
     pub uses: Option<Column<'a>>,
     pub ways: Option<Column<'a>>,
     pub length: Measure<'a>,
@@ -129,11 +136,20 @@ fn measure<'a>(table: &'a Table, names: Names, kind: Kind, is_stated: bool) -> R
 
 impl<'a> Columns<'a> {
     pub fn of(table: &'a Table, context: &Context) -> Result<Self> {
-        let has_ends = table.has(names::FROM) && table.has(names::TO);
-        let ends = has_ends.then(|| Ok([table.column(names::FROM)?, table.column(names::TO)?]));
-        let ends = ends.transpose()?;
-        let highway = if context.is_gmns { None } else { table.optional(names::HIGHWAY)? };
-        let tags = TAGS.into_iter().filter(|_| highway.is_some());
+        let is_from_osm = !context.is_gmns && (table.has(names::HIGHWAY) || table.has("maxspeed"));
+        // OpenStreetMap has tags named `source` and `destination`, which are no ends.
+        let is_tag = |column: &Column| {
+            is_from_osm && context.lines.is_some() && column.name == "destination"
+        };
+        let ends = match table.has(names::FROM) && table.has(names::TO) {
+            true => Some([table.column(names::FROM)?, table.column(names::TO)?]),
+            false => None,
+        };
+        let ends = ends.filter(|[_, to]| !is_tag(to));
+        // Older extracts title the column `type`.
+        let highway =
+            if is_from_osm { table.optional(&format!("{} type", names::HIGHWAY))? } else { None };
+        let tags = TAGS.into_iter().filter(|_| is_from_osm);
         let tags =
             tags.filter_map(|key| table.optional(key).transpose().map(|found| Ok((key, found?))));
         let direction = match (table.optional("directed")?, context.is_gmns) {
@@ -152,7 +168,9 @@ impl<'a> Columns<'a> {
             // OSMnx lists the ends of an edge twice.
             table.harmless("u v");
         }
-        let columns = Self {
+        let facility = if highway.is_some() { highway } else { table.optional(names::FACILITY)? };
+        Ok(Self {
+            is_plain: !context.is_gmns && context.lines.is_none() && facility.is_none(),
             ends,
             id: table.optional(names::LINK)?,
             name: table.optional(names::NAME)?,
@@ -160,8 +178,10 @@ impl<'a> Columns<'a> {
             dir_flag: table.optional("dir_flag")?,
             geometry: table.optional(names::GEOMETRY)?,
             geometry_id: table.optional("geometry_id")?,
-            facility: if highway.is_some() { highway } else { table.optional(names::FACILITY)? },
-            tags: highway.map(|_| tags.collect()).transpose()?,
+            facility,
+            tags: is_from_osm.then(|| tags.collect()).transpose()?,
+            has_highway: highway.is_some(),
+            other_tags: table.optional("other_tags")?,
             uses: table.optional(names::USES)?,
             ways: table.optional(names::WAYS)?,
             length: measure(table, names::LENGTH, units::LENGTH, metres.is_some())?,
@@ -171,26 +191,12 @@ impl<'a> Columns<'a> {
             is_per_lane,
             link_capacity: by_side(table, names::LINK_CAPACITY)?,
             peak_factor: table.optional("vdf_plf")?,
-            lanes: if highway.is_some() { [None; 2] } else { by_side(table, names::LANES)? },
-            toll: by_side(table, names::TOLL)?,
+            lanes: if is_from_osm { [None; 2] } else { by_side(table, names::LANES)? },
+            // OpenStreetMap's own `toll` says only yes or no.
+            toll: if is_from_osm { [None; 2] } else { by_side(table, names::TOLL)? },
             // Cube calls the two ends A and B.
             b: table.optional(names::B)?.filter(|&b| ends.is_none_or(|[_, to]| b != to)),
             power: table.optional(names::POWER)?,
-        };
-        // GMNS makes these optional, and a layer has a map to go by. A plain table has nothing else.
-        let is_plain = !context.is_gmns && context.lines.is_none() && columns.facility.is_none();
-        match columns.lacking().first().filter(|_| is_plain) {
-            Some(name) => Err(table.at_header(error!("the header lacks the column {name}"))),
-            None => Ok(columns),
-        }
-    }
-
-    /// The columns that a link's delay needs and the table lacks.
-    pub fn lacking(&self) -> Vec<&'static str> {
-        let has_limit = self.tags.iter().flatten().any(|tag| tag.0 == "maxspeed");
-        let has_time = has_limit || self.time.columns[0].or(self.speed.columns[0]).is_some();
-        let has_capacity = self.capacity[0].or(self.link_capacity[0]).is_some();
-        let needs = [("capacity", has_capacity), ("free_flow_time or free_speed", has_time)];
-        needs.into_iter().filter(|need| !need.1).map(|need| need.0).collect()
+        })
     }
 }

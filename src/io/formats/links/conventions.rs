@@ -14,13 +14,10 @@ pub const LANE_LIMIT: f64 = 3000.0;
 
 /// A link with no lanes is closed. But where no link has a capacity, the zeros in a table stand for
 /// values that are not known, and connectors often have zeros for values that they do not need.
-pub fn settle_zeros(rows: &mut Vec<LinkRow>, import: &mut Import, warn: &mut dyn FnMut(String)) {
+pub fn settle_zeros(rows: &mut Vec<LinkRow>, import: &mut Import) {
     let capacities =
         || rows.iter().filter(|row| !row.has_own_b).filter_map(|row| row.sides[0].capacity);
     let are_unknown = capacities().next().is_some() && capacities().all(|capacity| capacity == 0.0);
-    if are_unknown {
-        warn("every capacity is 0, so the road classes supply them".into());
-    }
     let before = rows.len();
     rows.retain_mut(|row| {
         for side in row.sides.iter_mut().filter(|_| are_unknown || row.is_connector) {
@@ -36,6 +33,20 @@ pub fn settle_zeros(rows: &mut Vec<LinkRow>, import: &mut Import, warn: &mut dyn
         true
     });
     import.drop_count("links with no lanes", before - rows.len());
+}
+
+/// A column that is only titled `id` need not tell the links apart. Then their rows number them.
+pub fn settle_ids(rows: &mut [LinkRow], columns: &Columns, warn: &mut dyn FnMut(String)) {
+    let mut lines = FxHashMap::default();
+    let is_loose = columns.id.is_some_and(|column| column.name == "id");
+    if is_loose && rows.iter().any(|row| *lines.entry(&row.road.id).or_insert(row.line) != row.line)
+    {
+        warn(
+            "the column id has the same value in several rows, so the links are numbered by row"
+                .into(),
+        );
+        rows.iter_mut().for_each(|row| row.road.id = Some(row.number.to_string()));
+    }
 }
 
 /// Some tables give each direction a row of its own, and still call those rows undirected. That
@@ -66,7 +77,8 @@ pub fn settle_directions(rows: &mut [LinkRow], columns: &Columns, warn: &mut dyn
         }
         let two_way = rows.iter_mut().filter(|row| row.direction == Direction::Both);
         two_way.for_each(|row| row.direction = Direction::Forward);
-    } else if columns.direction.is_none() && columns.ends.is_none() {
+    } else if columns.direction.is_none() && columns.ends.is_none() && columns.other_tags.is_none()
+    {
         warn("there is no column oneway or direction, so the lines are two-way roads".into());
     }
 }

@@ -29,6 +29,8 @@ pub struct Values {
 #[derive(Debug, Clone)]
 pub struct LinkRow {
     pub line: usize,
+    /// Its position among the rows, from 1.
+    pub number: usize,
     pub ends: [NodeId; 2],
     pub direction: Direction,
     /// From the first end to the second, and back.

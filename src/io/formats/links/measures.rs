@@ -57,7 +57,8 @@ impl Measures {
 
         let sample = || rows.iter().step_by(rows.len().div_ceil(SAMPLE));
         let per_metre = |row: &LinkRow| {
-            let metres = projection.as_ref()?.metres_along(&network.line(row.ends, &[]))?;
+            let shape = if context.lines.is_some() { &row.road.shape[..] } else { &[] };
+            let metres = projection.as_ref()?.metres_along(&network.line(row.ends, shape))?;
             Some(row.sides[0].length? / metres)
         };
         let per_metre = quantile(sample().filter_map(per_metre), 0.25);

@@ -82,10 +82,11 @@ pub fn read(
 ) -> Result<()> {
     let columns = Columns::of(table, context)?;
     let mut rows = rows::read(table, &columns, context, roads)?;
-    conventions::settle_zeros(&mut rows, &mut roads.import, warn);
+    conventions::settle_zeros(&mut rows, &mut roads.import);
     if rows.is_empty() {
         return Err(error!("there are no links that cars may use"));
     }
+    conventions::settle_ids(&mut rows, &columns, warn);
     let network = &mut roads.network;
     if columns.ends.is_none() {
         rows = topology::join_at_shared_points(rows, network)?;

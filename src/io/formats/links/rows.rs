@@ -11,6 +11,7 @@ use crate::io::formats::roads::{CLOSED, Roads};
 use crate::io::formats::table::{Row, Table};
 use crate::io::formats::text::unexpected;
 use crate::io::formats::zones::is_connector;
+use crate::model::network::units::{SPEED, size_of};
 use crate::model::network::{Network, NodeId, Road};
 use crate::support::error::{Result, error, positive};
 
@@ -45,7 +46,13 @@ pub fn read(
         let (kind, list) = (row.words(columns.facility), row.words(columns.uses));
         if !facilities.contains_key(kind) {
             let name = listed(kind);
-            let (class, is_closed) = (context.classes.like(&name), is_closed_to_cars(&name));
+            // A layer of all OpenStreetMap's lines has rivers and railways too.
+            let is_closed = is_closed_to_cars(&name) || (columns.has_highway && name.is_empty());
+            let class = if columns.has_highway {
+                context.classes.of_highway(&name)
+            } else {
+                context.classes.like(&name)
+            };
             let facility = Facility { is_connector: is_connector(&name), class, is_closed, name };
             facilities.insert(kind.to_owned(), facility);
         }
@@ -60,6 +67,7 @@ pub fn read(
             import.drop_count(CLOSED, 1);
             return Ok(());
         };
+        link.number = count;
         link.road.id.get_or_insert_with(|| count.to_string());
         let with_shape =
             |shape, link: LinkRow| LinkRow { road: Road { shape, ..link.road }, ..link };
@@ -103,11 +111,15 @@ fn link(
     ends: [NodeId; 2],
 ) -> Result<Option<LinkRow>> {
     let values = |side: usize| {
+        let speed = columns.speed.columns[side];
+        // A speed such as `25 mph` has a unit of its own.
+        let text = Some(row.words(speed)).filter(|text| text.ends_with('h'));
+        let limit = text.map(|text| size_of(SPEED, text)).transpose()?.map(|speed| 3.6 * speed);
         Ok(Values {
             length: row.amount(columns.length.columns[side])?,
             time: row.amount(columns.time.columns[side])?,
-            speed: row.amount(columns.speed.columns[side])?,
-            limit: None,
+            speed: row.amount(speed.filter(|_| limit.is_none()))?,
+            limit,
             lanes: row.amount(columns.lanes[side])?,
             capacity: row.amount(columns.capacity[side])?,
             link_capacity: row.amount(columns.link_capacity[side])?,
@@ -121,19 +133,34 @@ fn link(
         stated.unwrap_or(if is_two_way { Direction::Both } else { Direction::Forward });
     let along = values(0)?;
     let mut sides = [along, if direction == Direction::Forward { along } else { values(1)? }];
+    let mut is_destination_only = false;
     if let Some(tags) = &columns.tags {
         let texts: Vec<_> = tags.iter().map(|tag| listed(row.words(Some(tag.1)))).collect();
         let tags = tags.iter().zip(&texts).map(|(tag, text)| (tag.0, text.as_str()));
         let tags = tags.filter(|tag| !tag.1.is_empty()).chain([("highway", &*facility.name)]);
-        let tags: Vec<_> = tags.collect();
-        if stated.is_none() && Tags(&tags).implies_one_way() {
-            direction = Direction::Forward;
+        let others = row.words(columns.other_tags).trim_matches('"').split("\",\"");
+        let tags: Vec<_> = tags.chain(others.filter_map(|tag| tag.split_once("\"=>\""))).collect();
+        let tagged = match stated {
+            Some(direction) => {
+                let along = Tags(&tags).along(direction != Direction::Both);
+                let along = Some(along).filter(|along| along.access != Access::Closed);
+                [along.clone(), along]
+            }
+            None => Tags(&tags).directions().unwrap_or_default(),
+        };
+        direction = match (&tagged, stated) {
+            ([None, None], _) => return Ok(None),
+            (_, Some(direction)) => direction,
+            ([Some(_), Some(_)], _) => Direction::Both,
+            ([Some(_), None], _) => Direction::Forward,
+            ([None, Some(_)], _) => Direction::Backward,
+        };
+        is_destination_only =
+            tagged.iter().flatten().any(|side| side.access == Access::Destination);
+        for (side, tagged) in sides.iter_mut().zip(tagged) {
+            side.lanes = tagged.as_ref().and_then(|tagged| tagged.lanes);
+            side.limit = side.limit.or(tagged.and_then(|tagged| tagged.speed));
         }
-        let tagged = Tags(&tags).along(direction != Direction::Both);
-        if tagged.access == Access::Closed {
-            return Ok(None);
-        }
-        sides.iter_mut().for_each(|side| (side.lanes, side.limit) = (tagged.lanes, tagged.speed));
     }
     let (b, power) = (row.amount(columns.b)?, row.amount(columns.power)?);
     let class = facility.class;
@@ -141,6 +168,7 @@ fn link(
     let ways = row.words(columns.ways).split([' ', ';', ',', '[', ']']);
     Ok(Some(LinkRow {
         line: row.line,
+        number: 0,
         ends,
         direction,
         sides,
@@ -152,6 +180,7 @@ fn link(
             id: row.given(columns.id).map(|id| row.id(id).map(String::from)).transpose()?,
             name: row.words(columns.name).into(),
             class: facility.name.clone(),
+            is_destination_only,
             ways: ways.filter_map(|id| id.parse().ok()).collect(),
             ..Road::default()
         },

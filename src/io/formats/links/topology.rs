@@ -13,7 +13,10 @@ const PRECISION: f64 = 1e-7;
 /// Cuts the lines wherever they share a point, and numbers those points from 1. Lines that cross
 /// with no shared point do not meet, as at a bridge. The later parts of a feature get ids such as
 /// `7:2`, and share its length, time and toll.
-pub fn join_at_shared_points(rows: Vec<LinkRow>, network: &mut Network) -> Result<Vec<LinkRow>> {
+pub fn join_at_shared_points(
+    mut rows: Vec<LinkRow>,
+    network: &mut Network,
+) -> Result<Vec<LinkRow>> {
     let key = |point: &[f64; 2]| point.map(|coordinate| (coordinate / PRECISION).round() as i64);
     let span =
         |line: &[[f64; 2]]| line.windows(2).map(|ends| distance(&ends[0], &ends[1])).sum::<f64>();
@@ -23,11 +26,11 @@ pub fn join_at_shared_points(rows: Vec<LinkRow>, network: &mut Network) -> Resul
         points.for_each(|same| *visits.entry(key(&same[0])).or_default() += 1);
     }
     let (mut nodes, mut parts) = (FxHashMap::default(), Vec::with_capacity(rows.len()));
-    for feature in rows.chunk_by(|a, b| a.line == b.line) {
+    for feature in rows.chunk_by_mut(|a, b| a.line == b.line) {
         let total: f64 = feature.iter().map(|row| span(&row.road.shape)).sum();
         let mut count = 0;
         for row in feature {
-            let (line, mut start) = (&row.road.shape, 0);
+            let (line, mut start) = (std::mem::take(&mut row.road.shape), 0);
             for end in 1..line.len() {
                 let is_cut = end + 1 == line.len() || visits[&key(&line[end])] > 1;
                 if !is_cut || span(&line[start..=end]) < PRECISION {
@@ -50,9 +53,7 @@ pub fn join_at_shared_points(rows: Vec<LinkRow>, network: &mut Network) -> Resul
                     .id
                     .clone()
                     .map(|id| if count > 1 { format!("{id}:{count}") } else { id });
-                let Road { name, class, ways, .. } = &row.road;
-                let (name, class, ways) = (name.clone(), class.clone(), ways.clone());
-                let road = Road { id, name, class, ways, shape, ..Road::default() };
+                let road = Road { id, shape, ..row.road.clone() };
                 parts.push(LinkRow { ends, sides, road, ..*row });
             }
         }

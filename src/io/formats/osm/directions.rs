@@ -15,7 +15,7 @@ pub struct Direction {
 }
 
 impl Tags<'_> {
-    pub fn implies_one_way(self) -> bool {
+    fn implies_one_way(self) -> bool {
         self.get("highway") == Some("motorway")
             || matches!(self.get("junction"), Some("roundabout" | "circular"))
     }

@@ -35,13 +35,15 @@ impl DecimalMarks {
         }
     }
 
-    /// Fails if a mark was read as a decimal one and the file does not bear that out. Semicolons
-    /// between the cells come from countries where a point may group thousands.
-    pub fn settle(self, has_semicolons: bool) -> Result<()> {
-        let [has_comma, has_point] = self.shown.map(Cell::into_inner);
+    /// Fails if a mark was read as a decimal one and the file does not bear that out. `separator`
+    /// is `None` for a worksheet, where such a number is text in an unknown convention.
+    pub fn settle(self, separator: Option<u8>) -> Result<()> {
+        let [has_comma, has_point] = self.shown.map(|shown| shown.get() && separator.is_some());
         let [comma, point] = self.doubts.map(Cell::into_inner);
         let comma_is_decimal = has_comma && !has_point;
-        let point_is_decimal = !has_comma && (has_point || !has_semicolons);
+        // Semicolons come from countries where a point may group thousands.
+        let point_is_decimal =
+            !has_comma && (has_point || separator.is_some_and(|own| own != b';'));
         comma
             .filter(|_| !comma_is_decimal)
             .or(point.filter(|_| !point_is_decimal))

@@ -231,7 +231,10 @@ impl<'a> Table<'a> {
             });
             read(&Row { record, line, marks: &marks }).map(|()| true)
         })?;
-        marks.settle(matches!(self.body, Body::Text { separator: b';', .. }))
+        marks.settle(match self.body {
+            Body::Text { separator, .. } => Some(separator),
+            Body::Records { sheet, .. } => sheet.is_layer.then_some(b','),
+        })
     }
 
     fn too_wide(&self, width: usize) -> Error {

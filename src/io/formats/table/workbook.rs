@@ -18,6 +18,12 @@ pub fn read(path: &Path) -> Result<Vec<Records>> {
     sheets(read_bytes(path)?).map_err(|cause| error!("this is not a whole Excel workbook: {cause}"))
 }
 
+/// With a fourth decimal, a true number such as 1.234 cannot be mistaken for thousands.
+fn unmistakable(number: String) -> String {
+    let has_three = number.split_once('.').is_some_and(|(_, decimals)| decimals.len() == 3);
+    if has_three { number + "0" } else { number }
+}
+
 fn sheets(bytes: Vec<u8>) -> std::result::Result<Vec<Records>, XlsxError> {
     let (mut workbook, mut sheets) = (Xlsx::new(Cursor::new(bytes))?, Vec::new());
     for sheet in workbook.sheets_metadata().to_vec() {
@@ -32,6 +38,7 @@ fn sheets(bytes: Vec<u8>) -> std::result::Result<Vec<Records>, XlsxError> {
                 DataRef::Empty => continue,
                 // A date's serial number must not pass for a quantity.
                 DataRef::DateTime(_) => "a date".into(),
+                DataRef::Float(number) => unmistakable(number.to_string()),
                 value => calamine::Data::from(value.clone()).to_string(),
             };
             if rows.last().is_none_or(|last| last.0 != row as usize + 1) {
