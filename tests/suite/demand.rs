@@ -42,6 +42,7 @@ fn doubtful_tables_are_refused_with_their_cause() {
         ("origin;destination;trips\n-2;-8;500\n-8;-2;1.300\n", 3, "thousands"),
         ("origin,destination,trips\n-2,-8,1\n-2,77,1\n", 3, "unknown node \"77\""),
         (",-2,-8,-5\n-2,0,1,1\n-8,1,0,1\n", 3, "zone -5 has no row"),
+        ("0,-2,-8\n-2,0,1\n-8,1,0\n", 1, "no labels"),
         ("o_lon,o_lat,d_lon,d_lat\n0,0,47.1,9.5\n", 2, "swapped"),
     ] {
         desk.refuse(

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use petgraph::Direction::{Incoming, Outgoing};
+use petgraph::algo::kosaraju_scc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::notes::{Notes, option, unsettled};
@@ -44,16 +45,23 @@ impl ZoneNodes {
         }
     }
 
-    /// A zone's trips use its centroid, or the node with its id, or else its most central node.
+    /// A zone's trips use its centroid, or the node with its id, or else its most central node
+    /// in the largest strongly connected part.
     pub fn add_to(self, network: &mut Network, file: &Path, notes: &mut Notes) {
         let mut guessed = 0;
+        let has_choice = self.zones.iter().any(|(_, nodes)| nodes.len() > 1);
+        let parts = if has_choice { kosaraju_scc(network.graph()) } else { Vec::new() };
+        let connected: FxHashSet<_> =
+            parts.into_iter().max_by_key(Vec::len).into_iter().flatten().collect();
         for (zone, mut nodes) in self.zones {
             let graph = network.graph();
             let is_linked = |&node: &NodeId| graph.neighbors_undirected(node).next().is_some();
             if nodes.iter().any(is_linked) {
                 nodes.retain(is_linked);
             }
-            let evidence = |&node: &NodeId| (!graph[node].passable, graph[node].name == zone);
+            let evidence = |&node: &NodeId| {
+                (!graph[node].passable, graph[node].name == zone, connected.contains(&node))
+            };
             let position = |&node: &NodeId| graph[node].position.unwrap_or_default();
             let centre = [0, 1].map(|axis| {
                 nodes.iter().map(|node| position(node)[axis]).sum::<f64>() / nodes.len() as f64
@@ -64,7 +72,7 @@ impl ZoneNodes {
             }) else {
                 continue;
             };
-            guessed += usize::from(nodes.len() > 1 && evidence(best) == (false, false));
+            guessed += usize::from(nodes.len() > 1 && matches!(evidence(best), (false, false, _)));
             network.add_zone(&zone, *best);
         }
         if guessed > 0 {

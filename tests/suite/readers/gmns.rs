@@ -71,6 +71,21 @@ fn side_tables_apply_or_are_named() {
 }
 
 #[test]
+fn a_zone_of_several_nodes_uses_one_that_is_connected() {
+    let case = case("gmns");
+    case.desk.write(
+        "z/node.csv",
+        "node_id,zone_id,x_coord,y_coord\n1,A,0,0\n2,A,500,0\n3,A,900,0\n4,B,999,0\n",
+    );
+    case.desk.write(
+        "z/link.csv",
+        "from_node_id,to_node_id,directed,vdf_fftt,capacity\n3,4,0,1,9\n3,2,1,1,9\n2,1,1,1,9\n",
+    );
+    case.desk.write("z/demand.csv", "o_zone_id,d_zone_id,volume\nA,B,5\nB,A,\n");
+    assert_eq!(case.solve("z").column("links", "flow"), [5.0, 0.0, 0.0, 0.0]);
+}
+
+#[test]
 fn a_written_scenario_keeps_the_period_and_the_modes() {
     for folder in ["period", "modes"] {
         let desk = Desk::new();

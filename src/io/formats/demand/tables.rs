@@ -165,6 +165,15 @@ fn read_square(table: &Table, side: Column) -> Result<TripTable> {
         .map(|column| (column, table.title(column)))
         .filter(|(_, zone)| !zone.is_empty() && !is_total(zone))
         .collect();
+    // The first row and column of a symmetric matrix with no labels look like labels.
+    let numbers = [table.title(side)].into_iter().chain(zones.iter().map(|zone| zone.1));
+    let numbers: Option<Vec<f64>> = numbers.map(|label| label.parse().ok()).collect();
+    if numbers.is_some_and(|numbers| !numbers.is_sorted_by(|a, b| a < b)) {
+        let cause = error!(
+            "the matrix seems to have no labels; put the zones along its top and its side, with no number in the corner"
+        );
+        return Err(table.at_header(cause));
+    }
     let mut unread: FxHashSet<_> = zones.iter().map(|&(_, zone)| zone).collect();
     if unread.len() < zones.len() {
         return Err(table.at_header(error!("a zone heads two columns")));

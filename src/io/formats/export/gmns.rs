@@ -84,10 +84,12 @@ fn config(model: &Model) -> Table {
 fn nodes(model: &Model) -> Table {
     let (network, zones) = (&model.network, zones_of(model));
     let nodes = || network.graph().node_weights();
+    // The spec demands coordinates. Zeros can stand for none only if no node has any.
+    let nowhere = (!network.is_placed()).then_some([0.0; 2]);
     Table::default()
         .nodes("node_id", network.graph().node_indices())
-        .numbers("x_coord", nodes().map(|node| node.position.unwrap_or_default()[0]))
-        .numbers("y_coord", nodes().map(|node| node.position.unwrap_or_default()[1]))
+        .numbers("x_coord", nodes().map(|node| Some(node.position.or(nowhere)?[0])))
+        .numbers("y_coord", nodes().map(|node| Some(node.position.or(nowhere)?[1])))
         .text("node_type", nodes().map(|node| if node.passable { "" } else { "centroid" }))
         .text(
             "zone_id",
