@@ -7,8 +7,9 @@ use flate2::{Compression, write::GzEncoder};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use serde::Serialize;
 
-/// Below this many bytes, compressing the data would take longer than writing it.
-const COMPRESSED_FROM: usize = 1 << 20;
+/// Compressing takes a good part of a short run, so it is left for data that would otherwise make a
+/// page of over 6 MB.
+const COMPRESSED_FROM: usize = 4 << 20;
 /// Each licence must travel with its library.
 const LIBRARIES: [(&str, &str); 2] = [
     (include_str!("vendor/LICENSE-d3"), include_str!("vendor/d3.min.js")),
