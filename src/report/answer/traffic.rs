@@ -27,7 +27,12 @@ pub fn opening(summary: &Summary) -> Answer {
             " to the cost of travel"
         ]
     } else if let Some(seconds) = summary.events.and_then(|events| events.mean_trip_seconds) {
-        text!["The mean trip takes ", bold(CostUnits::new(Some(1.0)).trip.say(seconds))]
+        let subject = if summary.equilibrium.is_some() && summary.learning.is_none() {
+            "At the equilibrium, the mean trip takes "
+        } else {
+            "The mean trip takes "
+        };
+        text![subject, bold(CostUnits::new(Some(1.0)).trip.say(seconds))]
     } else if let Some((name, solved)) = solved {
         let name = if is_best_found(solved) { "With the best routing found" } else { name };
         text![name, ", travel costs ", bold(units.total.say(solved.total_cost))]
@@ -169,7 +174,11 @@ fn vehicles(summary: &Summary) -> Option<Finding> {
     let time = events
         .mean_trip_seconds
         .map(|seconds| text![", after ", bold(amount(seconds)), " seconds on average"]);
-    let day = summary.learning.as_ref().map(|_| "On the last day, ");
+    let day = match (&summary.learning, summary.optimum) {
+        (Some(_), _) => "On the last day, ",
+        (None, Some(_)) => "With the best routing found, which the map shows, ",
+        (None, None) => "",
+    };
     let totals = events.all_days.map(|all| {
         let [loadings, unfinished, forced] =
             [all.loadings as f64, all.unfinished as f64, all.forced as f64];
