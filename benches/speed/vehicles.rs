@@ -1,6 +1,11 @@
 //! The event-driven loader, beside UXsim and SUMO on their grid.
 
 use std::path::Path;
+use std::time::Instant;
+
+use wardrop::delay::{Bpr, Delay};
+use wardrop::network::{Link, Network, NodeId, units::Units};
+use wardrop::vehicles::{Fleet, Roadways, Settings, Vehicle, drive, drive_with_externalities};
 
 use crate::process::{CHICAGO, Outcome, python};
 
@@ -30,7 +35,57 @@ fn repeat_hourly(trips: &Path, hours: u32) {
     std::fs::write(trips, repeated).unwrap();
 }
 
+/// A grid whose streets lead east and north, with more cars in an hour than its middle can take.
+fn congested_grid(side: usize, cars: usize) -> (Roadways, Fleet) {
+    let mut network = Network::default();
+    network.units = Units { seconds: Some(1.0), metres: Some(1.0), epsg: None };
+    (0..side * side).for_each(|node| _ = network.add_node(&node.to_string()).unwrap());
+    let mut street = |from: usize, to: usize| {
+        let delay = Delay::Bpr(Bpr::new(30.0, 1800.0, 0.15, 4.0).unwrap());
+        let link = Link { length: 400.0, ..Link::new(delay) };
+        network.add_link(NodeId::new(from), NodeId::new(to % (side * side)), link).unwrap()
+    };
+    let streets: Vec<_> =
+        (0..side * side).map(|node| [street(node, node + 1), street(node, node + side)]).collect();
+    let mut fleet = Fleet::default();
+    for car in 0..cars {
+        let [x, y] = [0.754_877_666, 0.569_840_291]
+            .map(|stride| ((car as f64 * stride).fract() * (side / 2) as f64) as usize);
+        let mut node = y * side + x;
+        let route: Vec<_> = (0..side / 2)
+            .map(|step| {
+                let is_north = car >> (step % 8) & 1 == 1;
+                let link = streets[node][usize::from(is_north)];
+                node += if is_north { side } else { 1 };
+                link
+            })
+            .collect();
+        let route = fleet.add_route(&route);
+        fleet.vehicles.push(Vehicle::car(3600.0 * car as f64 / cars as f64, route));
+    }
+    (Roadways::new(&network, &Settings::default()).unwrap(), fleet)
+}
+
+fn gradient() {
+    let (roads, fleet) = congested_grid(30, 100_000);
+    let quickest = |run: &dyn Fn()| {
+        let seconds = |_| {
+            let start = Instant::now();
+            run();
+            start.elapsed().as_secs_f64()
+        };
+        (0..5).map(seconds).fold(f64::MAX, f64::min)
+    };
+    let loading = quickest(&|| _ = drive(&roads, &[], &fleet).unwrap());
+    let both = quickest(&|| _ = drive_with_externalities(&roads, &[], &fleet, 300.0).unwrap());
+    println!(
+        "gradient on a congested grid: a loading takes {loading:.3} s, and its externalities {:.2} more loadings (target: at most 1)",
+        both / loading - 1.0
+    );
+}
+
 pub fn days() {
+    gradient();
     let sumo = python(&[
         "-c".into(),
         "import json, sumo; print(json.dumps(sumo.SUMO_HOME + '/bin'))".into(),

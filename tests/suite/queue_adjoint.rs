@@ -1,13 +1,19 @@
-//! The externalities of the event engine, against closed forms and finite differences.
+//! The externalities of the event engine, against closed forms and finite differences, and the
+//! dynamic optimum that they lead to.
 
+use std::sync::Arc;
+
+use wardrop::equilibrium::Target;
+use wardrop::equilibrium::dynamic::optimum::{self, Limits};
+use wardrop::equilibrium::dynamic::{self, ClassCosts, Problem, Solution, Start};
 use wardrop::network::{LinkId, Network};
 use wardrop::vehicles::{
-    Fleet, LinkModel, LinkPeriods, NetworkLoading, Roadways, Settings, drive,
-    drive_with_externalities,
+    Fleet, Incident, LinkModel, LinkPeriods, NetworkLoading, Roadways, Settings, TurnGraph,
+    Valuation, Vehicle, drive, drive_with_externalities,
 };
 
 use crate::common::assert_near;
-use crate::vehicles::{fleet_of, network_of, random_day, roadways_of};
+use crate::vehicles::{Road, fleet_of, network_of, random_day, roadways_of};
 
 /// A network with its traffic.
 struct Case {
@@ -124,4 +130,164 @@ fn recording_changes_nothing_and_externalities_are_never_negative() {
         assert_eq!(day, drive(&roadways, &[], &fleet).unwrap());
         assert!(externalities.values.iter().all(|value| (0.0..1e9).contains(value)), "seed {seed}");
     }
+}
+
+/// A fleet at its equilibrium, with all that the solvers borrow.
+struct Settled {
+    case: Case,
+    turns: Arc<TurnGraph>,
+    incidents: Vec<Incident>,
+    classes: [ClassCosts; 1],
+    fleet: Fleet,
+}
+
+impl Settled {
+    fn new(case: Case, fleet: Fleet, incidents: Vec<Incident>) -> Self {
+        let per_link = vec![0.0; case.network.link_count()];
+        let (turns, classes) =
+            (Arc::new(TurnGraph::new(&case.network)), [ClassCosts { per_link, toll_weight: 1.0 }]);
+        let settled = Self { case, turns, incidents, classes, fleet: Fleet::default() };
+        let target = Target { gap: 0.002, max_rounds: 40 };
+        let solved = dynamic::solve(&settled.problem(), fleet, Start::Cold, target, |_| ());
+        Self { fleet: solved.unwrap().fleet, ..settled }
+    }
+
+    fn of(roads: &[Road], streams: &[(&'static str, u32, f64)]) -> Self {
+        let case = Case::new(network_of(roads, |_, road| road.lanes = None), streams);
+        let fleet = fleet_of(&case.network, case.trips.iter().copied());
+        Self::new(case, fleet, Vec::new())
+    }
+
+    fn problem(&self) -> Problem<'_> {
+        let Self { case: Case { network, roadways: roads, .. }, turns, incidents, classes, .. } =
+            self;
+        Problem {
+            network,
+            turns,
+            roads,
+            incidents,
+            classes,
+            tolls: None,
+            draws: Default::default(),
+        }
+    }
+
+    fn optimum(&self, limits: Limits, loadings: usize) -> Solution {
+        optimum::solve(&self.problem(), self.fleet.clone(), limits, loadings, |_| ())
+            .unwrap()
+            .solution
+    }
+
+    /// The total cost of a fleet when it is driven afresh, per vehicle.
+    fn mean(&self, fleet: &Fleet) -> f64 {
+        let loading = drive(&self.case.roadways, &self.incidents, fleet).unwrap();
+        optimum::total_cost(&self.problem(), fleet, &loading) / fleet.vehicles.len() as f64
+    }
+
+    fn bound(&self, solution: &Solution) -> Option<f64> {
+        Some(optimum::lower_bound(&self.problem(), solution)? / self.fleet.vehicles.len() as f64)
+    }
+}
+
+/// A car a second for an hour. The short way takes 300 s and half of them, and the long way 600 s.
+fn two_routes() -> Settled {
+    let roads = [
+        ("ob", 120.0, 0.5, 900.0),
+        ("bd", 180.0, 2.0, 900.0),
+        ("oc", 300.0, 0.5, 900.0),
+        ("cd", 300.0, 0.5, 900.0),
+    ];
+    Settled::of(&roads, &[("obd", 3600, 1.0)])
+}
+
+#[test]
+fn the_optimum_of_two_routes_keeps_the_short_one_just_full() {
+    // Half take each way, until a queue would clear within the 300 s that the short way saves. So
+    // in the last 150 s all take it, and the 75 more that do so save 150 s each on average.
+    let (routes, exact) = (two_routes(), 450.0 - 75.0 * 150.0 / 3600.0);
+    let best = routes.optimum(Limits::default(), optimum::DEFAULT_LOADINGS);
+    let (found, bound) = (routes.mean(&best.fleet), routes.bound(&best).unwrap());
+    assert!(routes.mean(&routes.fleet) > 550.0);
+    assert!((0.995 * exact..exact).contains(&bound), "{bound}");
+    assert!((exact - 0.5..1.02 * bound).contains(&found), "{found}");
+    assert_near(dynamic::mean_trip_seconds(&best.fleet, &best.loading), found, 1e-9);
+}
+
+#[test]
+fn with_one_destination_the_optimum_is_within_two_percent_of_the_bound() {
+    let braess = [
+        ("ob", 120.0, 2.0, 900.0),
+        ("oc", 480.0, 1.0, 900.0),
+        ("bc", 60.0, 1.0, 900.0),
+        ("bd", 480.0, 1.0, 900.0),
+        ("cd", 120.0, 2.0, 900.0),
+    ];
+    let merge = [
+        ("am", 120.0, 1.0, 900.0),
+        ("bm", 180.0, 1.0, 900.0),
+        ("md", 120.0, 1.5, 900.0),
+        ("ad", 420.0, 3.0, 900.0),
+        ("bd", 720.0, 1.0, 900.0),
+    ];
+    for settled in [
+        Settled::of(&braess, &[("obcd", 2400, 1.25)]),
+        Settled::of(&merge, &[("amd", 1800, 1.5), ("bmd", 1500, 2.0)]),
+    ] {
+        let best = settled.optimum(Limits::default(), optimum::DEFAULT_LOADINGS);
+        let (found, bound) = (settled.mean(&best.fleet), settled.bound(&best).unwrap());
+        assert!((bound..1.02 * bound).contains(&found), "{found} against {bound}");
+        assert!(settled.mean(&settled.fleet) > 1.05 * found);
+    }
+}
+
+#[test]
+fn the_optimum_moves_only_those_that_may_and_keeps_the_limit_on_detours() {
+    let routes = two_routes();
+    let (before, may_move) = (routes.mean(&routes.fleet), [true, false, false].repeat(1200));
+    let part = routes.optimum(Limits { may_move: Some(&may_move), max_detour: None }, 30);
+    assert!(routes.mean(&part.fleet) < before - 30.0);
+    for (index, vehicle) in part.fleet.vehicles.iter().enumerate() {
+        assert!(may_move[index] || *vehicle == routes.fleet.vehicles[index]);
+    }
+
+    // The long way may take 1.5 times the short, which must then keep a queue of 100 s.
+    let limits = Limits { may_move: None, max_detour: Some(1.5) };
+    let limited = routes.optimum(limits, optimum::DEFAULT_LOADINGS);
+    let short = [0, 1].map(LinkId::new);
+    let valuation = Valuation {
+        profiles: &limited.profiles,
+        per_second: &[1.0; 4],
+        per_link: &[0.0; 4],
+        charges: None,
+    };
+    let over = limited.fleet.vehicles.iter().zip(&limited.loading.arrivals).filter(|(car, end)| {
+        *end - car.depart_s > 1.02 * 1.5 * valuation.cost_of(&short, car.depart_s).min(600.0)
+    });
+    assert!(over.count() <= 36);
+    assert!((490.0..before - 20.0).contains(&routes.mean(&limited.fleet)));
+}
+
+#[test]
+fn the_optimum_lies_between_the_bound_and_the_equilibrium() {
+    let mut bounded = 0;
+    for seed in 0..12 {
+        let (network, mut fleet) = random_day(seed);
+        let is_kept = |vehicle: &Vehicle| {
+            let mut links = fleet.links(vehicle.route).map(|link| network.ends(link));
+            let (origin, destination) =
+                (links.clone().next().unwrap().0, links.next_back().unwrap().1);
+            origin != destination && destination.index() < 2
+        };
+        fleet.vehicles = fleet.vehicles.iter().copied().filter(is_kept).collect();
+        let incidents = [(0, 0.0), (1, 0.3), (2, 2.0)].map(|(link, factor)| {
+            Incident::new(LinkId::new(link), 20.0, 21.0 + 7.0 * seed as f64, factor).unwrap()
+        });
+        let settled = Settled::new(Case::new(network, &[]), fleet, incidents.into());
+        let best = settled.optimum(Limits::default(), 20);
+        let (found, bound) = (settled.mean(&best.fleet), settled.bound(&best));
+        assert!(found <= settled.mean(&settled.fleet), "seed {seed}");
+        assert!(bound.is_none_or(|bound| bound <= found + 1e-6), "seed {seed}");
+        bounded += usize::from(bound.is_some_and(|bound| bound > 0.7 * found));
+    }
+    assert!(bounded >= 6, "{bounded}");
 }

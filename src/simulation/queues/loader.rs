@@ -8,6 +8,7 @@ use rayon::prelude::*;
 use super::departures::{Travellers, by_pair};
 use super::{dispatch, driven};
 use crate::behaviour::Population;
+use crate::equilibrium::dynamic::optimum::{self, Limits, Optimum};
 use crate::equilibrium::dynamic::{self, ClassCosts, Problem};
 use crate::equilibrium::{Class, Solution, Target, with_surcharge};
 use crate::math::random::Draws;
@@ -280,8 +281,10 @@ impl Loader for QueueLoader {
             (std::mem::take(&mut travellers.fleet), |done| progress.update("equilibrium", done));
         let equilibrium = dynamic::solve(&problem, fleet, dynamic::Start::Cold, target, report)
             .expect(WITHIN_LIMITS);
-        let (optimum, externalities, lower_bound) =
-            super::stand_in::optimum(&problem, &equilibrium).expect(WITHIN_LIMITS);
+        let (fleet, report) = (equilibrium.fleet.clone(), |done| progress.update("optimum", done));
+        let Optimum { solution: optimum, externalities, lower_bound } =
+            optimum::solve(&problem, fleet, Limits::default(), optimum::DEFAULT_LOADINGS, report)
+                .expect(WITHIN_LIMITS);
 
         let (day, classes) = ((game, &costs, populations), UserClass::of(populations));
         let everyone =

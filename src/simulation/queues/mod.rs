@@ -8,6 +8,5 @@ mod detours;
 mod dispatch;
 pub mod driven;
 mod loader;
-mod stand_in;
 
 pub use loader::QueueLoader;

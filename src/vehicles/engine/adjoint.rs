@@ -6,7 +6,7 @@
 //! delays all its descendants alike. So the derivative of the total time by the time of move `m` is
 //!
 //! ```text
-//! weight(m) = [m is an arrival] + Σ weight(c), over the children c of m
+//! weight(m) = [its vehicle's size, if m is an arrival] + Σ weight(c), over the children c of m
 //! ```
 //!
 //! which one backward pass gives. One more car lengthens the constants. The externality of entering
@@ -28,6 +28,7 @@
 //! On `bpr` links, a car raises the moving average of the inflow that later vehicles meet, and the
 //! externality is the sum of the slopes of their delays, each by the weight that the car then has.
 
+use super::state::Trip;
 use crate::model::network::LinkId;
 use crate::support::error::Result;
 use crate::vehicles::link_periods::LinkPeriods;
@@ -108,8 +109,8 @@ pub struct Tape {
     last_slots: Vec<u32>,
     /// Per cell of the pool of spaces, the exit that freed it.
     space_exits: Vec<u32>,
-    /// The last move of each trip that arrived.
-    arrivals: Vec<u32>,
+    /// The last move and the size of each trip that arrived.
+    arrivals: Vec<(u32, f32)>,
     /// For each entry to a `bpr` link: the time, the link, and its delay's slope in cars a second.
     slopes: Vec<(f64, u32, f32)>,
 }
@@ -158,7 +159,15 @@ impl Tape {
     /// The first trip in a queue passes a gate, or arrives. In a tie, its own link is the cause, so
     /// that two equal bottlenecks in series count once.
     #[inline(always)]
-    pub fn record_move(&mut self, queue: u32, trip: u32, ready: f64, gate: Option<Gate>, now: f64) {
+    pub fn record_move(
+        &mut self,
+        queue: u32,
+        trip: u32,
+        state: &Trip,
+        gate: Option<Gate>,
+        now: f64,
+    ) {
+        let Trip { ready, size, .. } = *state;
         let entry = self.entries[trip as usize];
         let (to, to_gap) = gate
             .as_ref()
@@ -177,7 +186,7 @@ impl Tape {
         self.last_exits[queue as usize] = this;
         match self.last_entries.get_mut(to as usize) {
             Some(last) => *last = this,
-            None => self.arrivals.push(this),
+            None => self.arrivals.push((this, size)),
         }
     }
 
@@ -237,8 +246,8 @@ impl Tape {
     /// The backward pass. Returns per link, from the last back, the times of the entries that
     /// waited for room, each with what one more car on the link costs through it and later ones.
     fn charge_waits(&self, roadways: &Roadways, sums: &mut LinkPeriods) -> Vec<Vec<(f64, f64)>> {
-        let mut weights = vec![0_u32; self.waits.len()];
-        self.arrivals.iter().for_each(|&last| weights[last as usize] += 1);
+        let mut weights = vec![0.0_f32; self.waits.len()];
+        self.arrivals.iter().for_each(|&(last, size)| weights[last as usize] += size);
         let mut spillback = vec![Vec::<(f64, f64)>::new(); roadways.link_count()];
         for (index, wait) in self.waits.iter().enumerate().skip(1).rev() {
             let weight = weights[index];

@@ -38,6 +38,7 @@ pub fn drive(roadways: &Roadways, incidents: &[Incident], fleet: &Fleet) -> Resu
 
 /// Simulates one day, and finds the seconds that one more car would cost all the others by
 /// entering each link in each period. That includes the spillback of the queue that it waits in.
+/// Each of the others counts by its size.
 pub fn drive_with_externalities(
     roadways: &Roadways,
     incidents: &[Incident],

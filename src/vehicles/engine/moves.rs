@@ -168,7 +168,7 @@ impl<const RECORDS: bool> Engine<'_, RECORDS> {
         let memory_s = settings.window_s.max(per_second * slope / 1.5);
         *inflow = Inflow { per_second: per_second + f64::from(size) / memory_s, memory_s };
         if RECORDS {
-            self.tape.enter_bpr(index, now, slope);
+            self.tape.enter_bpr(index, now, slope * f64::from(size));
         }
         delay.value * seconds
     }
@@ -185,6 +185,6 @@ impl<const RECORDS: bool> Engine<'_, RECORDS> {
             next_entry: link.next_entry,
             room: link.spaces.next_room(&self.space_pool),
         });
-        self.tape.record_move(queue, id, trip.ready, gate, now);
+        self.tape.record_move(queue, id, trip, gate, now);
     }
 }

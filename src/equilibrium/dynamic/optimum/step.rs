@@ -1,0 +1,293 @@
+//! One step towards the optimum: who gains by marginal cost, and which of them move.
+
+use rand_distr::{Distribution, StandardUniform};
+use rayon::prelude::*;
+
+use super::moves::{Move, keep_to_trust_region};
+use crate::equilibrium::dynamic::Problem;
+use crate::math::random::Purpose;
+use crate::model::cost::relative_gap;
+use crate::model::network::{LinkId, NodeId};
+use crate::vehicles::{Fleet, LinkPeriods, TravelTimeProfiles, TripQuery, Valuation};
+
+/// Each step looks at one vehicle in this many, in turn, so that they do not all move at once.
+const ROTATION: usize = 5;
+/// The weight of the latest loading in the average of the externalities: at first, and at last.
+const WEIGHTS: [f64; 2] = [0.1, 0.05];
+/// The chance that a vehicle which is looked at moves, over the part of its marginal cost that it
+/// gains: at first, and at last. Under a limit on detours it is lower, as every queue that the
+/// movers start puts others over the limit.
+const EAGERNESS: [f64; 2] = [10.0, 5.0];
+const EAGERNESS_UNDER_LIMIT: [f64; 2] = [3.0, 0.3];
+/// The part of a link's capacity that it may gain or lose in a step: at first, and at last.
+const TRUST: [f64; 2] = [0.15, 0.01];
+/// Those values fall from first to last over this many steps.
+const SETTLING_STEPS: f64 = 50.0;
+/// Vehicles choose by the average and this much more of the latest loading, which damps its swings.
+const DAMPING: f64 = 0.1;
+/// Routes are chosen within this part of the allowed detour, which leaves room for times to change.
+const DETOUR_USED: f64 = 0.5;
+/// The further chance that a vehicle beyond that moves, over the part by which it is beyond.
+const DETOUR_EAGERNESS: f64 = 2.0;
+/// Routes are searched for departures this far apart.
+const SPACING_S: f64 = 120.0;
+/// Where the route of least marginal cost is too long a detour, the externalities count for less.
+const EXTERNALITY_WEIGHTS: [f64; 4] = [1.0, 0.5, 0.2, 0.0];
+/// A fleet keeps the limit on detours if at most this part of those that may move is over it by
+/// more than the tolerance.
+const OVER_LIMIT: f64 = 0.005;
+const DETOUR_TOLERANCE: f64 = 1.02;
+
+/// What the planner may do.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Limits<'a> {
+    /// Per vehicle, whether it may be re-routed. Without it, all may.
+    pub may_move: Option<&'a [bool]>,
+    /// The most that such a vehicle's own cost may be, as a multiple of the least at its departure.
+    pub max_detour: Option<f64>,
+}
+
+/// What a step found of the fleet as it was loaded, and what it did.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Step {
+    /// The gap in marginal costs among the vehicles that it looked at.
+    pub relative_gap: f64,
+    /// Whether nearly all that may move were within [`Limits::max_detour`].
+    pub keeps_detour_limit: bool,
+    /// The vehicles that it re-routed.
+    pub moved: Vec<usize>,
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Traveller {
+    class: u16,
+    origin: NodeId,
+    destination: NodeId,
+    vehicle: usize,
+}
+
+/// A vehicle that a step looks at.
+struct Candidate {
+    traveller: Traveller,
+    /// The most that its own cost should be, and the part by which it is more.
+    allowed: f64,
+    beyond: f64,
+    /// The marginal cost of its route, and of the best that it may take instead.
+    cost: f64,
+    better: Option<(f64, Vec<LinkId>)>,
+}
+
+/// Moves the vehicles of a fleet towards their least marginal costs, a loading at a time.
+///
+/// A queue's externality jumps from nothing to its whole duration as soon as it forms. So the
+/// average starts at zero and moves slowly, as the prices do in dual ascent.
+pub struct MarginalRouting<'a> {
+    problem: Problem<'a>,
+    /// By class, pair and departure.
+    travellers: Vec<Traveller>,
+    per_second: Vec<f64>,
+    externalities: LinkPeriods,
+    /// The average, with more of the latest loading in it.
+    prices: LinkPeriods,
+    steps: usize,
+    /// For how many steps in a row there was neither an externality nor a better route.
+    idle_steps: usize,
+}
+
+impl<'a> MarginalRouting<'a> {
+    /// For the vehicles of this fleet, which must keep their order and their ends between steps.
+    pub fn new(problem: &Problem<'a>, fleet: &Fleet) -> Self {
+        let traveller = |vehicle: usize| {
+            let (class, mut links) =
+                (fleet.vehicles[vehicle].class, fleet.links(fleet.vehicles[vehicle].route));
+            let origin = problem.network.ends(links.clone().next()?).0;
+            let destination = problem.network.ends(links.next_back()?).1;
+            Some(Traveller { class, origin, destination, vehicle })
+        };
+        let mut travellers: Vec<_> = (0..fleet.vehicles.len()).filter_map(traveller).collect();
+        travellers.sort_by_key(|one| {
+            (one.class, one.origin, one.destination, fleet.vehicles[one.vehicle].depart_s.to_bits())
+        });
+        let links = problem.network.link_count();
+        let zeros = LinkPeriods::zeros(links, 1, problem.roads.settings.period_s);
+        Self {
+            problem: *problem,
+            travellers,
+            per_second: vec![1.0 / problem.roads.seconds; links],
+            externalities: zeros.clone(),
+            prices: zeros,
+            steps: 0,
+            idle_steps: 0,
+        }
+    }
+
+    /// Takes a loading's externalities into the average.
+    pub fn observe(&mut self, externalities: &LinkPeriods) {
+        let weight = self.settled(WEIGHTS);
+        self.externalities.blend(1.0 - weight, weight, externalities);
+        self.prices.clone_from(&self.externalities);
+        self.prices.blend(1.0 - DAMPING, DAMPING, externalities);
+    }
+
+    /// The average of the externalities, in seconds.
+    pub fn externalities(&self) -> &LinkPeriods {
+        &self.externalities
+    }
+
+    /// Whether further steps would change nothing.
+    pub fn is_at_rest(&self) -> bool {
+        self.idle_steps >= ROTATION
+    }
+
+    /// A value on its way from the first to the last.
+    fn settled(&self, [first, last]: [f64; 2]) -> f64 {
+        first * (last / first).powf((self.steps as f64 / SETTLING_STEPS).min(1.0))
+    }
+
+    /// Re-routes some of the vehicles that would lower the total cost, or that are near the limit
+    /// on detours. `profiles` are the times that the fleet met as it is.
+    pub fn step(
+        &mut self,
+        fleet: &mut Fleet,
+        profiles: &TravelTimeProfiles,
+        limits: Limits,
+    ) -> Step {
+        self.step_with(fleet, profiles, limits, |_, _| ())
+    }
+
+    /// The same, but `filter` may first drop some of the moves, or lower their chances.
+    pub fn step_with(
+        &mut self,
+        fleet: &mut Fleet,
+        profiles: &TravelTimeProfiles,
+        limits: Limits,
+        filter: impl FnOnce(&Fleet, &mut Vec<Move>),
+    ) -> Step {
+        let movable: Vec<_> = (self.travellers.iter().copied())
+            .filter(|one| limits.may_move.is_none_or(|may_move| may_move[one.vehicle]))
+            .collect();
+        let (mut candidates, mut over_limit) = (Vec::new(), 0);
+        for class in movable.chunk_by(|a, b| a.class == b.class) {
+            let own = Valuation {
+                profiles,
+                per_second: &self.per_second,
+                per_link: &self.problem.classes[usize::from(class[0].class)].per_link,
+                charges: None,
+            };
+            let (mut chosen, over) = self.candidates(fleet, own, class, limits.max_detour);
+            self.find_better(fleet, own, &mut chosen);
+            candidates.append(&mut chosen);
+            over_limit += over;
+        }
+
+        let (mut excess, mut least, mut moves) = (0.0, 0.0, Vec::new());
+        let eagerness = self.settled(if limits.max_detour.is_some() {
+            EAGERNESS_UNDER_LIMIT
+        } else {
+            EAGERNESS
+        });
+        for Candidate { traveller, beyond, cost, better, .. } in candidates {
+            let gain = better.as_ref().map_or(0.0, |better| (cost - better.0).max(0.0));
+            (excess, least) = (excess + gain, least + cost - gain);
+            let chance = eagerness * gain / cost.max(f64::MIN_POSITIVE) + DETOUR_EAGERNESS * beyond;
+            let (vehicle, chance) = (traveller.vehicle, chance.min(1.0));
+            moves.extend(better.map(|(_, route)| Move { vehicle, route, gain, chance }));
+        }
+        let mut is_idle = moves.is_empty();
+        filter(fleet, &mut moves);
+        let (roads, trust) = (self.problem.roads, self.settled(TRUST));
+        keep_to_trust_region(&mut moves, fleet, (roads, profiles), &self.externalities, trust);
+
+        // Systematic sampling spreads the movers evenly over each pair's departures.
+        let mut random = self.problem.draws.substream(self.steps, Purpose::RouteChoices, 2);
+        let (mut due, mut moved): (f64, _) = (StandardUniform.sample(&mut random), Vec::new());
+        for Move { vehicle, route, chance, .. } in moves {
+            due += chance;
+            if due >= 1.0 {
+                due -= 1.0;
+                moved.push(vehicle);
+                fleet.vehicles[vehicle].route = fleet.add_route(&route);
+            }
+        }
+        is_idle &= self.externalities.values.iter().all(|&seconds| seconds == 0.0);
+        self.idle_steps = if is_idle { self.idle_steps + 1 } else { 0 };
+        self.steps += 1;
+        let keeps_detour_limit = over_limit as f64 <= OVER_LIMIT * movable.len() as f64;
+        Step { relative_gap: relative_gap(excess, least), keeps_detour_limit, moved }
+    }
+
+    /// Those of a class whose turn it is, and how many of the whole class are over the limit.
+    fn candidates(
+        &self,
+        fleet: &Fleet,
+        own: Valuation,
+        class: &[Traveller],
+        max_detour: Option<f64>,
+    ) -> (Vec<Candidate>, usize) {
+        let candidate = |&traveller| Candidate {
+            traveller,
+            allowed: f64::INFINITY,
+            beyond: 0.0,
+            cost: 0.0,
+            better: None,
+        };
+        let turn = || (2 * self.steps % ROTATION..class.len()).step_by(ROTATION);
+        let mut candidates: Vec<_> = turn().map(|index| candidate(&class[index])).collect();
+        let Some(limit) = max_detour else { return (candidates, 0) };
+
+        let queries: Vec<_> = class.par_iter().map(|one| one.query(fleet, own)).collect();
+        let least: Vec<_> = own.search(&queries).into_iter().map(|found| found.0).collect();
+        for (candidate, index) in candidates.iter_mut().zip(turn()) {
+            candidate.allowed = least[index] * (1.0 + DETOUR_USED * (limit - 1.0));
+            candidate.beyond = (queries[index].bound / candidate.allowed - 1.0).max(0.0);
+        }
+        let is_over =
+            |&(query, least): &(&TripQuery, f64)| query.bound > DETOUR_TOLERANCE * limit * least;
+        (candidates, queries.iter().zip(least).filter(is_over).count())
+    }
+
+    /// Gives each candidate its marginal cost, and the best other route that keeps the limit.
+    fn find_better(&self, fleet: &Fleet, own: Valuation, candidates: &mut [Candidate]) {
+        let weighted = |weight: f64| Valuation {
+            charges: Some((&self.prices, weight / self.problem.roads.seconds)),
+            ..own
+        };
+        let mut open: Vec<_> = candidates.iter_mut().collect();
+        for weight in EXTERNALITY_WEIGHTS {
+            let query = |candidate: &mut &mut Candidate| {
+                let query = candidate.traveller.query(fleet, weighted(weight));
+                if weight == 1.0 {
+                    candidate.cost = query.bound;
+                }
+                query
+            };
+            let queries: Vec<_> = open.par_iter_mut().map(query).collect();
+            let found = weighted(weight).search_every(SPACING_S, &queries);
+            let mut answers = queries.iter().map(|query| query.depart_s).zip(found);
+            open.retain_mut(|candidate| {
+                let Some((depart_s, (least, Some(route)))) = answers.next() else {
+                    return candidate.beyond > 0.0;
+                };
+                if candidate.allowed.is_finite()
+                    && own.cost_of(&route, depart_s) > candidate.allowed
+                {
+                    return true;
+                }
+                let cost =
+                    if weight == 1.0 { least } else { weighted(1.0).cost_of(&route, depart_s) };
+                candidate.better =
+                    (candidate.beyond > 0.0 || cost < candidate.cost).then_some((cost, route));
+                false
+            });
+        }
+    }
+}
+
+impl Traveller {
+    /// Asks for a route that is cheaper than its own.
+    fn query(&self, fleet: &Fleet, valuation: Valuation) -> TripQuery {
+        let (&Self { origin, destination, .. }, vehicle) = (self, &fleet.vehicles[self.vehicle]);
+        let bound = valuation.cost_along(fleet.links(vehicle.route), vehicle.depart_s);
+        TripQuery { origin, destination, depart_s: vehicle.depart_s, bound }
+    }
+}
