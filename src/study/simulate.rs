@@ -87,7 +87,11 @@ fn read(network: &NetworkSource, trips: &Path) -> Result<(Loaded, Fleet)> {
                 )
             }
         };
-        let vehicle = Vehicle::car(row.depart_s, route);
+        let vehicle = Vehicle {
+            size: row.size,
+            is_controlled: row.is_controlled,
+            ..Vehicle::car(row.depart_s, route)
+        };
         fleet.vehicles.extend(std::iter::repeat_n(vehicle, rounding.take(row.vehicles)));
     }
     Ok((loaded, fleet))

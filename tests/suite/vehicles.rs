@@ -110,6 +110,9 @@ fn a_table_of_trips_gives_each_entry_and_can_be_replayed() {
         "{written}"
     );
     assert_eq!(replay(&written), written);
+    let lorries = replay("depart_s,vehicles,nodes,size,controlled\n0,2,a b c,2.5,1\n");
+    assert!(lorries.contains(",1,1 2,2.5 17.5,2.5\n"), "{lorries}");
+    assert_eq!(replay(&lorries), lorries);
 }
 
 #[test]

@@ -24,11 +24,15 @@ pub struct TripRow {
     pub line: usize,
     pub depart_s: f64,
     pub vehicles: f64,
+    /// How many cars each counts as.
+    pub size: f32,
+    pub is_controlled: bool,
     given: Given,
     /// A list of words, or an origin and a destination.
     names: [String; 2],
 }
 
+const SIZES: std::ops::RangeInclusive<f64> = 0.01..=1000.0;
 const DEPARTURE: &str = "depart_s departure_s departure_time_s";
 
 pub fn read_trip_rows(path: &Path, notes: &mut Notes) -> Result<Vec<TripRow>> {
@@ -42,7 +46,10 @@ pub fn read_trip_rows(path: &Path, notes: &mut Notes) -> Result<Vec<TripRow>> {
                 error!("the header lacks the column nodes, links, or origin and destination");
             return Err(table.at_header(cause));
         }
+        let (size, controlled) = (table.optional("size")?, table.optional("controlled")?);
         table.harmless(TRIP_ID);
+        // A table that an earlier day wrote also holds what came of that day.
+        table.harmless("arrive_s entry_s");
         let (mut rows, mut total) = (Vec::new(), 0.0);
         table.for_each_row(|row| {
             let list = lists.iter().find_map(|&(given, column)| Some((given, row.given(column)?)));
@@ -61,11 +68,16 @@ pub fn read_trip_rows(path: &Path, notes: &mut Notes) -> Result<Vec<TripRow>> {
             }
             let vehicles =
                 non_negative("vehicles", vehicles.map_or(Ok(1.0), |column| row.number(column))?)?;
+            let size = row.given(size).map_or(Ok(1.0), |column| row.number(column))?;
+            if !SIZES.contains(&size) {
+                return Err(error!("size must be from {} to {} cars, but is {size}", SIZES.start(), SIZES.end()));
+            }
             total += vehicles;
             rows.push(TripRow {
                 line: row.line,
                 depart_s,
                 vehicles,
+ size: size as f32, is_controlled: row.flag(controlled)?.unwrap_or(false),
                 given,
                 names: names.map(String::from),
             });

@@ -177,13 +177,15 @@ fn periods(
 
 /// Routes are spelt out only as each row is written.
 pub fn trips(fleet: &Arc<Fleet>, loading: &Arc<NetworkLoading>) -> Table {
-    Table::default()
+    let table = Table::default()
         .counts("vehicle", 1..=loading.arrivals.len())
         .numbers("depart_s", fleet.vehicles.iter().map(|vehicle| vehicle.depart_s))
         .numbers("arrive_s", loading.arrivals.iter().copied())
         .counts("controlled", fleet.vehicles.iter().map(|vehicle| vehicle.is_controlled.into()))
         .routes("links", fleet.clone())
-        .entries("entry_s", loading.clone())
+        .entries("entry_s", loading.clone());
+    let sizes = fleet.vehicles.iter().map(|vehicle| f64::from(vehicle.size));
+    if sizes.clone().all(|size| size == 1.0) { table } else { table.numbers("size", sizes) }
 }
 
 /// What one more car costs the others, for each link and period where it costs them anything.
