@@ -2,22 +2,22 @@
 //!
 //! Each round loads the fleet with the adjoint. Some recruits then move to routes of lower marginal
 //! cost, and some of the others to routes of lower cost to themselves. If recruits may be chosen,
-//! those who would keep to their routes unasked are let go, and their places go to the vehicles
-//! whose move saves most.
-
-use rand_distr::{Distribution, StandardUniform};
-use rayon::prelude::*;
+//! a place goes to the vehicle whose move saves most. It is taken from the recruit that saves least
+//! by keeping off the route that it would choose.
 
 use crate::control::log::{PlannerLog, Stop};
-use crate::equilibrium::dynamic::{Problem, Rerouting};
-use crate::math::random::Purpose;
-use crate::model::network::LinkId;
-use crate::vehicles::{
-    Fleet, LinkPeriods, TravelTimeProfiles, TripQuery, Valuation, drive_with_externalities,
-};
+use crate::equilibrium::dynamic::optimum::{self, AverageExternalities, MarginalRouting, Move};
+use crate::equilibrium::dynamic::{ClassCosts, Problem, Rerouting};
+use crate::vehicles::{Fleet, LinkPeriods, TravelTimeProfiles, drive_with_externalities};
 
-/// The weight of the latest loading in the mean externalities.
-const LATEST_WEIGHT: f64 = 0.3;
+/// A vehicle would keep to its route unasked if no other is cheaper by this fraction.
+pub const TIE: f64 = 0.005;
+/// The part of the places that may be given in one round.
+const TURNOVER: f64 = 0.1;
+/// To take a recruit's place, a vehicle must save this multiple of what the recruit saves.
+const MARGIN: f64 = 1.2;
+/// In this last part of the rounds the recruits stay the same, while all the routes settle.
+const SETTLING: f64 = 0.1;
 
 /// What the search may do.
 pub struct Limits<'a> {
@@ -29,116 +29,127 @@ pub struct Limits<'a> {
     pub groups: &'a [u32],
     /// No recruit's route may cost more than this multiple of its cheapest.
     pub max_detour: Option<f64>,
-    /// Per link, the toll and distance terms that the planner counts.
-    pub fixed_costs: &'a [f64],
+    /// What the planner counts besides time, for each class.
+    pub planner_costs: &'a [ClassCosts],
+    /// The externalities to start from, if not zero.
+    pub start: Option<&'a LinkPeriods>,
+    /// The most that a link's externality counts for. The adjoint holds the others' routes fixed,
+    /// but they fill most of the room that is made in a long queue.
+    pub most_externality_s: f64,
     /// `control.iterations`: the most gradients to take.
     pub gradients: usize,
 }
 
-/// Fleets whose controlled vehicles are a plan, with their names. The first should settle best.
+/// Returns the fleet with its controlled vehicles on the routes of the plan.
 pub fn search(
     problem: &Problem,
     mut fleet: Fleet,
     limits: &Limits,
     log: &PlannerLog,
     report: impl Fn(f64),
-) -> Vec<(String, Fleet)> {
-    let Problem { network, turns, roads, incidents, draws, .. } = *problem;
-    let rounds = limits.gradients.div_ceil(2);
-    let per_second = vec![1.0 / roads.seconds; network.link_count()];
-    let (mut others, mut externalities) = (Rerouting::new(problem, &fleet), None::<LinkPeriods>);
-    let ends = |route: u32| {
-        let links = fleet.links(route);
-        (
-            network.ends(links.clone().next().expect("a trip has links")).0,
-            network.ends(links.last().expect("a trip has links")).1,
-        )
-    };
-    let ends: Vec<_> = fleet.vehicles.iter().map(|vehicle| ends(vehicle.route)).collect();
-    for round in 0..rounds {
+) -> Fleet {
+    let Problem { turns, roads, incidents, .. } = *problem;
+    let rounds = limits.gradients.min(optimum::DEFAULT_LOADINGS);
+    let mut others = Rerouting::new(problem, &fleet);
+    let mut routing =
+        MarginalRouting::new(&Problem { classes: limits.planner_costs, ..*problem }, &fleet);
+    if let Some(start) = limits.start {
+        routing.externalities = AverageExternalities::new(start.clone());
+    }
+    let mut round = 0;
+    while round < rounds && !routing.is_at_rest() {
         report(round as f64 / rounds as f64);
-        let (loading, latest) =
+        let (loading, mut latest) =
             drive_with_externalities(roads, incidents, &fleet, roads.settings.period_s)
                 .expect("the day's length was checked");
         let profiles = TravelTimeProfiles::measure(turns, roads, incidents, &fleet, &loading);
-        let mean = externalities.get_or_insert_with(|| latest.clone());
-        mean.blend(1.0 - LATEST_WEIGHT, LATEST_WEIGHT, &latest);
-        let own = Valuation {
-            profiles: &profiles,
-            per_second: &per_second,
-            per_link: limits.fixed_costs,
-            charges: None,
-        };
-        let marginal = Valuation { charges: Some((mean, per_second[0])), ..own };
-        let search =
-            |valuation: &Valuation, vehicles: &[usize]| -> Vec<(f64, f64, Option<Vec<LinkId>>)> {
-                let query = |&at: &usize| {
-                    let (vehicle, (origin, destination)) = (&fleet.vehicles[at], ends[at]);
-                    let bound = valuation.cost_along(fleet.links(vehicle.route), vehicle.depart_s);
-                    TripQuery { origin, destination, depart_s: vehicle.depart_s, bound }
-                };
-                let queries: Vec<_> = vehicles.par_iter().map(query).collect();
-                valuation
-                    .search(&queries)
-                    .into_iter()
-                    .zip(queries)
-                    .map(|((least, route), query)| (query.bound, least, route))
-                    .collect()
-            };
-        let asked: Vec<_> = (0..ends.len())
-            .filter(|&at| limits.budget.is_some() || fleet.vehicles[at].is_controlled)
-            .collect();
-        let step = 0.15 * (1.0 - round as f64 / rounds as f64);
-        let mut random = draws.substream(round, Purpose::RouteChoices, 7);
-        let mut moves: Vec<_> = (asked.iter().zip(search(&marginal, &asked)))
-            .filter_map(|(&at, (cost, least, route))| {
-                let draw: f64 = StandardUniform.sample(&mut random);
-                route
-                    .filter(|_| draw < step * (1.0 - least / cost))
-                    .map(|route| (at, cost - least, route))
-            })
-            .collect();
-        if let Some(limit) = limits.max_detour {
-            let cheapest = search(&own, &moves.iter().map(|own| own.0).collect::<Vec<_>>());
-            let mut cheapest = cheapest.into_iter();
-            moves.retain(|(at, _, route)| {
-                cheapest.next().is_some_and(|found| {
-                    own.cost_of(route, fleet.vehicles[*at].depart_s) <= limit * found.1
-                })
-            });
-        }
-        let recruits: Vec<_> =
-            (0..ends.len()).filter(|&at| fleet.vehicles[at].is_controlled).collect();
-        let mut places = 0;
-        if let Some(budget) = limits.budget {
-            let is_idle: Vec<_> = search(&own, &recruits)
-                .into_iter()
-                .map(|(cost, least, _)| cost <= 1.002 * least)
-                .collect();
-            places = budget - recruits.len();
-            for (&at, _) in recruits.iter().zip(is_idle).filter(|own| own.1 && round + 3 < rounds) {
-                fleet.vehicles[at].is_controlled = false;
-                places += 1;
+        latest.values.iter_mut().for_each(|value| *value = value.min(limits.most_externality_s));
+        routing.externalities.observe(&latest);
+
+        match limits.budget.filter(|_| (round as f64) < (1.0 - SETTLING) * rounds as f64) {
+            Some(budget) => recruit(&mut routing, &mut fleet, &profiles, limits, budget),
+            None => {
+                let recruits: Vec<_> = fleet.vehicles.iter().map(|one| one.is_controlled).collect();
+                let (may_move, max_detour) = (Some(&recruits[..]), limits.max_detour);
+                routing.step(&mut fleet, &profiles, optimum::Limits { may_move, max_detour });
             }
-        }
-        moves.sort_by(|a, b| b.1.total_cmp(&a.1));
-        for (at, _, route) in moves {
-            if !fleet.vehicles[at].is_controlled {
-                let group = limits.groups[at];
-                let members = limits.groups.partition_point(|&own| own < group)
-                    ..limits.groups.partition_point(|&own| own <= group);
-                let recruited =
-                    fleet.vehicles[members.clone()].iter().filter(|own| own.is_controlled).count();
-                if places == 0 || (recruited + 1) as f64 > limits.ceiling * members.len() as f64 {
-                    continue;
-                }
-                (fleet.vehicles[at].is_controlled, places) = (true, places - 1);
-            }
-            fleet.vehicles[at].route = fleet.add_route(&route);
         }
         others.step(&mut fleet, &loading, &profiles);
+        round += 1;
     }
-    log.descent(rounds, Stop::GradientLimit);
+    log.descent(round, if routing.is_at_rest() { Stop::Converged } else { Stop::GradientLimit });
     report(1.0);
-    vec![("plan".into(), fleet)]
+    fleet
+}
+
+/// One step in which any vehicle may move, and by moving becomes a recruit.
+fn recruit(
+    routing: &mut MarginalRouting,
+    fleet: &mut Fleet,
+    profiles: &TravelTimeProfiles,
+    limits: &Limits,
+    budget: usize,
+) {
+    // The recruits from the least useful: what each saves, and the route that it would choose.
+    let mut recruits: Vec<_> = (0..fleet.vehicles.len())
+        .filter(|&vehicle| fleet.vehicles[vehicle].is_controlled)
+        .map(|vehicle| (vehicle, 0.0, None))
+        .collect();
+    for Move { vehicle, route, gain, .. } in routing.selfish_moves(fleet, profiles, TIE) {
+        let position = recruits.partition_point(|recruit| recruit.0 < vehicle);
+        recruits[position] = (vehicle, -gain, Some(route));
+    }
+    recruits.sort_by(|a, b| a.1.total_cmp(&b.1));
+    let places = budget.saturating_sub(recruits.len());
+
+    let choose = |fleet: &Fleet, moves: &mut Vec<Move>| {
+        let mut applicants: Vec<_> =
+            moves.iter_mut().filter(|one| !fleet.vehicles[one.vehicle].is_controlled).collect();
+        applicants.sort_by(|a, b| b.gain.total_cmp(&a.gain));
+        let (mut room, mut expected) = (room_in_groups(fleet, limits), 0.0);
+        for applicant in applicants {
+            let to_beat = (expected as usize).checked_sub(places).map_or(0.0, |rank| {
+                recruits.get(rank).map_or(f64::INFINITY, |recruit| MARGIN * recruit.1.max(0.0))
+            });
+            let room = &mut room[limits.groups[applicant.vehicle] as usize];
+            if expected < TURNOVER * budget as f64 && applicant.gain > to_beat && *room > 0 {
+                (expected, *room) = (expected + applicant.chance, *room - 1);
+            } else {
+                applicant.chance = 0.0;
+            }
+        }
+    };
+    let everyone = optimum::Limits { may_move: None, max_detour: limits.max_detour };
+    let mut moved = routing.step_with(fleet, profiles, everyone, choose).moved;
+    moved.sort_unstable();
+
+    let newcomers: Vec<_> =
+        moved.iter().copied().filter(|&vehicle| !fleet.vehicles[vehicle].is_controlled).collect();
+    newcomers.iter().for_each(|&vehicle| fleet.vehicles[vehicle].is_controlled = true);
+    // A recruit that has just moved is let go only if the budget leaves no choice.
+    recruits.sort_by_key(|recruit| moved.binary_search(&recruit.0).is_ok());
+    let surplus = newcomers.len().saturating_sub(places);
+    let leaving = recruits.into_iter().map(|(vehicle, _, route)| (vehicle, route));
+    for (vehicle, route) in
+        leaving.chain(newcomers.into_iter().map(|one| (one, None))).take(surplus)
+    {
+        fleet.vehicles[vehicle].is_controlled = false;
+        if let Some(route) = route {
+            fleet.vehicles[vehicle].route = fleet.add_route(&route);
+        }
+    }
+}
+
+/// Per group, how many more it may give.
+fn room_in_groups(fleet: &Fleet, limits: &Limits) -> Vec<usize> {
+    let mut counts =
+        vec![[0_usize; 2]; limits.groups.iter().max().map_or(0, |&last| last as usize + 1)];
+    for (vehicle, &group) in fleet.vehicles.iter().zip(limits.groups) {
+        let [all, recruits] = &mut counts[group as usize];
+        (*all, *recruits) = (*all + 1, *recruits + usize::from(vehicle.is_controlled));
+    }
+    let room = |[all, recruits]: [usize; 2]| {
+        ((limits.ceiling * all as f64) as usize).saturating_sub(recruits)
+    };
+    counts.into_iter().map(room).collect()
 }

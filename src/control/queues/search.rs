@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::recruiting::{self, Limits};
+use super::recruiting::{self, Limits, TIE};
 use crate::control::plan::Plan;
 use crate::control::routing_plan::RoutingPlan;
 use crate::control::settings::Control;
@@ -11,9 +11,6 @@ use crate::routing::Routes;
 use crate::simulation::{QueueLoader, Routing, Simulation, World, driven};
 use crate::support::progress::Progress;
 use crate::vehicles::{Fleet, TripQuery, Vehicle};
-
-/// A vehicle would keep to its route unasked if no other is cheaper by this fraction.
-const TIE: f64 = 0.005;
 
 pub struct Search<'a> {
     pub world: &'a World,
@@ -42,21 +39,22 @@ impl Search<'_> {
 
         let classes = QueueLoader::class_costs(&lasting.populations, &conditions.costs);
         let problem = loader.problem(&lasting.game, &conditions.incidents, &classes, draws);
+        let planner_costs = QueueLoader::planner_costs(&lasting.populations, &conditions.costs);
+        let solved = conditions.dynamic.as_ref().expect("the world has vehicles");
         let limits = Limits {
             budget: control.ceiling().map(|_| (control.share * start.pairs.len() as f64) as usize),
             ceiling: control.ceiling().unwrap_or(1.0),
             groups: &start.pairs,
             max_detour: control.max_detour,
-            fixed_costs: conditions.costs.fixed(),
+            planner_costs: &planner_costs,
+            start: control.ceiling().is_none().then_some(&*solved.externalities),
+            most_externality_s: solved.equilibrium.mean_trip_seconds,
             gradients: control.iterations,
         };
         let report = |done| progress.update("plan", done);
         let found =
             recruiting::search(&problem, Fleet::clone(&start.fleet), &limits, &control.log, report);
-        let plan = |(name, fleet): (String, Fleet)| {
-            (name, self.plan_of(&fleet, &start.pairs, control.ceiling().is_some()))
-        };
-        found.into_iter().map(plan).collect()
+        vec![("plan".into(), self.plan_of(&found, &start.pairs, control.ceiling().is_some()))]
     }
 
     /// The plan that routes a fleet's controlled vehicles as they are, and that may recruit them.

@@ -104,6 +104,12 @@ impl QueueLoader {
         UserClass::of(populations).iter().map(of_class).collect()
     }
 
+    /// The same as the planner counts it, which is alike for every class.
+    pub(crate) fn planner_costs(populations: &[Population], costs: &LinkCosts) -> Vec<ClassCosts> {
+        let alike = ClassCosts { per_link: costs.fixed().into(), toll_weight: 1.0 };
+        vec![alike; UserClass::of(populations).len()]
+    }
+
     /// The day's vehicles on their routes, leaving at the times that `draws` decide.
     fn vehicles(&self, choices: &Choices, routing: Option<&Routing>, draws: Draws) -> Travellers {
         let (demand, kind) = (choices.game.demand(), self.roads.settings.departures);
@@ -281,6 +287,8 @@ impl Loader for QueueLoader {
             (std::mem::take(&mut travellers.fleet), |done| progress.update("equilibrium", done));
         let equilibrium = dynamic::solve(&problem, fleet, dynamic::Start::Cold, target, report)
             .expect(WITHIN_LIMITS);
+        let planner_costs = Self::planner_costs(populations, &costs);
+        let problem = Problem { classes: &planner_costs, ..problem };
         let (fleet, report) = (equilibrium.fleet.clone(), |done| progress.update("optimum", done));
         let Optimum { solution: optimum, externalities, lower_bound } =
             optimum::solve(&problem, fleet, Limits::default(), optimum::DEFAULT_LOADINGS, report)

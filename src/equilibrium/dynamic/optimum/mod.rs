@@ -6,6 +6,7 @@
 //! [`lower_bound`] says how far off it can be. Where there is such a bound, the routes of its
 //! linear program are tried too.
 
+mod average;
 mod bound;
 mod moves;
 mod rounding;
@@ -16,6 +17,7 @@ use crate::support::error::Result;
 use crate::vehicles::{
     Fleet, LinkPeriods, NetworkLoading, TravelTimeProfiles, drive_with_externalities,
 };
+pub use average::AverageExternalities;
 pub use bound::lower_bound;
 pub use moves::Move;
 pub use step::{Limits, MarginalRouting, Step};
@@ -55,7 +57,7 @@ pub fn solve(
         let mean_trip_seconds = mean_trip_seconds(&fleet, &loading);
         let better = best.as_ref().is_none_or(|best| score < best.0).then(|| fleet.clone());
 
-        routing.observe(&externalities);
+        routing.externalities.observe(&externalities);
         let Step { relative_gap, keeps_detour_limit, .. } =
             routing.step(&mut fleet, &profiles, limits);
         history.push(Iteration { loading: count, mean_trip_seconds, relative_gap });
@@ -87,7 +89,7 @@ pub fn solve(
         }
     }
     on_progress(1.0);
-    Ok(Optimum { solution, externalities: routing.externalities().clone(), lower_bound })
+    Ok(Optimum { solution, externalities: routing.externalities.mean().clone(), lower_bound })
 }
 
 /// The less the better. Leaving a vehicle on the road at the end of the day is never a saving.

@@ -3,6 +3,7 @@
 use rand_distr::{Distribution, StandardUniform};
 use rayon::prelude::*;
 
+use super::average::{AverageExternalities, settled};
 use super::moves::{Move, keep_to_trust_region};
 use crate::equilibrium::dynamic::Problem;
 use crate::math::random::Purpose;
@@ -12,8 +13,6 @@ use crate::vehicles::{Fleet, LinkPeriods, TravelTimeProfiles, TripQuery, Valuati
 
 /// Each step looks at one vehicle in this many, in turn, so that they do not all move at once.
 const ROTATION: usize = 5;
-/// The weight of the latest loading in the average of the externalities: at first, and at last.
-const WEIGHTS: [f64; 2] = [0.1, 0.05];
 /// The chance that a vehicle which is looked at moves, over the part of its marginal cost that it
 /// gains: at first, and at last. Under a limit on detours it is lower, as every queue that the
 /// movers start puts others over the limit.
@@ -21,10 +20,6 @@ const EAGERNESS: [f64; 2] = [10.0, 5.0];
 const EAGERNESS_UNDER_LIMIT: [f64; 2] = [3.0, 0.3];
 /// The part of a link's capacity that it may gain or lose in a step: at first, and at last.
 const TRUST: [f64; 2] = [0.15, 0.01];
-/// Those values fall from first to last over this many steps.
-const SETTLING_STEPS: f64 = 50.0;
-/// Vehicles choose by the average and this much more of the latest loading, which damps its swings.
-const DAMPING: f64 = 0.1;
 /// Routes are chosen within this part of the allowed detour, which leaves room for times to change.
 const DETOUR_USED: f64 = 0.5;
 /// The further chance that a vehicle beyond that moves, over the part by which it is beyond.
@@ -78,17 +73,13 @@ struct Candidate {
 }
 
 /// Moves the vehicles of a fleet towards their least marginal costs, a loading at a time.
-///
-/// A queue's externality jumps from nothing to its whole duration as soon as it forms. So the
-/// average starts at zero and moves slowly, as the prices do in dual ascent.
 pub struct MarginalRouting<'a> {
     problem: Problem<'a>,
     /// By class, pair and departure.
     travellers: Vec<Traveller>,
     per_second: Vec<f64>,
-    externalities: LinkPeriods,
-    /// The average, with more of the latest loading in it.
-    prices: LinkPeriods,
+    /// What it has observed so far, which starts at zero.
+    pub externalities: AverageExternalities,
     steps: usize,
     /// For how many steps in a row there was neither an externality nor a better route.
     idle_steps: usize,
@@ -114,34 +105,15 @@ impl<'a> MarginalRouting<'a> {
             problem: *problem,
             travellers,
             per_second: vec![1.0 / problem.roads.seconds; links],
-            externalities: zeros.clone(),
-            prices: zeros,
+            externalities: AverageExternalities::new(zeros),
             steps: 0,
             idle_steps: 0,
         }
     }
 
-    /// Takes a loading's externalities into the average.
-    pub fn observe(&mut self, externalities: &LinkPeriods) {
-        let weight = self.settled(WEIGHTS);
-        self.externalities.blend(1.0 - weight, weight, externalities);
-        self.prices.clone_from(&self.externalities);
-        self.prices.blend(1.0 - DAMPING, DAMPING, externalities);
-    }
-
-    /// The average of the externalities, in seconds.
-    pub fn externalities(&self) -> &LinkPeriods {
-        &self.externalities
-    }
-
     /// Whether further steps would change nothing.
     pub fn is_at_rest(&self) -> bool {
         self.idle_steps >= ROTATION
-    }
-
-    /// A value on its way from the first to the last.
-    fn settled(&self, [first, last]: [f64; 2]) -> f64 {
-        first * (last / first).powf((self.steps as f64 / SETTLING_STEPS).min(1.0))
     }
 
     /// Re-routes some of the vehicles that would lower the total cost, or that are near the limit
@@ -168,12 +140,7 @@ impl<'a> MarginalRouting<'a> {
             .collect();
         let (mut candidates, mut over_limit) = (Vec::new(), 0);
         for class in movable.chunk_by(|a, b| a.class == b.class) {
-            let own = Valuation {
-                profiles,
-                per_second: &self.per_second,
-                per_link: &self.problem.classes[usize::from(class[0].class)].per_link,
-                charges: None,
-            };
+            let own = self.own_costs(profiles, class[0].class);
             let (mut chosen, over) = self.candidates(fleet, own, class, limits.max_detour);
             self.find_better(fleet, own, &mut chosen);
             candidates.append(&mut chosen);
@@ -181,11 +148,8 @@ impl<'a> MarginalRouting<'a> {
         }
 
         let (mut excess, mut least, mut moves) = (0.0, 0.0, Vec::new());
-        let eagerness = self.settled(if limits.max_detour.is_some() {
-            EAGERNESS_UNDER_LIMIT
-        } else {
-            EAGERNESS
-        });
+        let range = if limits.max_detour.is_some() { EAGERNESS_UNDER_LIMIT } else { EAGERNESS };
+        let eagerness = settled(range, self.steps);
         for Candidate { traveller, beyond, cost, better, .. } in candidates {
             let gain = better.as_ref().map_or(0.0, |better| (cost - better.0).max(0.0));
             (excess, least) = (excess + gain, least + cost - gain);
@@ -195,8 +159,14 @@ impl<'a> MarginalRouting<'a> {
         }
         let mut is_idle = moves.is_empty();
         filter(fleet, &mut moves);
-        let (roads, trust) = (self.problem.roads, self.settled(TRUST));
-        keep_to_trust_region(&mut moves, fleet, (roads, profiles), &self.externalities, trust);
+        let (roads, trust) = (self.problem.roads, settled(TRUST, self.steps));
+        keep_to_trust_region(
+            &mut moves,
+            fleet,
+            (roads, profiles),
+            self.externalities.mean(),
+            trust,
+        );
 
         // Systematic sampling spreads the movers evenly over each pair's departures.
         let mut random = self.problem.draws.substream(self.steps, Purpose::RouteChoices, 2);
@@ -209,11 +179,48 @@ impl<'a> MarginalRouting<'a> {
                 fleet.vehicles[vehicle].route = fleet.add_route(&route);
             }
         }
-        is_idle &= self.externalities.values.iter().all(|&seconds| seconds == 0.0);
+        is_idle &= self.externalities.mean().values.iter().all(|&seconds| seconds == 0.0);
         self.idle_steps = if is_idle { self.idle_steps + 1 } else { 0 };
         self.steps += 1;
         let keeps_detour_limit = over_limit as f64 <= OVER_LIMIT * movable.len() as f64;
         Step { relative_gap: relative_gap(excess, least), keeps_detour_limit, moved }
+    }
+
+    /// The moves that the controlled vehicles would make if they chose for themselves: to routes
+    /// that save them more than the part `tie` of their own cost. Their gains are mostly negative.
+    pub fn selfish_moves(
+        &self,
+        fleet: &Fleet,
+        profiles: &TravelTimeProfiles,
+        tie: f64,
+    ) -> Vec<Move> {
+        let controlled: Vec<_> = self
+            .travellers
+            .iter()
+            .filter(|one| fleet.vehicles[one.vehicle].is_controlled)
+            .collect();
+        let mut moves = Vec::new();
+        for class in controlled.chunk_by(|a, b| a.class == b.class) {
+            let own = self.own_costs(profiles, class[0].class);
+            let marginal =
+                Valuation { charges: Some((self.externalities.mean(), self.per_second[0])), ..own };
+            let queries: Vec<_> = class.par_iter().map(|one| one.query(fleet, own)).collect();
+            let found = own.search_every(SPACING_S, &queries);
+            moves.extend(class.iter().zip(queries).zip(found).filter_map(
+                |((one, query), (least, route))| {
+                    let route = route.filter(|_| query.bound > (1.0 + tie) * least)?;
+                    let gain =
+                        one.query(fleet, marginal).bound - marginal.cost_of(&route, query.depart_s);
+                    Some(Move { vehicle: one.vehicle, route, gain, chance: 1.0 })
+                },
+            ));
+        }
+        moves
+    }
+
+    fn own_costs<'b>(&'b self, profiles: &'b TravelTimeProfiles, class: u16) -> Valuation<'b> {
+        let per_link = &self.problem.classes[usize::from(class)].per_link;
+        Valuation { profiles, per_second: &self.per_second, per_link, charges: None }
     }
 
     /// Those of a class whose turn it is, and how many of the whole class are over the limit.
@@ -249,7 +256,7 @@ impl<'a> MarginalRouting<'a> {
     /// Gives each candidate its marginal cost, and the best other route that keeps the limit.
     fn find_better(&self, fleet: &Fleet, own: Valuation, candidates: &mut [Candidate]) {
         let weighted = |weight: f64| Valuation {
-            charges: Some((&self.prices, weight / self.problem.roads.seconds)),
+            charges: Some((self.externalities.prices(), weight / self.problem.roads.seconds)),
             ..own
         };
         let mut open: Vec<_> = candidates.iter_mut().collect();
