@@ -216,6 +216,19 @@ fn on_first_link(fleet: &Fleet) -> f64 {
 }
 
 #[test]
+fn two_bottlenecks_match_the_equilibrium_worked_by_hand() {
+    // A vehicle leaves each second. All take the short road until its wait is 180 s, at 90 s. Then
+    // they split as the capacities do, and both waits grow by 3600 / 3000 - 1 a second.
+    let solution = two_bottlenecks().solve(stream(&[1], 3600), Start::Cold, 1e-2, 100);
+    assert!(solution.relative_gap <= 1e-2, "{:?}", solution.history);
+    for (vehicle, arrival) in solution.fleet.vehicles.iter().zip(&solution.loading.arrivals) {
+        let by_hand = (120.0 + 2.0 * vehicle.depart_s).min(282.0 + 0.2 * vehicle.depart_s);
+        assert_near(arrival - vehicle.depart_s, by_hand, 60.0);
+    }
+    assert_near(on_first_link(&solution.fleet), 90.0 + 0.4 * 3510.0, 15.0);
+}
+
+#[test]
 fn controlled_vehicles_keep_their_routes_and_stay_out_of_the_gap() {
     let mut fleet = stream(&[1], 600);
     fleet.vehicles.iter_mut().for_each(|vehicle| vehicle.depart_s *= 10.0);

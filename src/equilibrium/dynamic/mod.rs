@@ -1,10 +1,14 @@
 //! The dynamic user equilibrium and system optimum, on queues.
 //!
 //! The same vehicles are loaded again and again. After each loading, `rerouting` searches the
-//! measured times, which gives the gap, and moves some vehicles to their cheaper routes.
+//! measured times, which gives the gap, and moves some vehicles to cheaper routes from their
+//! `choice_sets`. `response` predicts what those moves do to the queues, and `ramp` starts cold.
 
+mod choice_sets;
 pub mod optimum;
+mod ramp;
 mod rerouting;
+mod response;
 
 use std::sync::Arc;
 
@@ -15,12 +19,17 @@ use crate::support::error::Result;
 use crate::vehicles::{
     Fleet, Incident, LinkPeriods, NetworkLoading, Roadways, TravelTimeProfiles, TurnGraph, drive,
 };
+use ramp::Part;
 pub use rerouting::Rerouting;
+use rerouting::{COARSE_S, FINE_S};
 
 /// The gap to reach, and the most loadings to spend on it, unless others are asked for.
 pub const DEFAULT_TARGET: Target = Target { gap: 0.01, max_rounds: 100 };
-/// A cold start raises the demand to its full level over this many loadings.
-const RAMP_LOADINGS: usize = 6;
+/// Above this gap the mean trip can still be drifting. The solver then stops only once the mean
+/// trips of this many loadings agree, to this fraction of the target gap.
+const DRIFTING_GAP: f64 = 0.0035;
+const STEADY_LOADINGS: usize = 4;
+const STEADY_FRACTION: f64 = 0.1;
 
 /// What a class of users pays besides time.
 #[derive(Debug, Clone, PartialEq)]
@@ -73,7 +82,7 @@ pub struct Iteration {
     pub loading: usize,
     /// Over all the vehicles; those that never arrived count until the end of the day.
     pub mean_trip_seconds: f64,
-    /// Its gap.
+    /// Its gap. Before the last loading it may come from a coarser search, and be a little low.
     pub relative_gap: f64,
 }
 
@@ -102,25 +111,53 @@ pub fn solve(
     target: Target,
     on_progress: impl Fn(f64),
 ) -> Result<Solution> {
-    let (mut rerouting, mut loadings) = (Rerouting::new(problem, &fleet), 0);
+    let (mut rerouting, mut parts) = (Rerouting::new(problem, &fleet), Vec::new());
     if start == Start::Cold {
-        loadings = RAMP_LOADINGS.min(target.max_rounds / 2);
-        rerouting.load_incrementally(&mut fleet, loadings)?;
+        rerouting.start_at_free_flow(&mut fleet);
+        parts = ramp::parts(problem.roads, &fleet, target.max_rounds / 2);
     }
-    let mut history = Vec::new();
+    for (step, &part) in parts.iter().enumerate() {
+        let next = parts.get(step + 1).copied().unwrap_or(Part::WHOLE);
+        let driven = rerouting.part_of(&fleet, part);
+        let (loading, profiles) = problem.load(&driven)?;
+        let (offers, response) =
+            rerouting.survey(&fleet, &driven, (&loading, &profiles), next, COARSE_S);
+        rerouting.sweep(&mut fleet, &profiles, &offers, response, [part, next]);
+        on_progress((step + 1) as f64 / target.max_rounds as f64);
+    }
+
+    let mut history: Vec<Iteration> = Vec::new();
     loop {
         let (loading, profiles) = problem.load(&fleet)?;
-        let offers = rerouting.search(&fleet, &profiles);
-        let relative_gap = offers.relative_gap;
-        loadings += 1;
+        let loadings = parts.len() + history.len() + 1;
         let mean_trip_seconds = mean_trip_seconds(&fleet, &loading);
+        let is_done = |gap: f64| {
+            let earlier = &history[history.len().saturating_sub(STEADY_LOADINGS - 1)..];
+            let is_steady = (start == Start::Warm || earlier.len() + 1 == STEADY_LOADINGS)
+                && earlier.iter().all(|earlier| {
+                    (earlier.mean_trip_seconds - mean_trip_seconds).abs()
+                        <= STEADY_FRACTION * target.gap * mean_trip_seconds
+                });
+            loadings >= target.max_rounds
+                || (target.gap > 0.0 && gap <= target.gap && (gap <= DRIFTING_GAP || is_steady))
+        };
+        // A coarse search misses a little of the gap, so the last word goes to a fine one.
+        let is_likely_last =
+            is_done(history.last().map_or(f64::INFINITY, |last| last.relative_gap));
+        let spacing_s = if is_likely_last { FINE_S } else { COARSE_S };
+        let (mut offers, response) =
+            rerouting.survey(&fleet, &fleet, (&loading, &profiles), Part::WHOLE, spacing_s);
+        if !is_likely_last && is_done(offers.relative_gap) {
+            offers = rerouting.search(&fleet, &profiles, Part::WHOLE, FINE_S);
+        }
+        let (relative_gap, is_done) = (offers.relative_gap, is_done(offers.relative_gap));
         history.push(Iteration { loading: loadings, mean_trip_seconds, relative_gap });
-        if (target.gap > 0.0 && relative_gap <= target.gap) || loadings >= target.max_rounds {
+        if is_done {
             on_progress(1.0);
             return Ok(Solution { fleet, loading, profiles, relative_gap, loadings, history });
         }
         on_progress(loadings as f64 / target.max_rounds as f64);
-        rerouting.take(&mut fleet, offers);
+        rerouting.sweep(&mut fleet, &profiles, &offers, response, [Part::WHOLE; 2]);
     }
 }
 

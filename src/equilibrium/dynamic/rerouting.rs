@@ -1,16 +1,37 @@
 //! One step towards the equilibrium: the search, and the choice of who moves.
+//!
+//! Vehicles choose in the order of their departures, each on the measured times as `response`
+//! expects the earlier moves to have changed them: a Gauss-Seidel sweep. The chance that one moves
+//! is its relative gain over the *inertia*, which grows whenever the gap stops falling.
 
 use rand_distr::{Distribution, StandardUniform};
 use rayon::prelude::*;
 
 use super::Problem;
+use super::choice_sets::{Choice, ChoiceSets};
+use super::ramp::Part;
+use super::response::Response;
 use crate::math::random::Purpose;
-use crate::model::cost::relative_gap;
+use crate::model::cost::{is_closed, relative_gap};
 use crate::model::network::{LinkId, NodeId};
-use crate::support::error::Result;
-use crate::vehicles::{Fleet, NetworkLoading, TravelTimeProfiles, TripQuery, Valuation};
+use crate::vehicles::{
+    Fleet, NetworkLoading, TIME_LIMIT, TravelTimeProfiles, TripQuery, Valuation, Vehicle,
+};
 
-/// A selfish vehicle.
+/// The spacing of the departures that are searched from: for a gap, and for routes alone.
+pub(super) const FINE_S: f64 = 60.0;
+pub(super) const COARSE_S: f64 = 240.0;
+/// Nobody moves to gain less than this fraction of their cost.
+const LEAST_GAIN: f64 = 3e-4;
+/// The inertia stays within these, and grows by this factor after a step that leaves this much of
+/// the gap.
+const INERTIA: [f64; 2] = [0.03, 1.0];
+const INERTIA_GROWTH: f64 = 1.5;
+const STALLED: f64 = 0.9;
+/// The first inertia is this over the gap, so a start near the equilibrium is hardly shaken.
+const SETTLED_GAP: f64 = 1e-3;
+
+/// A vehicle whose route has links.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Traveller {
     class: u16,
@@ -19,17 +40,32 @@ struct Traveller {
     vehicle: u32,
 }
 
-/// A cheaper route for a vehicle.
-struct Offer {
-    vehicle: u32,
-    cost: f64,
-    least: f64,
-    route: Vec<LinkId>,
+impl Traveller {
+    fn shares_pair(&self, other: &Self) -> bool {
+        (self.class, self.origin, self.destination)
+            == (other.class, other.origin, other.destination)
+    }
 }
 
+/// What a search found.
 pub(super) struct Offers {
-    offers: Vec<Offer>,
+    /// Cheaper routes, each with its traveller's position, in that order.
+    routes: Vec<(usize, Vec<LinkId>)>,
     pub relative_gap: f64,
+}
+
+/// A vehicle that takes part in a sweep.
+struct Chooser {
+    depart_s: f64,
+    vehicle: u32,
+    pair: u32,
+    own: Choice,
+    /// Its own route again if the search found none cheaper.
+    offered: Choice,
+    /// How many cars it counted as in the last loading, and will in the next.
+    cars: [f32; 2],
+    class: u16,
+    may_move: bool,
 }
 
 /// Moves the selfish vehicles of a fleet towards their equilibrium, a loading at a time.
@@ -38,22 +74,31 @@ pub struct Rerouting<'a> {
     travellers: Vec<Traveller>,
     per_second: Vec<f64>,
     steps: usize,
+    inertia: f64,
+    last_gap: Option<f64>,
 }
 
 impl<'a> Rerouting<'a> {
     /// For the vehicles of this fleet. They may change their routes and departures between steps,
     /// and become controlled, but must keep their order and their ends.
     pub fn new(problem: &Problem<'a>, fleet: &Fleet) -> Self {
-        let traveller = |(vehicle, index): (&crate::vehicles::Vehicle, u32)| {
+        let traveller = |(vehicle, index): (&Vehicle, u32)| {
             let links = fleet.links(vehicle.route);
             let origin = problem.network.ends(links.clone().next()?).0;
             let destination = problem.network.ends(links.last()?).1;
             Some(Traveller { class: vehicle.class, origin, destination, vehicle: index })
         };
         let mut travellers: Vec<_> = fleet.vehicles.iter().zip(0..).filter_map(traveller).collect();
-        travellers.sort_unstable();
+        travellers.par_sort_unstable();
         let per_second = vec![1.0 / problem.roads.seconds; problem.network.link_count()];
-        Self { problem: *problem, travellers, per_second, steps: 0 }
+        Self {
+            problem: *problem,
+            travellers,
+            per_second,
+            steps: 0,
+            inertia: INERTIA[0],
+            last_gap: None,
+        }
     }
 
     /// Moves some selfish vehicles to cheaper routes, after a loading of the fleet as it is.
@@ -61,93 +106,210 @@ impl<'a> Rerouting<'a> {
     pub fn step(
         &mut self,
         fleet: &mut Fleet,
-        _loading: &NetworkLoading,
+        loading: &NetworkLoading,
         profiles: &TravelTimeProfiles,
     ) -> f64 {
-        let offers = self.search(fleet, profiles);
-        let gap = offers.relative_gap;
-        self.take(fleet, offers);
-        gap
+        let (offers, response) =
+            self.survey(fleet, fleet, (loading, profiles), Part::WHOLE, FINE_S);
+        self.sweep(fleet, profiles, &offers, response, [Part::WHOLE; 2]);
+        offers.relative_gap
     }
 
     /// The gap of a fleet on the times that it met.
     pub fn relative_gap(&self, fleet: &Fleet, profiles: &TravelTimeProfiles) -> f64 {
-        self.search(fleet, profiles).relative_gap
+        self.search(fleet, profiles, Part::WHOLE, FINE_S).relative_gap
     }
 
-    pub(super) fn search(&self, fleet: &Fleet, profiles: &TravelTimeProfiles) -> Offers {
-        self.search_among(fleet, profiles, |_| true)
+    /// Puts each selfish vehicle on its pair's cheapest route over the empty network.
+    pub(super) fn start_at_free_flow(&self, fleet: &mut Fleet) {
+        let Problem { turns, roads, incidents, .. } = self.problem;
+        let profiles = TravelTimeProfiles::free_flow(turns, roads, incidents);
+        for class in self.travellers.chunk_by(|a, b| a.class == b.class) {
+            let pairs = || class.chunk_by(Traveller::shares_pair);
+            let query = |pair: &[Traveller]| {
+                let Traveller { origin, destination, .. } = pair[0];
+                TripQuery { origin, destination, depart_s: 0.0, bound: f64::INFINITY }
+            };
+            let queries: Vec<_> = pairs().map(query).collect();
+            let found = self.valuation(&profiles, class[0].class).search(&queries);
+            for (pair, (_, links)) in pairs().zip(found) {
+                let Some(route) = links.map(|links| fleet.add_route(&links)) else { continue };
+                for traveller in pair {
+                    let vehicle = &mut fleet.vehicles[traveller.vehicle as usize];
+                    vehicle.route = if vehicle.is_controlled { vehicle.route } else { route };
+                }
+            }
+        }
     }
 
-    fn search_among(
+    /// The fleet with only a part of its vehicles.
+    pub(super) fn part_of(&self, fleet: &Fleet, part: Part) -> Fleet {
+        let scaled = |(position, traveller): (usize, &Traveller)| {
+            let scale = Some(part.scale(position)).filter(|&scale| scale > 0.0)?;
+            let vehicle = fleet.vehicles[traveller.vehicle as usize];
+            Some(Vehicle { size: scale * vehicle.size, ..vehicle })
+        };
+        let mut smaller = fleet.clone();
+        smaller.vehicles = self.travellers.iter().enumerate().filter_map(scaled).collect();
+        smaller
+    }
+
+    /// After a loading of `driven`, the offers to a part of the fleet, and the model of the queues.
+    pub(super) fn survey(
+        &self,
+        fleet: &Fleet,
+        driven: &Fleet,
+        (loading, profiles): (&NetworkLoading, &TravelTimeProfiles),
+        asked: Part,
+        spacing_s: f64,
+    ) -> (Offers, Response<'a>) {
+        rayon::join(
+            || self.search(fleet, profiles, asked, spacing_s),
+            || Response::new(&self.problem, driven, loading),
+        )
+    }
+
+    fn valuation<'b>(&'b self, profiles: &'b TravelTimeProfiles, class: u16) -> Valuation<'b> {
+        let costs = &self.problem.classes[usize::from(class)];
+        let toll_weight = costs.toll_weight / self.problem.roads.seconds;
+        Valuation {
+            profiles,
+            per_second: &self.per_second,
+            per_link: &costs.per_link,
+            charges: self.problem.tolls.map(|tolls| (tolls, toll_weight)),
+        }
+    }
+
+    pub(super) fn search(
         &self,
         fleet: &Fleet,
         profiles: &TravelTimeProfiles,
-        is_asked: impl Fn(u32) -> bool,
+        asked: Part,
+        spacing_s: f64,
     ) -> Offers {
-        let (mut offers, mut excess, mut shortest) = (Vec::new(), 0.0, 0.0);
-        for class in self.travellers.chunk_by(|a, b| a.class == b.class) {
-            let costs = &self.problem.classes[usize::from(class[0].class)];
-            let toll_weight = costs.toll_weight / self.problem.roads.seconds;
-            let valuation = Valuation {
-                profiles,
-                per_second: &self.per_second,
-                per_link: &costs.per_link,
-                charges: self.problem.tolls.map(|tolls| (tolls, toll_weight)),
+        let (mut routes, mut excess, mut shortest) = (Vec::new(), 0.0, 0.0);
+        let vehicle = |position: usize| &fleet.vehicles[self.travellers[position].vehicle as usize];
+        let positions: Vec<_> = (0..self.travellers.len())
+            .into_par_iter()
+            .filter(|&position| asked.scale(position) > 0.0 && !vehicle(position).is_controlled)
+            .collect();
+        for class in
+            positions.chunk_by(|&a, &b| self.travellers[a].class == self.travellers[b].class)
+        {
+            let valuation = self.valuation(profiles, self.travellers[class[0]].class);
+            let query = |&position: &usize| {
+                let Traveller { origin, destination, .. } = self.travellers[position];
+                let Vehicle { route, depart_s, .. } = *vehicle(position);
+                let bound = valuation.cost_along(fleet.links(route), depart_s);
+                TripQuery { origin, destination, depart_s, bound }
             };
-            let asked: Vec<_> = (class.iter())
-                .filter(|one| {
-                    !fleet.vehicles[one.vehicle as usize].is_controlled && is_asked(one.vehicle)
-                })
-                .collect();
-            let query = |&&Traveller { origin, destination, vehicle, .. }: &&Traveller| {
-                let vehicle = &fleet.vehicles[vehicle as usize];
-                let bound = valuation.cost_along(fleet.links(vehicle.route), vehicle.depart_s);
-                TripQuery { origin, destination, depart_s: vehicle.depart_s, bound }
-            };
-            let queries: Vec<_> = asked.par_iter().map(query).collect();
-            let found = valuation.search_every(60.0, &queries);
-            for ((one, query), (least, route)) in asked.iter().zip(&queries).zip(found) {
-                excess += query.bound - least;
-                shortest += least;
-                let (vehicle, cost) = (one.vehicle, query.bound);
-                offers.extend(route.map(|route| Offer { vehicle, cost, least, route }));
+            let queries: Vec<_> = class.par_iter().map(query).collect();
+            let found = valuation.search_every(spacing_s, &queries);
+            for ((&position, query), (least, route)) in class.iter().zip(&queries).zip(found) {
+                // A trip that no route can finish would swamp the others.
+                if !is_closed(least) && least * self.problem.roads.seconds < TIME_LIMIT {
+                    (excess, shortest) = (excess + (query.bound - least), shortest + least);
+                }
+                routes.extend(route.map(|route| (position, route)));
             }
         }
-        Offers { offers, relative_gap: relative_gap(excess, shortest) }
+        Offers { routes, relative_gap: relative_gap(excess, shortest) }
     }
 
-    pub(super) fn take(&mut self, fleet: &mut Fleet, offers: Offers) {
+    /// Lets the vehicles choose. `parts` are those of the last loading and of the next.
+    pub(super) fn sweep(
+        &mut self,
+        fleet: &mut Fleet,
+        profiles: &TravelTimeProfiles,
+        offers: &Offers,
+        mut response: Response,
+        parts: [Part; 2],
+    ) {
+        if parts[0] == Part::WHOLE {
+            self.adapt_inertia(offers.relative_gap);
+        }
         self.steps += 1;
         let mut random = self.problem.draws.substream(self.steps, Purpose::RouteChoices, 1);
-        for offer in offers.offers {
-            let draw: f64 = StandardUniform.sample(&mut random);
-            if draw < 1.0 - offer.least / offer.cost {
-                fleet.vehicles[offer.vehicle as usize].route = fleet.add_route(&offer.route);
+        let (choosers, mut sets) = self.choosers(fleet, offers, parts);
+        for Chooser { depart_s, vehicle, pair, own, offered, cars, class, may_move } in choosers {
+            let valuation = self.valuation(profiles, class);
+            let cost = |choice| response.cost(&valuation, sets.links(choice), depart_s);
+            let others = sets.recent(pair, depart_s).filter(|&choice| choice != offered);
+            let best = (others.chain([offered]).filter(|&choice| may_move && choice != own))
+                .map(|choice| (choice, cost(choice)))
+                .min_by(|a, b| a.1.total_cmp(&b.1));
+            let better = best.filter(|best| {
+                // A vehicle that was not on the road has no habit to keep.
+                let draw: f64 =
+                    if cars[0] > 0.0 { StandardUniform.sample(&mut random) } else { 0.0 };
+                best.1 < cost(own) * (1.0 - LEAST_GAIN - self.inertia * draw)
+            });
+            let chosen = better.map_or(own, |better| better.0);
+            if chosen != own || cars[0] != cars[1] {
+                let moves = [(sets.links(own), cars[0]), (sets.links(chosen), cars[1])];
+                response.shift(&valuation, depart_s, moves);
+            }
+            if chosen != own {
+                fleet.vehicles[vehicle as usize].route = sets.route_in(fleet, chosen);
+            }
+            if may_move {
+                [own, offered, chosen]
+                    .into_iter()
+                    .for_each(|choice| sets.remember(pair, choice, depart_s));
             }
         }
     }
 
-    /// Gives every selfish vehicle a first route, adding a part of them at each loading.
-    pub(super) fn load_incrementally(&mut self, fleet: &mut Fleet, loadings: usize) -> Result<()> {
-        let Problem { turns, roads, incidents, .. } = self.problem;
-        let mut profiles = TravelTimeProfiles::free_flow(turns, roads, incidents);
-        let rank = |vehicle: u32| (f64::from(vehicle) * 0.618_033_988_749_894_9).fract();
-        let mut loaded = 0.0;
-        for step in 0..=loadings {
-            let share = 1.0 - 0.6 * (loadings - step) as f64 / loadings.max(1) as f64;
-            let is_new = |vehicle| (loaded..share).contains(&rank(vehicle));
-            for offer in self.search_among(fleet, &profiles, is_new).offers {
-                fleet.vehicles[offer.vehicle as usize].route = fleet.add_route(&offer.route);
+    fn adapt_inertia(&mut self, gap: f64) {
+        let inertia = match self.last_gap.replace(gap) {
+            None => SETTLED_GAP / gap,
+            Some(last) if gap > STALLED * last => INERTIA_GROWTH * self.inertia,
+            Some(_) => self.inertia,
+        };
+        self.inertia = inertia.clamp(INERTIA[0], INERTIA[1]);
+    }
+
+    /// The vehicles that have a choice or change their size, in the order of their departures.
+    fn choosers(
+        &self,
+        fleet: &Fleet,
+        offers: &Offers,
+        parts: [Part; 2],
+    ) -> (Vec<Chooser>, ChoiceSets) {
+        let (mut choosers, mut sets) = (Vec::new(), ChoiceSets::default());
+        let (mut offers, mut end) = (offers.routes.iter().peekable(), 0);
+        for travellers in self.travellers.chunk_by(Traveller::shares_pair) {
+            end += travellers.len();
+            let route = |traveller: &Traveller| fleet.vehicles[traveller.vehicle as usize].route;
+            let has_choice = offers.peek().is_some_and(|offer| offer.0 < end)
+                || travellers.iter().any(|traveller| route(traveller) != route(&travellers[0]));
+            if !has_choice && parts[0] == parts[1] {
+                continue;
             }
-            loaded = share;
-            if step < loadings {
-                let mut part = fleet.clone();
-                let mut index = 0..;
-                part.vehicles.retain(|_| index.next().is_some_and(|index| rank(index) < share));
-                profiles = self.problem.load(&part)?.1;
+            let pair = sets.add_pair();
+            for (position, traveller) in (end - travellers.len()..).zip(travellers) {
+                let offer = offers.next_if(|offer| offer.0 == position);
+                if parts[1].scale(position) == 0.0 {
+                    continue;
+                }
+                let Vehicle { depart_s, route, is_controlled, class, size } =
+                    fleet.vehicles[traveller.vehicle as usize];
+                let own = sets.add_driven(fleet, route);
+                choosers.push(Chooser {
+                    depart_s,
+                    vehicle: traveller.vehicle,
+                    pair,
+                    own,
+                    offered: offer.map_or(own, |offer| sets.add(offer.1.iter().copied())),
+                    cars: parts.map(|part| size * part.scale(position)),
+                    class,
+                    may_move: has_choice && !is_controlled,
+                });
             }
         }
-        Ok(())
+        choosers.par_sort_unstable_by_key(|chooser| {
+            (chooser.depart_s.abs().to_bits(), chooser.vehicle)
+        });
+        (choosers, sets)
     }
 }

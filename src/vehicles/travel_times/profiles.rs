@@ -7,18 +7,20 @@ use rayon::prelude::*;
 
 use super::turns::{ARRIVAL, TurnGraph};
 use crate::model::network::LinkId;
-use crate::vehicles::{Fleet, Incident, NetworkLoading, Roadways};
+use crate::vehicles::{Fleet, Incident, NetworkLoading, Roadways, TIME_LIMIT};
 
 /// Times are measured at every multiple of this, from the vehicles that entered nearest to it.
 pub(super) const BIN_S: f64 = 60.0;
 /// A shorter delay is only rounding.
 const LEAST_DELAY_S: f64 = 1e-3;
+/// When a link that is closed for good is taken to open, which keeps every cost finite.
+const NEVER_S: f64 = 4.0 * TIME_LIMIT;
 
 /// The time from entering a link to entering the next, by turn and by time of entry, and the wait
 /// to start on each link. Between the minutes it runs in straight lines, and nobody overtakes.
 ///
-/// A turn that nobody made in a minute takes as long as the link's quickest turn then, or its free
-/// time.
+/// A turn that nobody made in a minute takes as long as the quickest turn that shares its queue, or
+/// else the link's free time.
 #[derive(Debug, Clone)]
 pub struct TravelTimeProfiles {
     pub(super) turns: Arc<TurnGraph>,
@@ -91,7 +93,7 @@ impl TravelTimeProfiles {
         sums.par_iter_mut().zip(more).with_min_len(1 << 16).for_each(|(sum, more)| {
             *sum = [sum[0] + more[0], sum[1] + more[1]];
         });
-        (0..profiles.places.len()).for_each(|place| profiles.fill(place, &sums));
+        (0..profiles.places.len()).for_each(|place| profiles.fill(place, roads, &sums));
         profiles
     }
 
@@ -143,7 +145,11 @@ impl TravelTimeProfiles {
             return now;
         }
         self.closures.iter().filter(|closure| closure.link == link).fold(now, |now, closure| {
-            if (closure.from_s..closure.to_s).contains(&now) { closure.to_s } else { now }
+            if (closure.from_s..closure.to_s).contains(&now) {
+                closure.to_s.min(NEVER_S)
+            } else {
+                now
+            }
         })
     }
 
@@ -261,18 +267,30 @@ impl TravelTimeProfiles {
     }
 
     /// Sets a place's delays from the totals.
-    fn fill(&mut self, index: usize, totals: &[[f32; 2]]) {
+    fn fill(&mut self, index: usize, roads: &Roadways, totals: &[[f32; 2]]) {
         let Place { offset, bins, .. } = self.places[index];
         let (bins, exits) = (bins as usize, self.exit_count(index));
+        // Per exit, the exit whose queue it waits in.
+        let queues: Vec<_> = if bins > 0 && index < self.turns.link_count() {
+            let turns = roads.turn_queues.exits(index as u32);
+            let queue = |turn| (roads.turn_queues.queue(turn) - turns.start) as usize;
+            turns.clone().take(exits).map(queue).collect()
+        } else {
+            vec![0; exits]
+        };
+        let mut quickest = vec![f32::NAN; exits];
         for bin in 0..bins {
-            let cells = (0..exits).map(|exit| offset + exit * bins + bin);
-            let mean =
-                |cell: usize| (totals[cell][0] > 0.0).then(|| totals[cell][1] / totals[cell][0]);
-            let quickest = cells.clone().filter_map(mean).reduce(f32::min).unwrap_or(0.0);
-            for cell in cells {
-                let behind_earlier =
-                    if bin > 0 { self.delays[cell - 1] - BIN_S as f32 } else { 0.0 };
-                self.delays[cell] = mean(cell).unwrap_or(quickest).max(behind_earlier);
+            // The mean over no vehicles is NaN, which `min` and `max` pass over.
+            let cell = |exit: usize| offset + exit * bins + bin;
+            let mean = |exit: usize| totals[cell(exit)][1] / totals[cell(exit)][0];
+            quickest.fill(f32::NAN);
+            for (exit, &queue) in queues.iter().enumerate() {
+                quickest[queue] = quickest[queue].min(mean(exit));
+            }
+            for (exit, &queue) in queues.iter().enumerate() {
+                let earlier = if bin > 0 { self.delays[cell(exit) - 1] } else { 0.0 };
+                let delay = mean(exit).max(quickest[queue]).max(0.0);
+                self.delays[cell(exit)] = delay.max(earlier - BIN_S as f32);
             }
         }
     }
