@@ -288,5 +288,5 @@ fn a_tenth_of_sioux_falls_goes_over_half_the_way_to_the_bound() {
         "check_dynamic_gap.py",
         &[&tntp("SiouxFalls"), &outcome.path("settled_trips.csv"), "--unit-s", "36"],
     );
-    assert!(judged["gap"].as_f64().unwrap() < 0.005, "{judged}");
+    assert!(judged["relative_gap"].as_f64().unwrap() < 0.005, "{judged}");
 }
