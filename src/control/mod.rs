@@ -12,6 +12,7 @@ mod plan;
 mod policy;
 mod queues;
 mod routing_plan;
+mod schedule;
 mod settings;
 mod steady;
 

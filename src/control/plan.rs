@@ -1,6 +1,7 @@
 //! Who is controlled on which day, and how.
 
 use super::routing_plan::RoutingPlan;
+use super::schedule::on_day;
 use super::settings::PolicyName;
 use crate::math::vector::weighted_mean;
 
@@ -36,9 +37,4 @@ impl Plan {
     pub fn activity_on(&self, day: usize) -> f64 {
         on_day(&self.activity, day).copied().unwrap_or(1.0)
     }
-}
-
-/// A day's entry in a list whose last entry holds for all later days.
-pub(super) fn on_day<T>(entries: &[T], day: usize) -> Option<&T> {
-    entries.get(day - 1).or(entries.last())
 }

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use multiversion::multiversion;
 use rayon::prelude::*;
 
-use super::plan::on_day;
+use super::schedule::on_day;
 use crate::math::lanes::Lanes;
 use crate::math::simplex::softmax;
 use crate::math::vector::{add_scaled, sum_of};

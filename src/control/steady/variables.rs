@@ -7,7 +7,8 @@ use std::ops::Range;
 
 use super::adjoint::Sensitivity;
 use super::mirror::{Descent, Slope};
-use crate::control::plan::{Plan, on_day};
+use crate::control::plan::Plan;
+use crate::control::schedule::on_day;
 use crate::math::roots::root;
 use crate::simulation::Conditions;
 
