@@ -28,7 +28,7 @@ const LEAST_TRIAL_DAYS: usize = 3;
 const TRIAL_VEHICLES: f64 = 30_000.0;
 const MOST_TRIAL_DRAWS: usize = 4;
 /// The loadings that a trial spends on settling.
-const TRIAL_SETTLING: usize = 15;
+const TRIAL_SETTLING: usize = 10;
 /// With a price, a plan is also tried with only these parts of its recruits controlled.
 const LEVELS: [f64; 2] = [0.5, 0.25];
 

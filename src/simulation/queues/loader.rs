@@ -31,7 +31,7 @@ use crate::vehicles::{
 use crate::vehicles::{TravelTimeProfiles, TurnGraph};
 
 /// Settling spends this many loadings, with control and without, so that the two compare.
-const SETTLING_LOADINGS: usize = 30;
+const SETTLING_LOADINGS: usize = 16;
 /// A day keeps the limit on detours if at most this part of its controlled trips is over it by
 /// more than the tolerance.
 const OVER_LIMIT: f64 = 0.004;
@@ -81,6 +81,29 @@ impl QueueLoader {
     /// The network's unit of time.
     pub fn unit(&self) -> TimeUnit {
         TimeUnit(Seconds(self.roads.seconds))
+    }
+
+    /// The gap at which an equilibrium counts as reached. One vehicle's move changes a queue by a
+    /// whole headway, so where headways are long beside the trips, no routing has a small gap. The
+    /// default target then gives way to that ratio; one that a user asked for stands.
+    pub fn accepted(&self, game: &Game, target: Target) -> Target {
+        if target.gap != dynamic::DEFAULT_TARGET.gap {
+            return target;
+        }
+        let shortest = game.all_or_nothing(&game.costs().free_flow());
+        let (mut headways, mut times) = (0.0, 0.0);
+        for block in &shortest.blocks {
+            let mut walker = block.walker();
+            for route in &block.routes {
+                let mut longest: f64 = 0.0;
+                walker.for_each_link(route, |link| {
+                    longest = longest.max(self.roads.headway(link));
+                    times += route.flow * self.roads.free_time(link);
+                });
+                headways += route.flow * longest;
+            }
+        }
+        Target { gap: target.gap.max((headways / times).min(1.0)), ..target }
     }
 
     /// What the dynamic solvers need to know of a day without tolls.

@@ -6,6 +6,10 @@ use crate::simulation::{Conditions, RunningMeans, Simulation, Traffic, World};
 
 /// Flows that move by less than this fraction a day count as still.
 const STILL: f64 = 1e-4;
+/// Flows that move by more than this fraction a day are circling if they end up this near where
+/// they began, as a part of the way that they went.
+const RESTLESS: f64 = 0.05;
+const CIRCLING: f64 = 0.3;
 /// Recovery is when this much of the jump in the potential is left.
 const RECOVERED: f64 = 0.05;
 
@@ -103,6 +107,9 @@ pub struct OscillationTest {
     size: f64,
     motion: f64,
     persistence: f64,
+    /// The first flows, and the length of the path from there.
+    first: Vec<f64>,
+    path: f64,
 }
 
 impl OscillationTest {
@@ -120,15 +127,23 @@ impl OscillationTest {
             self.motion += dot(&step, &step);
             self.persistence += dot(&step, &self.last_move);
         }
+        self.path += dot(&step, &step).sqrt();
+        if self.first.is_empty() {
+            self.first.clone_from(&flows);
+        }
         (self.flows, self.last_move) = (flows, step);
     }
 
-    /// Whether successive moves point in opposite ways, if there have been two to compare.
+    /// Whether successive moves point in opposite ways, or go round a longer cycle, if there have been two to compare.
     pub fn oscillates(&self, world: &World) -> Option<bool> {
         // Noise alone can make them correlate by as much as -0.5, so it raises the bar.
         let bar = if world.is_noisy() { -0.7 } else { -0.2 };
         let is_moving = self.motion > STILL * STILL * self.size;
-        (self.size > 0.0).then_some(is_moving && self.persistence < bar * self.motion)
+        let is_circling = !world.populations.iter().any(|population| population.is_random())
+            && self.motion > RESTLESS * RESTLESS * self.size
+            && distance(&self.flows, &self.first) < CIRCLING * self.path;
+        (self.size > 0.0)
+            .then_some(is_circling || (is_moving && self.persistence < bar * self.motion))
     }
 }
 

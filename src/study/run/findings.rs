@@ -9,6 +9,7 @@ use super::last_day::LastDay;
 use super::replication::{Controlling, DayFigures, Replication, Replications};
 use super::trip_costs;
 use crate::control::PolicyName;
+use crate::equilibrium::Target;
 use crate::io::table::Table;
 use crate::math::vector::mean;
 use crate::routing::game::Game;
@@ -28,9 +29,9 @@ use crate::study::results::{tables, vehicle_tables};
 /// Settling on vehicles spends a fixed number of loadings, so its gap may be this many times the target.
 const SETTLED_GAP_SLACK: f64 = 2.0;
 
-/// `whole` is the world's game before it was split by period.
+/// `target` has the gap that counts as reached, and `whole` is the world's game before it was split by period.
 pub fn record(
-    scenario: &Scenario,
+    (scenario, target): (&Scenario, Target),
     (world, whole): (&World, &Game),
     controlling: Option<Controlling>,
     mut runs: Replications,
@@ -57,7 +58,7 @@ pub fn record(
     let comparison = controlling.map(|controlling| compare(world, controlling, &runs));
     if let Some((comparison, equity)) = comparison.as_ref().zip(equity.as_ref()) {
         let score = comparison.score(fairness(equity, &runs));
-        check_settled(&mut summary, scenario, world, &runs);
+        check_settled(&mut summary, target, world, &runs);
         summary
             .warnings
             .extend(verdict(&score).filter(|_| world.has_vehicles() && runs.without.is_some()));
@@ -160,10 +161,9 @@ fn compare<'a>(
     }
 }
 
-fn check_settled(summary: &mut Summary, scenario: &Scenario, world: &World, runs: &Replications) {
+fn check_settled(summary: &mut Summary, mut target: Target, world: &World, runs: &Replications) {
     let all = runs.with.iter().chain(runs.without.iter().flatten()).flat_map(|run| &run.settled);
     let gaps: Vec<_> = all.filter_map(|settled| settled.selfish_gap).collect();
-    let mut target = scenario.equilibrium;
     let gap = if world.has_vehicles() {
         target.gap *= SETTLED_GAP_SLACK;
         mean(&gaps)
