@@ -167,8 +167,13 @@ impl ControlSection {
         } = *self;
         let assumed_rate = self.assumed_rate.map(|rate| rate.or(populations[0].rate));
         assumed_rate.map(|rate| rate.check()).transpose().at("assumed_rate")?;
-        let saved =
-            self.plan.as_deref().map(|path| read_plan(path, game)).transpose().at("plan")?;
+        let mut notes = Notes::default();
+        let saved = self
+            .plan
+            .as_deref()
+            .map(|path| read_plan(path, game, &mut notes.warnings))
+            .transpose()
+            .at("plan")?;
         let policy = saved.as_ref().map_or(self.policy.unwrap_or_default(), |saved| saved.0);
         if self.policy.is_some_and(|asked| asked != policy) {
             return Err((
@@ -176,7 +181,6 @@ impl ControlSection {
                 error!("the plan was made by another policy; remove either policy or plan"),
             ));
         }
-        let mut notes = Notes::default();
         let recruit = match &saved {
             Some(saved) => Recruit::ByPair(saved.1.shares.clone()),
             None if self.has_table() => {

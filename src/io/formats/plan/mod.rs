@@ -1,5 +1,7 @@
 //! `plan.json`: a plan in the network's own ids, so that it can be replayed on another scenario.
 
+mod migration;
+
 use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
@@ -108,9 +110,13 @@ pub fn write_plan(out: impl Write, saved: &SavedPlan) -> std::io::Result<()> {
 }
 
 /// Reads a plan for a network with the same links. Pairs that it does not list are not recruited.
-pub fn read_plan(path: &Path, game: &Game) -> Result<(PolicyName, Plan)> {
+pub fn read_plan(
+    path: &Path,
+    game: &Game,
+    warnings: &mut Vec<String>,
+) -> Result<(PolicyName, Plan)> {
     parse_file(path, |text| {
-        let document: Document = serde_json::from_str(text)
+        let mut document: Document = serde_json::from_str(text)
             .map_err(|cause| error!("this is not a whole plan: {cause}").on_line(cause.line()))?;
         if !FORMATS.contains(&document.format) {
             return Err(error!(
@@ -118,6 +124,9 @@ pub fn read_plan(path: &Path, game: &Game) -> Result<(PolicyName, Plan)> {
                 document.format
             ));
         }
+        warnings.extend(migration::to_map(&mut document, game.network()).map(|dropped| {
+            format!("{} was made on slightly other links of this map; {dropped} of its routes use links that are gone, and are left out", path.display())
+        }));
         fit(document, game).map_err(|error| error!("the plan does not fit the network: {error}"))
     })
 }
@@ -191,7 +200,9 @@ fn fit(document: Document, game: &Game) -> Result<(PolicyName, Plan)> {
         }
     }
     if has_pairs && listed.iter().all(Vec::is_empty) {
-        return Err(error!("none of its pairs has trips"));
+        return Err(error!(
+            "none of its pairs has trips; if they are synthetic, give the pairs.csv that came with the plan as demand.path"
+        ));
     }
     let shortest = game.all_or_nothing(&game.costs().free_flow());
     for (pair, routes) in listed.iter_mut().enumerate().filter(|(_, routes)| routes.is_empty()) {
