@@ -55,8 +55,8 @@ impl Journal {
         let heading = Heading::deserialize(&mut entries).map_err(damaged)?;
         if heading.board != identity.to_string() {
             let cause = error!(
-                "this game was played with another scenario or number of seats; use the same, or \
-                 choose another folder with --out"
+                "this game was played with another scenario or number of seats, or with a release \
+                 that finds other routes; use the same, or choose another folder with --out"
             );
             return Err(cause.in_file(&path));
         }
