@@ -5,8 +5,8 @@
 
 Kept: highway = motorway to tertiary with their links, unclassified, residential, living_street.
 Dropped: area=yes; impassable ways; oneway=reversible; segments with a missing node; directions
-whose most specific tag among motorcar, motor_vehicle, vehicle, access has only values that
-exclude cars. Destination-only roads are kept.
+whose most specific tag with a known value, among motorcar, motor_vehicle, vehicle, access,
+excludes cars; ways for car pools only. Destination-only roads are kept.
 Motorways and roundabouts are one-way unless tagged otherwise. Barriers and turn
 restrictions are not applied. Lengths are haversine with R = 6371.0088 km.
 """
@@ -35,6 +35,10 @@ EXCLUDING = {
     *("emergency", "emergency_vehicle", "psv", "bus", "minibus", "taxi", "share_taxi"),
     *("foot", "bicycle"),
 }
+ADMITTING = {
+    *("yes", "designated", "permissive", "public", "allowed", *MODES),
+    *("destination", "delivery", "customers", "residents"),
+}
 
 
 def kilometres(a: tuple[float, float], b: tuple[float, float]) -> float:
@@ -59,9 +63,15 @@ def directions(tags: dict[str, str]) -> tuple[bool, bool]:
     )
 
     def admits(side: str) -> bool:
-        keys = [key for mode in (*MODES, "access") for key in (f"{mode}:{side}", mode)]
-        values = next((tags[key] for key in keys if key in tags), "yes")
-        return not {value.strip() for value in values.split(";")} <= EXCLUDING
+        hov_lanes = {v for k in tags if k.startswith("hov:lanes") for v in tags[k].split("|")}
+        for mode in (*MODES, "access"):
+            if mode == "vehicle" and hov_lanes | {tags.get("hov")} == {"designated"}:
+                return False
+            for key in (f"{mode}:{side}", mode):
+                values = {value.strip() for value in tags.get(key, "").split(";")}
+                if values & (ADMITTING | EXCLUDING):
+                    return bool(values & ADMITTING)
+        return True
 
     return admits("forward") and oneway not in ("-1", "reverse"), admits("backward") and not one_way
 

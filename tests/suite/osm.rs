@@ -101,6 +101,11 @@ fn one_way_rules_and_access() {
         ("highway=footway", [false, false]),
         ("area=yes", [false, false]),
         ("access=private", [false, false]),
+        ("access=unknown", [true, true]),
+        ("access=no,motor_vehicle=unknown", [false, false]),
+        ("hov=designated", [false, false]),
+        ("hov=designated,motorcar=yes", [true, true]),
+        ("hov=designated,oneway=yes,hov:lanes=designated|", [true, false]),
         ("access=no,motorcar=yes", [true, true]),
         ("access=yes,motor_vehicle=no", [false, false]),
     ] {
@@ -166,6 +171,9 @@ fn barriers_stop_cars_unless_they_let_them_through() {
         ("barrier=gate", 2.0),
         ("barrier=gate,access=private", 4.0),
         ("barrier=bollard,motorcar=yes", 2.0),
+        ("barrier=bollard,access=unknown", 4.0),
+        ("barrier=gate,locked=yes", 4.0),
+        ("barrier=gate,locked=yes,motorcar=yes", 2.0),
     ] {
         let tags: String = tags
             .split(',')

@@ -129,6 +129,7 @@ fn incomplete_and_history_files_are_refused() {
 #[test]
 fn a_list_of_classes_means_the_same_in_any_order() {
     let case = case("osm/osmnx");
+    // The graph does not say which part of the link is the living street, so all of it is primary.
     for file in ["g1.json", "g2.json"] {
         assert_cost(
             &case.solve(&format!("{file} --demand trips.csv")),
@@ -136,4 +137,17 @@ fn a_list_of_classes_means_the_same_in_any_order() {
         );
     }
     assert_warns(&case.solve("busway.json --demand trips.csv"), "no road but a busway");
+}
+
+#[test]
+fn the_map_behind_that_graph_has_the_time_of_each_class() {
+    let case = case("osm/osmnx");
+    case.desk.write(
+        "map.osm",
+        "<osm><node id='1' lon='13' lat='52'/><node id='2' lon='13.02' lat='52'/><node id='3' lon='13.0202' lat='52'/>
+        <way id='1'><nd ref='1'/><nd ref='2'/><tag k='highway' v='primary'/></way>
+        <way id='2'><nd ref='2'/><nd ref='3'/><tag k='highway' v='living_street'/></way></osm>",
+    );
+    let cost = case.solve("map.osm --demand trips.csv").figure("equilibrium.total_cost");
+    assert_near(cost, 100.0 * (bpr(1.3692, 100.0, 1200.0) + bpr(0.0822, 100.0, 300.0)), 0.02);
 }

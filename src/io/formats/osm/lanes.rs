@@ -45,7 +45,7 @@ pub fn read(tags: Tags, side: usize, is_one_way: bool) -> Lanes {
     let is_open = |&lane: &usize| {
         let value = |key: &&str| per_lane(key)?.nth(lane).filter(|value| !value.is_empty());
         match CAR_KEYS.iter().find_map(value) {
-            Some(access) => Access::of(access) != Access::Closed,
+            Some(access) => Access::of(access) != Some(Access::Closed),
             None => !RESERVING.iter().filter_map(value).any(|value| value == "designated"),
         }
     };

@@ -19,17 +19,19 @@ pub enum Access {
 }
 
 impl Access {
-    /// The most liberal value in a list such as `agricultural;destination`. As in OSRM, GraphHopper
-    /// and Valhalla, a value that is not known to restrict does not.
-    pub fn of(list: &str) -> Self {
+    /// The most liberal value in a list such as `agricultural;destination`. As in GraphHopper and
+    /// Valhalla, any other value, such as `unknown`, says nothing.
+    pub fn of(list: &str) -> Option<Self> {
         let of_one = |value: &str| match value.trim() {
             "no" | "private" | "permit" | "restricted" | "military" | "official"
             | "agricultural" | "forestry" | "emergency" | "emergency_vehicle" | "psv" | "bus"
-            | "minibus" | "taxi" | "share_taxi" | "foot" | "bicycle" => Self::Closed,
-            "destination" | "delivery" | "customers" | "residents" => Self::Destination,
-            _ => Self::Open,
+            | "minibus" | "taxi" | "share_taxi" | "foot" | "bicycle" => Some(Self::Closed),
+            "destination" | "delivery" | "customers" | "residents" => Some(Self::Destination),
+            "yes" | "designated" | "permissive" | "public" | "allowed" | "motorcar"
+            | "motor_vehicle" | "vehicle" => Some(Self::Open),
+            _ => None,
         };
-        list.split(';').map(of_one).max().unwrap_or(Self::Open)
+        list.split(';').filter_map(of_one).max()
     }
 }
 
@@ -50,7 +52,20 @@ impl<'a> Tags<'a> {
 
     /// What the most specific key says, for the direction that `side` ends keys with.
     pub fn access(self, side: &str) -> Option<Access> {
-        CAR_KEYS.iter().find_map(|key| self.joined([key, side]).or(self.get(key))).map(Access::of)
+        let of_key = |key: &&str| {
+            [self.joined([key, side]), self.get(key)].into_iter().flatten().find_map(Access::of)
+        };
+        let (for_cars, general) = CAR_KEYS.split_at(2);
+        (for_cars.iter().find_map(of_key))
+            .or_else(|| self.is_for_car_pools().then_some(Access::Closed))
+            .or_else(|| general.iter().find_map(of_key))
+    }
+
+    /// Whether the whole road is reserved for high-occupancy vehicles, not only some of its lanes.
+    fn is_for_car_pools(self) -> bool {
+        let lists = self.0.iter().filter(|tag| tag.0.starts_with("hov:lanes"));
+        self.get("hov") == Some("designated")
+            && lists.flat_map(|tag| tag.1.split('|')).all(|lane| lane == "designated")
     }
 
     /// Who may drive through a node.
@@ -58,9 +73,8 @@ impl<'a> Tags<'a> {
         let Some(barrier) = self.get("barrier") else { return Access::Open };
         let is_solid = SOLID_BARRIERS.split(' ').any(|solid| solid == barrier);
         match self.access("") {
-            _ if self.get("locked") == Some("yes") => Access::Closed,
             Some(access) => access,
-            None if is_solid => Access::Closed,
+            None if is_solid || self.get("locked") == Some("yes") => Access::Closed,
             None => Access::Open,
         }
     }
