@@ -43,7 +43,7 @@ impl Names {
 
 /// Each player's name and choices, in the order of the file.
 pub fn read_observations(path: &Path, notes: &mut Notes) -> Result<Vec<(String, Vec<Choice>)>> {
-    read_table(path, &["player", "day", "route", "share", "loss"], notes, |table, _| {
+    read_table(path, &["player", "day", "route", "share", "loss"], notes, |table, notes| {
         let column = |name| table.column(name);
         let (player, day, route) = (column("player")?, column("day")?, column("route")?);
         let (share, loss) = (column("share")?, column("loss")?);
@@ -76,11 +76,34 @@ pub fn read_observations(path: &Path, notes: &mut Notes) -> Result<Vec<(String, 
             return Err(error!("there are no observations below the header"));
         }
         entries.sort_by_key(|entry| (entry.player, entry.day, entry.route));
+        if let Some([lone, usual]) = likely_typo(&entries, routes.in_order.len()) {
+            let [lone_name, name] = [lone, usual].map(|entry| &routes.in_order[entry.route]);
+            notes.warn(path, format!(
+                "line {} alone has the route {lone_name:?}, in place of {name:?}. Days between which the routes change are not fitted; if it is one route, spell it one way",
+                lone.line
+            ));
+        }
         (entries.chunk_by(|a, b| a.player == b.player).zip(players.in_order))
             .map(|(entries, name)| {
                 choices(&name, entries, &routes.in_order).map(|choices| (name, choices))
             })
             .collect()
+    })
+}
+
+/// A row whose route no other row has, and a row of the day before or after whose route it displaces.
+fn likely_typo(entries: &[Entry], route_count: usize) -> Option<[&Entry; 2]> {
+    let mut uses = vec![0_usize; route_count];
+    entries.iter().for_each(|entry| uses[entry.route] += 1);
+    let days = || entries.chunk_by(|a, b| (a.player, a.day) == (b.player, b.day));
+    let neighbours = days().zip(days().skip(1)).filter(|(a, b)| a[0].player == b[0].player);
+    neighbours.flat_map(|(a, b)| [(a, b), (b, a)]).find_map(|(day, other)| {
+        let lone = day.iter().find(|entry| uses[entry.route] == 1)?;
+        let is_displaced = |entry: &&Entry| {
+            uses[entry.route] > 1
+                && day.binary_search_by_key(&entry.route, |own| own.route).is_err()
+        };
+        Some([lone, other.iter().find(is_displaced)?])
     })
 }
 

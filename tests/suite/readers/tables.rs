@@ -107,6 +107,58 @@ fn trips_come_from_text_and_workbooks() {
 }
 
 #[test]
+fn a_matrix_may_have_totals_and_need_not_be_square() {
+    let case = case("tables");
+    let spokes = ["a", "b", "c", "d"].map(|zone| format!("{zone},hub,9,1\nhub,{zone},9,1\n"));
+    case.desk.write("net.csv", format!("from,to,capacity,time\n{}", spokes.concat()));
+    let input = "net.csv --through-zones true --demand m.csv";
+    let (a, b, c) = ("a,0,100,200", "b,300,0,400", "c,500,600,0");
+    for (table, trips) in [
+        (format!(",a,b,c,Oi\n{a},301\n{b},700\n{c},1099\nDj,800,700,600,2100\n"), 2100.0),
+        (format!(",a,b,c,Summe\n{a},300\n{b},700\n{c},1100\nSumme,800,700,600,\n"), 2100.0),
+        (
+            format!(
+                ",a,b,c,sum,new sum\n{a},300,9\n{b},700,9\n{c},1100,9\nsum,800,700,600,,\nnew sum,9,9,9,,\n"
+            ),
+            2100.0,
+        ),
+        (format!(",a,b,c,sent\n{a},300\n{b},700\n{c},1100\n"), 2100.0),
+        (format!(",a,b,c\n{a}\n{b}\n{c}\nreceived,800,700,600\n"), 2100.0),
+        // Zone d receives as much as all the others together, but it is a zone.
+        (format!(",a,b,c,d\n{a},300\n{b},700\n{c},1100\nd,1,1,1,0\n"), 4203.0),
+        (format!(",a,b,c\n{a}\nd,1,2,3\n{c}\n"), 1406.0),
+    ] {
+        case.desk.write("m.csv", &table);
+        assert_eq!(case.solve(input).figure("trips.total"), trips, "{table}");
+    }
+    for (table, words) in [
+        (format!(",a,b,c,target\n{a},400\n{b},900\n{c},900\n"), "delete its column"),
+        (format!(",a,b,c\n{a}\n{b}\n{c}\ntarget,900,900,900\n"), "delete its row"),
+        (format!(",a,b,c\n{a}\n{b}\n{b}\n"), "line 4: \"b\" heads two rows"),
+        // This is a long table with no header.
+        ("1,3,100\n3,1,50\n2,1,50\n100,1,5\n".into(), "not square"),
+    ] {
+        case.desk.write("m.csv", table);
+        case.refuse(&format!("equilibrium {input}"), &[words]);
+    }
+}
+
+#[test]
+fn an_observed_route_that_is_once_spelt_another_way_is_named() {
+    let case = case("tables");
+    let days = [(1, 0.5), (2, 0.4), (3, 0.35), (4, 0.3)]
+        .map(|(day, share)| format!("p,{day},north,{share},2\np,{day},south,{},1\n", 1.0 - share));
+    let table = format!("player,day,route,share,loss\n{}", days.concat());
+    case.desk.write("seen.csv", &table);
+    assert!(!case.run("fit seen.csv").stderr.contains("alone has"));
+    case.desk.write("seen.csv", table.replace("1,north", "1,North"));
+    assert_warns(
+        &case.run("fit seen.csv"),
+        r#"line 2 alone has the route "North", in place of "north""#,
+    );
+}
+
+#[test]
 fn a_comment_that_denies_it_does_not_make_capacity_per_lane() {
     let case = case("tables/per_lane_comment");
     assert_eq!(case.solve("t_net.tntp").column("links", "capacity"), [1000.0]);

@@ -1,5 +1,6 @@
 //! Trips from tables and matrices, and finding their ends on the network.
 
+mod matrix;
 mod omx;
 mod place;
 mod tables;

@@ -1,9 +1,10 @@
-//! Trips as a long table, with a row per pair, or as a square one, with a row per origin.
+//! Trips as a long table, with a row per pair, or as a matrix, with a row per origin.
 
 use std::path::Path;
 
 use rustc_hash::FxHashSet;
 
+use super::matrix::{self, is_total};
 use super::trip_table::{Naming, TripTable};
 use crate::io::formats::notes::{Notes, unsettled};
 use crate::io::formats::table::{Column, Row, Sheet, Table, read_sheet};
@@ -30,7 +31,7 @@ pub fn read(path: &Path, chosen: Option<&str>, notes: &mut Notes) -> Result<Trip
                     ends.iter().map(|names| table.column(names)).collect::<Result<Vec<_>>>()?;
                 read_long(table, naming, &ends, chosen, &mut |text| notes.warn(path, text))
             }
-            (_, Some(side), None) => read_square(table, side),
+            (_, Some(side), None) => matrix::read(table, side, &mut |text| notes.warn(path, text)),
             _ => Err(error!(
                 "--matrix (in a scenario, demand.matrix) names nothing in this square table"
             )),
@@ -45,7 +46,7 @@ fn ends_of(table: &Table) -> Option<(Naming, &'static [Names])> {
 fn find_header(sheet: Sheet<'_>) -> Result<Table<'_>> {
     let is_header = |table: &Table| ends_of(table).is_some() || table.side_of_square().is_some();
     Table::candidates(sheet).find(is_header).ok_or_else(|| {
-        error!("found no header with origin and destination, nor with their coordinates, nor a square table with zones along its top and its side").on_line(1)
+        error!("found no header with origin and destination, nor with their coordinates, nor a matrix with zones along its top and its side, where the first origin heads a column too").on_line(1)
     })
 }
 
@@ -146,68 +147,4 @@ fn read_long(
 
 fn point(row: &Row, x: Column, y: Column) -> Result<[f64; 2]> {
     Ok([row.coordinate(x)?, row.coordinate(y)?])
-}
-
-/// Spreadsheets often add a row and a column of totals.
-fn is_total(label: &str) -> bool {
-    ["total", "totals", "sum", "grand total", "all"]
-        .iter()
-        .any(|word| label.eq_ignore_ascii_case(word))
-}
-
-fn read_square(table: &Table, side: Column) -> Result<TripTable> {
-    let columns = table.columns().skip(side.position + 1);
-    table
-        .columns()
-        .filter(|&column| column == side || !table.title(column).is_empty())
-        .for_each(|column| _ = table.claim(column));
-    let zones: Vec<_> = columns
-        .map(|column| (column, table.title(column)))
-        .filter(|(_, zone)| !zone.is_empty() && !is_total(zone))
-        .collect();
-    // The first row and column of a symmetric matrix with no labels look like labels.
-    let numbers = [table.title(side)].into_iter().chain(zones.iter().map(|zone| zone.1));
-    let numbers: Option<Vec<f64>> = numbers.map(|label| label.parse().ok()).collect();
-    if numbers.is_some_and(|numbers| !numbers.is_sorted_by(|a, b| a < b)) {
-        let cause = error!(
-            "the matrix seems to have no labels; put the zones along its top and its side, with no number in the corner"
-        );
-        return Err(table.at_header(cause));
-    }
-    let mut unread: FxHashSet<_> = zones.iter().map(|&(_, zone)| zone).collect();
-    if unread.len() < zones.len() {
-        return Err(table.at_header(error!("a zone heads two columns")));
-    }
-    let (mut cells, mut last_line) = (TripTable::default(), 1);
-    table.for_each_row(|row| {
-        let origin = row.id(side)?;
-        if is_total(origin) {
-            return Ok(());
-        }
-        if !unread.remove(origin) {
-            return Err(error!(
-                "the table is not square: {origin:?} heads no column, or heads another row too"
-            ));
-        }
-        last_line = row.line;
-        for &(column, destination) in &zones {
-            row.check_reaches(column)?;
-            let trips = if row.cell(column).is_empty() {
-                0.0
-            } else {
-                row.number(Column { name: "the number of trips", ..column })?
-            };
-            cells.add(trips, |cells| {
-                [origin, destination].map(|name| cells.end(name, None, Some(row.line)))
-            })?;
-        }
-        Ok(())
-    })?;
-    match zones.iter().find(|(_, zone)| unread.contains(zone)) {
-        Some((_, zone)) => {
-            Err(error!("the table is not square: zone {zone} has no row; is the file truncated?")
-                .on_line(last_line))
-        }
-        None => Ok(cells),
-    }
 }
