@@ -90,7 +90,7 @@ pub struct Gate {
     pub headway: f64,
     pub last_entry: f64,
     pub next_entry: f64,
-    /// When it had room, and the cell of the space that brought it.
+    /// When it had room, and the move that made it.
     pub room: (f64, Option<u32>),
 }
 
@@ -107,8 +107,6 @@ pub struct Tape {
     /// Per link.
     last_entries: Vec<u32>,
     last_slots: Vec<u32>,
-    /// Per cell of the pool of spaces, the exit that freed it.
-    space_exits: Vec<u32>,
     /// The last move and the size of each trip that arrived.
     arrivals: Vec<(u32, f32)>,
     /// For each entry to a `bpr` link: the time, the link, and its delay's slope in cars a second.
@@ -192,30 +190,25 @@ impl Tape {
 
     #[inline(always)]
     fn cause_at(&self, gate: &Gate, waited: f32, now: f64) -> (Cause, u32, f32) {
-        let (room_time, space) = gate.room;
+        let (room_time, exit) = gate.room;
         // Only a move that resolves gridlock comes before there is room.
         if gate.next_entry >= now - INSTANT || room_time > now + INSTANT {
             return (Cause::Inflow, self.last_entries[gate.link as usize], gate.headway as f32);
         }
-        match space.filter(|_| room_time >= now - INSTANT) {
-            Some(cell) => {
+        match exit.filter(|_| room_time >= now - INSTANT) {
+            Some(exit) => {
                 let last_size = (gate.next_entry - gate.last_entry) / gate.headway;
                 let gap = (now - gate.last_entry) / if last_size > 0.0 { last_size } else { 1.0 };
-                (Cause::Room, self.space_exits[cell as usize], waited.min(gap as f32))
+                (Cause::Room, exit, waited.min(gap as f32))
             }
             // An incident has just ended.
             None => (Cause::Inflow, ROOT, 0.0),
         }
     }
 
-    /// The move that a trip has just made freed a space.
     #[inline(always)]
-    pub fn release_space(&mut self, cell: u32, trip: u32) {
-        let exit = self.entries[trip as usize].wait;
-        match self.space_exits.get_mut(cell as usize) {
-            Some(known) => *known = exit,
-            None => self.space_exits.push(exit),
-        }
+    pub fn last_move(&self, trip: u32) -> u32 {
+        self.entries[trip as usize].wait
     }
 
     pub fn enter_bpr(&mut self, link: u32, now: f64, slope: f64) {

@@ -1,6 +1,7 @@
 //! How a vehicle goes from its origin, or from one link, onto the next.
 
 use super::adjoint::Gate;
+use super::spaces::Space;
 use super::state::{Engine, Event, Inflow, NONE, Trip, later};
 use crate::model::delay::DelayFunction;
 use crate::vehicles::fleet::{END, Vehicle};
@@ -106,11 +107,9 @@ impl<const RECORDS: bool> Engine<'_, RECORDS> {
             self.turns[queue as usize].next_exit = now + link.exit_headway() * f64::from(trip.size);
             self.loading.link_traversals += 1;
             if link.road.storage.is_finite() {
-                let due = now + link.road.wave_time;
-                let cell = link.spaces.release(&mut self.space_pool, trip.size, now, due);
-                if RECORDS {
-                    self.tape.release_space(cell, id);
-                }
+                let exit = if RECORDS { self.tape.last_move(id) } else { 0 };
+                let space = Space { due: now + link.road.wave_time, size: trip.size, exit };
+                link.spaces.release(&mut self.space_pool, space, now);
                 if link.first_waiter != NONE && !link.is_opening_scheduled {
                     self.watch_gate(turn.link, now);
                 }

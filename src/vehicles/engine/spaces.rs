@@ -6,13 +6,13 @@ use crate::vehicles::roadways::INSTANT;
 const LEAST_ROOM: f64 = 1e-6;
 
 /// A space on its way. Those of all links lie in one pool, so that no link allocates.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Default)]
 pub struct Space {
     /// When it reaches the tail.
-    due: f64,
-    size: f32,
-    /// Each link's cells form a ring, which grows when it is full.
-    next: u32,
+    pub due: f64,
+    pub size: f32,
+    /// On the adjoint's tape, the move that freed it.
+    pub exit: u32,
 }
 
 /// One link's room. A vehicle of any size may enter while there is some.
@@ -20,32 +20,38 @@ pub struct Space {
 pub struct Spaces {
     /// In cars. Spaces that have reached the tail are added only when they are needed.
     pub room: f64,
-    /// The spaces that have not been added, as cells of the pool.
+    /// The spaces that have not been added lie in a ring buffer within the pool. Its capacity is
+    /// zero or a power of two.
+    start: u32,
+    capacity: u32,
     oldest: u32,
-    newest: u32,
     count: u32,
 }
 
 impl Spaces {
     pub fn new(room: f64) -> Self {
-        Self { room, oldest: u32::MAX, newest: u32::MAX, count: 0 }
+        Self { room, start: 0, capacity: 0, oldest: 0, count: 0 }
     }
 
-    /// When there is room, and the cell of the space that brings it. That is long ago if there is
-    /// room already, and never if too few spaces are on their way.
+    /// Where the space lies that is this many after the oldest.
+    #[inline(always)]
+    fn cell(&self, rank: u32) -> usize {
+        (self.start + ((self.oldest + rank) & (self.capacity - 1))) as usize
+    }
+
+    /// When there is room, and the move that made it. That is long ago if there is room already,
+    /// and never if too few spaces are on their way.
     #[inline(always)]
     pub fn next_room(&self, pool: &[Space]) -> (f64, Option<u32>) {
         if self.room > LEAST_ROOM {
             return (f64::MIN, None);
         }
-        let (mut room, mut cell) = (self.room, self.oldest);
-        for _ in 0..self.count {
-            let space = pool[cell as usize];
+        let mut room = self.room;
+        for space in (0..self.count).map(|rank| pool[self.cell(rank)]) {
             room += f64::from(space.size);
             if room > LEAST_ROOM {
-                return (space.due, Some(cell));
+                return (space.due, Some(space.exit));
             }
-            cell = space.next;
         }
         (f64::INFINITY, None)
     }
@@ -54,46 +60,39 @@ impl Spaces {
     #[inline(always)]
     pub fn take(&mut self, pool: &[Space], size: f32, now: f64) {
         self.room -= f64::from(size);
-        while self.room < 0.0 && self.add_oldest(pool, now + INSTANT) {}
+        if self.room < 0.0 {
+            self.add_those_due(pool, now);
+        }
     }
 
-    /// A vehicle leaves at `now`, and its space is due at the tail later. Returns the space's cell.
+    /// A vehicle leaves at `now`, and its space sets out for the tail.
     #[inline(always)]
-    pub fn release(&mut self, pool: &mut Vec<Space>, size: f32, now: f64, due: f64) -> u32 {
-        // A space that is due this instant stays, so that the adjoint sees who waited for it.
-        self.add_oldest(pool, now - INSTANT);
-        let (fresh, after_newest) =
-            (pool.len() as u32, pool.get(self.newest as usize).map(|newest| newest.next));
-        let cell = match after_newest {
-            Some(cell) if self.count == 0 || cell != self.oldest => {
-                let space = &mut pool[cell as usize];
-                (space.due, space.size) = (due, size);
-                cell
-            }
-            _ => {
-                pool.push(Space { due, size, next: after_newest.unwrap_or(fresh) });
-                if let Some(newest) = pool.get_mut(self.newest as usize) {
-                    newest.next = fresh;
-                }
-                fresh
-            }
-        };
-        if self.count == 0 {
-            self.oldest = cell;
+    pub fn release(&mut self, pool: &mut Vec<Space>, space: Space, now: f64) {
+        if self.count == self.capacity {
+            self.add_those_due(pool, now);
         }
-        (self.newest, self.count) = (cell, self.count + 1);
-        cell
+        if self.count == self.capacity {
+            self.grow(pool);
+        }
+        pool[self.cell(self.count)] = space;
+        self.count += 1;
     }
 
-    /// Adds the oldest space to the room if it is due by `time`, and says whether it did.
+    /// A space that is due this instant stays, so that the adjoint sees who waited for it.
     #[inline(always)]
-    fn add_oldest(&mut self, pool: &[Space], time: f64) -> bool {
-        let is_due = self.count > 0 && pool[self.oldest as usize].due <= time;
-        if is_due {
-            let space = pool[self.oldest as usize];
-            self.room += f64::from(space.size);
-            (self.oldest, self.count) = (space.next, self.count - 1);
+    fn add_those_due(&mut self, pool: &[Space], now: f64) {
+        while self.count > 0 && pool[self.cell(0)].due < now - INSTANT {
+            self.room += f64::from(pool[self.cell(0)].size);
+            (self.oldest, self.count) = ((self.oldest + 1) & (self.capacity - 1), self.count - 1);
         }
-        is_due
+    }
+
+    /// Moves to a buffer twice as long, at the end of the pool.
+    #[cold]
+    fn grow(&mut self, pool: &mut Vec<Space>) {
+        let (start, capacity) = (pool.len(), (2 * self.capacity).max(4));
+        (0..self.count).for_each(|rank| pool.push(pool[self.cell(rank)]));
+        pool.resize(start + capacity as usize, Space::default());
+        (self.start, self.capacity, self.oldest) = (start as u32, capacity, 0);
     }
 }
