@@ -106,7 +106,7 @@ fn recruit(
         let mut applicants: Vec<_> =
             moves.iter_mut().filter(|one| !fleet.vehicles[one.vehicle].is_controlled).collect();
         applicants.sort_by(|a, b| b.gain.total_cmp(&a.gain));
-        let (mut room, mut expected) = (room_in_groups(fleet, limits), 0.0);
+        let (mut room, mut expected) = (room_in_groups(fleet, limits.groups, limits.ceiling), 0.0);
         for applicant in applicants {
             let to_beat = (expected as usize).checked_sub(places).map_or(0.0, |rank| {
                 recruits.get(rank).map_or(f64::INFINITY, |recruit| MARGIN * recruit.1.max(0.0))
@@ -141,15 +141,13 @@ fn recruit(
 }
 
 /// Per group, how many more it may give.
-fn room_in_groups(fleet: &Fleet, limits: &Limits) -> Vec<usize> {
-    let mut counts =
-        vec![[0_usize; 2]; limits.groups.iter().max().map_or(0, |&last| last as usize + 1)];
-    for (vehicle, &group) in fleet.vehicles.iter().zip(limits.groups) {
+pub fn room_in_groups(fleet: &Fleet, groups: &[u32], ceiling: f64) -> Vec<usize> {
+    let mut counts = vec![[0_usize; 2]; groups.iter().max().map_or(0, |&last| last as usize + 1)];
+    for (vehicle, &group) in fleet.vehicles.iter().zip(groups) {
         let [all, recruits] = &mut counts[group as usize];
         (*all, *recruits) = (*all + 1, *recruits + usize::from(vehicle.is_controlled));
     }
-    let room = |[all, recruits]: [usize; 2]| {
-        ((limits.ceiling * all as f64) as usize).saturating_sub(recruits)
-    };
+    let room =
+        |[all, recruits]: [usize; 2]| ((ceiling * all as f64) as usize).saturating_sub(recruits);
     counts.into_iter().map(room).collect()
 }

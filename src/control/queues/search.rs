@@ -54,7 +54,54 @@ impl Search<'_> {
         let report = |done| progress.update("plan", done);
         let found =
             recruiting::search(&problem, Fleet::clone(&start.fleet), &limits, &control.log, report);
-        vec![("plan".into(), self.plan_of(&found, &start.pairs, control.ceiling().is_some()))]
+        let mut plans =
+            vec![("plan".into(), self.plan_of(&found, &start.pairs, control.ceiling().is_some()))];
+        if let Some(ceiling) = control.ceiling().filter(|_| control.max_detour.is_none()) {
+            plans.push((
+                "the optimum, while the recruits last".into(),
+                self.earliest_misfits(ceiling),
+            ));
+        }
+        plans
+    }
+
+    /// Holds the optimum from the start of the day until the recruits run out. At one bottleneck
+    /// that puts the queue off, where recruits spread over the peak only make room for others.
+    fn earliest_misfits(&self, ceiling: f64) -> Plan {
+        let (mut fleet, pairs) = self.optimum_with_misfits();
+        let mut misfits: Vec<_> =
+            (0..pairs.len()).filter(|&vehicle| fleet.vehicles[vehicle].is_controlled).collect();
+        misfits.sort_by_key(|&vehicle| fleet.vehicles[vehicle].depart_s.to_bits());
+        fleet.vehicles.iter_mut().for_each(|vehicle| vehicle.is_controlled = false);
+        let mut room = recruiting::room_in_groups(&fleet, pairs, ceiling);
+        misfits.retain(|&vehicle| {
+            let room = &mut room[pairs[vehicle] as usize];
+            room.checked_sub(1).map(|less| *room = less).is_some()
+        });
+        misfits.truncate((self.control.share * pairs.len() as f64) as usize);
+        misfits.into_iter().for_each(|vehicle| fleet.vehicles[vehicle].is_controlled = true);
+        self.plan_of(&fleet, pairs, true)
+    }
+
+    /// The optimum's fleet, in which those that would leave their routes are controlled, and the
+    /// pair of each vehicle.
+    fn optimum_with_misfits(&self) -> (Fleet, &[u32]) {
+        let (game, conditions) = (&self.lasting.game, self.lasting.on(1));
+        let solved = conditions.dynamic.as_ref().expect("the world has vehicles");
+        let valuation = solved.optimum.costs.valuation().expect("vehicles have measured times");
+        let mut fleet = Fleet::clone(&solved.optimum.fleet);
+        let query = |(vehicle, &pair): (&Vehicle, &u32)| {
+            let (pair, depart_s) = (game.demand().pairs()[pair as usize], vehicle.depart_s);
+            let bound = valuation.cost_along(fleet.links(vehicle.route), depart_s);
+            TripQuery { origin: pair.origin, destination: pair.destination, depart_s, bound }
+        };
+        let queries: Vec<_> = fleet.vehicles.iter().zip(&solved.pairs).map(query).collect();
+        for ((vehicle, query), (least, _)) in
+            fleet.vehicles.iter_mut().zip(&queries).zip(valuation.search(&queries))
+        {
+            vehicle.is_controlled = query.bound > (1.0 + TIE) * least;
+        }
+        (fleet, &solved.pairs)
     }
 
     /// The plan that routes a fleet's controlled vehicles as they are, and that may recruit them.
@@ -87,20 +134,6 @@ impl Search<'_> {
 /// Recruits the vehicles that would leave their routes at the optimum. That is enough to hold it,
 /// though it may not be the least that is.
 pub fn misfits(search: &Search) -> Plan {
-    let (game, conditions) = (&search.lasting.game, search.lasting.on(1));
-    let solved = conditions.dynamic.as_ref().expect("the world has vehicles");
-    let valuation = solved.optimum.costs.valuation().expect("vehicles have measured times");
-    let mut fleet = Fleet::clone(&solved.optimum.fleet);
-    let query = |(vehicle, &pair): (&Vehicle, &u32)| {
-        let (pair, depart_s) = (game.demand().pairs()[pair as usize], vehicle.depart_s);
-        let bound = valuation.cost_along(fleet.links(vehicle.route), depart_s);
-        TripQuery { origin: pair.origin, destination: pair.destination, depart_s, bound }
-    };
-    let queries: Vec<_> = fleet.vehicles.iter().zip(&solved.pairs).map(query).collect();
-    for ((vehicle, query), (least, _)) in
-        fleet.vehicles.iter_mut().zip(&queries).zip(valuation.search(&queries))
-    {
-        vehicle.is_controlled = query.bound > (1.0 + TIE) * least;
-    }
-    Plan { activity: vec![1.0], ..search.plan_of(&fleet, &solved.pairs, true) }
+    let (fleet, pairs) = search.optimum_with_misfits();
+    Plan { activity: vec![1.0], ..search.plan_of(&fleet, pairs, true) }
 }
