@@ -20,6 +20,8 @@ pub(super) const WIDTH: usize = 16;
 const BUCKETS: usize = 256;
 /// The parent of a route's first link, and the bucket of a vertex that is in none.
 const NONE: u32 = u32::MAX;
+/// The parent in a lane that has not been reached.
+const UNREACHED: u32 = NONE - 1;
 
 pub(super) type PerDeparture = [f32; WIDTH];
 
@@ -154,9 +156,7 @@ impl<'a> Tree<'a> {
         let label = &mut self.labels[vertex as usize];
         let cost: PerDeparture = from_fn(|i| from.cost[i] + seconds[i] * per_second);
         let known = label.cost;
-        let improved = from_fn(|i| if cost[i] < known[i] { cost[i] } else { f32::INFINITY });
-        let least = least(improved);
-        if least < f32::INFINITY {
+        if (0..WIDTH).fold(false, |wins, i| wins | (cost[i] < known[i])) {
             *label = Label {
                 cost: select(&cost, &known, cost, known),
                 entry_s: select(
@@ -167,7 +167,10 @@ impl<'a> Tree<'a> {
                 ),
                 parent: select(&cost, &known, from.parent, label.parent),
             };
-            self.frontier.add(vertex, least);
+            // The cheapest lane sets the order, improved or not, so that all go on in one wave.
+            let is_reached = |i: usize| label.parent[i] != UNREACHED;
+            let reached = from_fn(|i| if is_reached(i) { label.cost[i] } else { f32::INFINITY });
+            self.frontier.add(vertex, least(reached));
         }
     }
 
@@ -181,9 +184,6 @@ impl<'a> Tree<'a> {
         label.cost
     }
 }
-
-/// The parent in a lane that has not been reached.
-const UNREACHED: u32 = NONE - 1;
 
 #[multiversion(targets("x86_64+avx512f+avx512vl+avx512dq", "x86_64+avx2"))]
 fn grow(

@@ -24,9 +24,9 @@ pub(super) struct Turn {
 pub struct TurnGraph {
     /// Per vertex.
     links: Vec<LinkId>,
-    /// Per vertex, with the U-turns last.
-    turns: Vec<Vec<Turn>>,
-    forward_turns: Vec<u32>,
+    /// Vertex after vertex. Per vertex, where its turns begin, where its U-turns do, and their end.
+    turns: Vec<Turn>,
+    spans: Vec<[u32; 3]>,
     /// Per node, the vertices where its trips start, and those where trips to it end.
     starts: Vec<Vec<u32>>,
     ends: Vec<Vec<u32>>,
@@ -60,7 +60,7 @@ impl TurnGraph {
             vertices.extend(driven[1..].last().map(|&link| (link, Some(state))));
         }
 
-        let (mut turns, mut forward_turns) = (Vec::new(), Vec::new());
+        let (mut turns, mut spans) = (Vec::new(), Vec::new());
         let mut ends = vec![Vec::new(); network.node_count()];
         for (vertex, &(link, state)) in vertices.iter().enumerate() {
             let (tail, head) = network.ends(link);
@@ -69,11 +69,11 @@ impl TurnGraph {
                 let to = bans.after(state, LinkId::new(next))?.map_or(next, |s| vertex_of_state[s]);
                 Some(Turn { to: to as u32, exit: exit_onto[next] })
             });
-            let (mut forward, back): (Vec<_>, Vec<_>) =
+            let (forward, back): (Vec<_>, Vec<_>) =
                 allowed.partition(|turn| network.ends(vertices[turn.to as usize].0).1 != tail);
-            forward_turns.push(forward.len() as u32);
-            forward.extend(back);
-            turns.push(forward);
+            let lengths = [0, forward.len(), forward.len() + back.len()];
+            spans.push(lengths.map(|length| (turns.len() + length) as u32));
+            turns.extend(forward.into_iter().chain(back));
             ends[head.index()].push(vertex as u32);
         }
         Self {
@@ -81,7 +81,7 @@ impl TurnGraph {
             exit_counts: graph.edge_indices().map(|link| 1 + onward(link).len() as u32).collect(),
             has_bans: !bans.sequences().is_empty(),
             turns,
-            forward_turns,
+            spans,
             starts,
             ends,
             exit_onto,
@@ -103,8 +103,8 @@ impl TurnGraph {
 
     #[inline(always)]
     pub(super) fn turns(&self, vertex: u32, with_u_turns: bool) -> &[Turn] {
-        let turns = &self.turns[vertex as usize];
-        if with_u_turns { turns } else { &turns[..self.forward_turns[vertex as usize] as usize] }
+        let [first, u_turns, end] = self.spans[vertex as usize];
+        &self.turns[first as usize..if with_u_turns { end } else { u_turns } as usize]
     }
 
     pub(super) fn starts(&self, origin: NodeId) -> &[u32] {
