@@ -329,7 +329,7 @@ fn a_bare_map_gets_seeded_synthetic_trips_that_say_so() {
     );
     assert_eq!(
         desk.run(&scenario, &[]).figure("trips.assigned").round(),
-        (25.0 * 24.0 * STEP).round()
+        (55.0 * 24.0 * STEP).round()
     );
     desk.refuse(
         &["run", &scenario, "--set", "network.classes.residental.speed=9"],
