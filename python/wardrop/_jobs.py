@@ -21,27 +21,37 @@ def equilibrium(
     demand: Demand | Mapping[str, Any] | None = None,
     *,
     objective: Literal["user", "system"] = "user",
-    gap: float = 1e-10,
+    model: Literal["static", "events"] = "static",
+    gap: float | None = None,
     max_rounds: int | None = None,
     toll_factor: float | None = None,
     distance_factor: float | None = None,
     demand_scale: float | None = None,
+    vehicles: Mapping[str, Any] | None = None,
+    incidents: Iterable[Mapping[str, Any]] = (),
+    start: Path | None = None,
     threads: int | None = None,
 ) -> Results:
     """Solve for the user equilibrium or the system optimum.
 
     For their other options, `network` and `demand` may be dicts with the keys of a scenario's
     `[network]` and `[demand]`.
+
+    `model="events"` drives every vehicle through the queues, and the default gap is then 0.01, not
+    1e-10. `vehicles` and each of `incidents` have the keys of `[vehicles]` and `[[incident]]`.
+    `start` is the `trips.csv` of an earlier result, whose routes the solver goes on from.
     """
-    keys = {"network": network, "demand": demand}
+    keys = {"network": network, "demand": demand, "vehicles": vehicles, "incident": list(incidents)}
+    usual_gap, usual_rounds = _native.DYNAMIC_TARGET if model == "events" else (None, None)
     settings = {
-        "equilibrium.gap": gap,
-        "equilibrium.max_rounds": max_rounds,
+        "loading.model": model,
+        "equilibrium.gap": usual_gap if gap is None else gap,
+        "equilibrium.max_rounds": usual_rounds if max_rounds is None else max_rounds,
         "network.toll_factor": toll_factor,
         "network.distance_factor": distance_factor,
         "demand.scale": demand_scale,
     }
-    return Results(_native.equilibrium(given(keys, settings), objective, threads))
+    return Results(_native.equilibrium(given(keys, settings), objective, start, threads))
 
 
 def run(

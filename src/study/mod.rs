@@ -1,5 +1,6 @@
 //! Whole jobs, from their inputs to a [`Record`] of everything that they found.
 
+mod dynamic_equilibrium;
 mod equilibrium;
 mod fit;
 mod inspect;
@@ -10,6 +11,7 @@ mod simulate;
 mod stepper;
 mod sweep;
 
+pub use dynamic_equilibrium::{VehicleOptions, dynamic_equilibrium};
 pub use equilibrium::equilibrium;
 pub use fit::fit;
 pub(crate) use inspect::{Inspection, inspect};

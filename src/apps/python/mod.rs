@@ -38,12 +38,17 @@ mod _native {
     use super::stepper::Stepper;
     #[pymodule_export]
     use super::sweep::{Sweep, run_bundle};
+    use crate::equilibrium::dynamic::DEFAULT_TARGET;
     use crate::model::cost::Objective;
+    use crate::scenario::LoadingModel;
     use crate::support::error::error;
     use crate::{cli, formats, report, study};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pymodule_export]
+    const DYNAMIC_TARGET: (f64, usize) = (DEFAULT_TARGET.gap, DEFAULT_TARGET.max_rounds);
 
     #[pyfunction]
     fn main(py: Python, arguments: Vec<OsString>) -> u8 {
@@ -62,6 +67,7 @@ mod _native {
         py: Python,
         given: Given,
         objective: &str,
+        start: Option<PathBuf>,
         threads: Option<usize>,
     ) -> PyResult<Results> {
         let objective = match objective {
@@ -73,7 +79,17 @@ mod _native {
             given.results(|| {
                 let keys: crate::scenario::Scenario = given.document.deserialize()?;
                 let load = || formats::load(&keys.network, &keys.demand);
-                study::equilibrium(load, objective, keys.equilibrium, progress)
+                let (target, default) = (keys.equilibrium, Default::default());
+                if keys.loading.model == LoadingModel::Events {
+                    let settings = keys.vehicles.as_ref().unwrap_or(&default);
+                    let (incidents, start) = (&keys.incident[..], start.as_deref());
+                    let options = study::VehicleOptions { settings, incidents, start };
+                    study::dynamic_equilibrium(load, objective, target, options, progress)
+                } else if keys.vehicles.is_some() || !keys.incident.is_empty() || start.is_some() {
+                    Err(error!(Unsupported: "vehicles, incidents and start need model=\"events\""))
+                } else {
+                    study::equilibrium(load, objective, target, progress)
+                }
             })
         })
     }
