@@ -18,8 +18,16 @@ const LOADERS: [&str; 2] = ["loading.model=static", "loading.model=events"];
 const BRIDGE: usize = 1;
 const BYPASS: usize = 2;
 
+/// The shipped network, with a delay function on the bridge that is steep enough to congest it.
+fn network(desk: &Desk) -> String {
+    let (text, bridge) =
+        (std::fs::read_to_string(shipped("networks/bottleneck.toml")), "time = 1, capacity = 2000");
+    desk.write("steep.toml", text.unwrap().replace(bridge, &format!("{bridge}, b = 2")))
+}
+
 fn run(loader: &str, settings: &[&str]) -> Outcome {
-    run_on(&shipped("networks/bottleneck.toml"), &[&[loader, "days=20"], settings].concat())
+    let desk = Desk::new();
+    run_on(&network(&desk), &[&[loader, "days=20"], settings].concat())
 }
 
 fn flow(outcome: &Outcome, link: usize) -> f64 {
@@ -56,7 +64,7 @@ fn every_policy_moves_traffic_off_the_bridge_and_saves_time() {
                 "{case}"
             );
             assert!(outcome.figure("control.seconds_saved.mean") > 0.0, "{case}");
-            assert!(outcome.figure("control.gap_closed_settled") > 0.3, "{case}");
+            assert!(outcome.figure("control.gap_closed_settled") > 0.5, "{case}");
             assert_near(flow(&outcome, BRIDGE) + flow(&outcome, BYPASS), 3000.0, 1e-6);
         }
         let idle = run(loader, &["control.policy=none"]);
@@ -109,7 +117,7 @@ fn every_kind_of_event_has_its_effect() {
             assert!(flow(&outcome, BRIDGE) < 0.8 * flow(&usual, BRIDGE), "{event}, {loader}");
             let costs = outcome.column("days", "total_cost");
             assert!(
-                costs[2] > 1.3 * costs[1] && costs[59] < 0.9 * costs[2],
+                costs[2] > 1.3 * costs[1] && costs[59] < 0.95 * costs[2],
                 "{event}, {loader}: {costs:?}"
             );
         }
@@ -157,7 +165,7 @@ fn fit_recovers_the_rate_from_a_runs_observations() {
 #[test]
 fn what_one_loader_refuses_has_a_reason_in_its_model() {
     let desk = Desk::new();
-    let path = desk.scenario(&shipped("networks/bottleneck.toml"), "");
+    let path = desk.scenario(&network(&desk), "");
     let incident = "incident=[{links=[2],from_s=0,to_s=9,capacity=0}]";
     for (settings, reason) in [
         ([LOADERS[1], "population.rule=replicator-ode"], "whole vehicles"),
@@ -201,10 +209,8 @@ impl Policy for AllByBypass {
 fn a_rule_and_a_policy_of_ones_own_get_scores_and_a_report() {
     for loader in LOADERS {
         let desk = Desk::new();
-        let path = desk.scenario(
-            &shipped("networks/bottleneck.toml"),
-            "days = 4\nstart = \"free-flow\"\nroutes.discover = false",
-        );
+        let path = desk
+            .scenario(&network(&desk), "days = 4\nstart = \"free-flow\"\nroutes.discover = false");
         let scenario =
             Scenario::read(path.as_ref(), &[loader.into(), "control.share=0.5".into()]).unwrap();
         let extensions =

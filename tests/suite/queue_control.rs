@@ -51,7 +51,9 @@ fn a_plan_with_periods_replays_to_the_same_days() {
     let planned =
         bottleneck(&["control.share=0.2", "control.recruit=optimal", "control.policy=stackelberg"]);
     let plan = format!("control.plan={}", planned.path("plan.json"));
-    assert!(planned.text("plan.json").contains("\"period\":12"));
+    assert!(planned.text("plan.json").contains("\"period\":2,"));
+    // They can keep the queue from forming for the first 36 minutes, which saves about 120 s a trip.
+    assert!(planned.figure("control.seconds_saved_settled") > 100.0);
     assert_all_near(
         &bottleneck(&[&plan]).column("days", "total_cost"),
         &planned.column("days", "total_cost"),

@@ -102,12 +102,12 @@ impl TomlFile {
         let (line, written) = self.line_of(key);
         let sets_key = |set: &str| within(key, set) || (!written && within(set, key));
         match self.overrides.iter().rev().find(|(set, _)| sets_key(set)) {
-            Some((_, assignment)) => error!("setting {assignment}: {error}"),
+            Some((_, assignment)) => error!("setting {assignment}: {error}").of_kind(error.kind),
             None if error.file.is_some() => error,
             None => match &self.path {
                 Some(path) => Error { line, ..error.in_file(path) },
                 None if error.cause.contains(key) => error,
-                None => error!("{key}: {error}"),
+                None => error!("{key}: {error}").of_kind(error.kind),
             },
         }
     }

@@ -83,9 +83,10 @@ impl QueueLoader {
         TimeUnit(Seconds(self.roads.seconds))
     }
 
-    /// The gap at which an equilibrium counts as reached. One vehicle's move changes a queue by a
-    /// whole headway, so where headways are long beside the trips, no routing has a small gap. The
-    /// default target then gives way to that ratio; one that a user asked for stands.
+    /// The gap at which an equilibrium counts as reached. A vehicle that moves shortens one queue
+    /// and lengthens another by a whole headway, so where headways are long beside the trips, no
+    /// routing has a small gap. The default target then gives way to two headways per trip; one
+    /// that a user asked for stands.
     pub fn accepted(&self, game: &Game, target: Target) -> Target {
         if target.gap != dynamic::DEFAULT_TARGET.gap {
             return target;
@@ -103,7 +104,7 @@ impl QueueLoader {
                 headways += route.flow * longest;
             }
         }
-        Target { gap: target.gap.max((headways / times).min(1.0)), ..target }
+        Target { gap: target.gap.max((2.0 * headways / times).min(1.0)), ..target }
     }
 
     /// What the dynamic solvers need to know of a day without tolls.

@@ -28,7 +28,7 @@
 //! On `bpr` links, a car raises the moving average of the inflow that later vehicles meet, and the
 //! externality is the sum of the slopes of their delays, each by the weight that the car then has.
 
-use super::state::Trip;
+use super::trip::Trip;
 use crate::model::network::LinkId;
 use crate::support::error::Result;
 use crate::vehicles::link_periods::LinkPeriods;

@@ -19,6 +19,7 @@ mod gridlock;
 mod moves;
 mod spaces;
 mod state;
+mod trip;
 
 use super::fleet::{END, Fleet};
 use super::link_periods::LinkPeriods;

@@ -2,7 +2,8 @@
 
 use super::adjoint::Gate;
 use super::spaces::Space;
-use super::state::{Engine, Event, Inflow, NONE, Trip, later};
+use super::state::{Engine, Event, Inflow, NONE, later};
+use super::trip::Trip;
 use crate::model::delay::DelayFunction;
 use crate::vehicles::fleet::{END, Vehicle};
 use crate::vehicles::roadways::{INSTANT, Roadways};
