@@ -1,11 +1,12 @@
 //! Times wardrop beside its peers, in one run: `cargo bench [-- PART...]`.
 //!
 //! `WARDROP_DATA` names the folder of public data. Peers are found through `WARDROP_TAPB` (TAP-B's
-//! executable) and `WARDROP_PYTHON` (which runs the peers in `tools`). A
-//! comparison is left out if its peer is not given. That Python needs numpy, scipy, uxsim,
-//! eclipse-sumo, osmnx, osmium and wardrop itself.
+//! executable), `WARDROP_METROPOLIS` (METROPOLIS2's) and `WARDROP_PYTHON` (which runs the peers in
+//! `tools`). A comparison is left out if its peer is not given. That Python needs numpy, scipy,
+//! polars, uxsim, eclipse-sumo, osmnx, osmium and wardrop itself.
 
 mod control;
+mod dynamic;
 mod equilibrium;
 mod features;
 mod formats;
@@ -29,6 +30,7 @@ fn main() {
         ("learning", learning::rules),
         ("osm", formats::osm),
         ("vehicles", vehicles::days),
+        ("dynamic", dynamic::beside_metropolis),
         ("control", control::studies),
         ("players", players::revisions),
         ("metropolis", control::metropolis),

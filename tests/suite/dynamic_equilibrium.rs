@@ -14,7 +14,7 @@ use wardrop::vehicles::{
     Valuation, Vehicle,
 };
 
-use crate::common::assert_near;
+use crate::common::{Desk, assert_near, reference, shipped, tntp};
 
 /// Each link is its tail, its head, its seconds, and its vehicles an hour.
 fn network(links: &[(usize, usize, f64, f64)]) -> Network {
@@ -219,12 +219,15 @@ fn on_first_link(fleet: &Fleet) -> f64 {
 fn two_bottlenecks_match_the_equilibrium_worked_by_hand() {
     // A vehicle leaves each second. All take the short road until its wait is 180 s, at 90 s. Then
     // they split as the capacities do, and both waits grow by 3600 / 3000 - 1 a second.
-    let solution = two_bottlenecks().solve(stream(&[1], 3600), Start::Cold, 1e-2, 100);
-    assert!(solution.relative_gap <= 1e-2, "{:?}", solution.history);
+    let solution = two_bottlenecks().solve(stream(&[1], 3600), Start::Cold, 1e-3, 100);
+    assert!(solution.relative_gap <= 1e-3, "{:?}", solution.history);
     for (vehicle, arrival) in solution.fleet.vehicles.iter().zip(&solution.loading.arrivals) {
         let by_hand = (120.0 + 2.0 * vehicle.depart_s).min(282.0 + 0.2 * vehicle.depart_s);
         assert_near(arrival - vehicle.depart_s, by_hand, 60.0);
     }
+    // Times are measured by the minute, so the long road can open 30 s late. That adds 60 s to the
+    // short road's wait, which evens out to 18 s on both.
+    assert_near(dynamic::mean_trip_seconds(&solution.fleet, &solution.loading), 640.0, 18.0);
     assert_near(on_first_link(&solution.fleet), 90.0 + 0.4 * 3510.0, 15.0);
 }
 
@@ -236,4 +239,98 @@ fn controlled_vehicles_keep_their_routes_and_stay_out_of_the_gap() {
     let solution = two_bottlenecks().solve(fleet, Start::Warm, 0.0, 40);
     assert_eq!((solution.loadings, solution.relative_gap), (40, 0.0));
     assert_eq!(on_first_link(&solution.fleet), 400.0);
+}
+
+#[test]
+fn each_class_weighs_the_tolls_of_its_own_time_of_entry() {
+    // The short road is 180 s quicker, and costs 200 s for the first half hour.
+    let mut city = two_bottlenecks();
+    city.tolls = Some(LinkPeriods { period_s: 1800.0, periods: 1, values: vec![200.0, 0.0] });
+    city.classes.push(ClassCosts { toll_weight: 0.5, ..city.classes[0].clone() });
+    let mut fleet = stream(&[1], 360);
+    for (vehicle, index) in fleet.vehicles.iter_mut().zip(0..) {
+        (vehicle.depart_s, vehicle.class) = (10.0 * vehicle.depart_s + 1.0, index % 2);
+    }
+    let solution = city.solve(fleet, Start::Cold, 1e-9, 40);
+    assert_eq!((solution.relative_gap, on_first_link(&solution.fleet)), (0.0, 90.0 + 180.0));
+}
+
+const NARROW_BRANCH: &str = "tests/cases/queues/narrow_branch/net.toml";
+
+#[test]
+fn a_blocked_turn_does_not_hide_the_free_one_beside_it() {
+    let (desk, network) = (Desk::new(), shipped(NARROW_BRANCH));
+    let solve = |options: &[&str]| {
+        desk.attempt(
+            &[&["equilibrium", &network, "--model=events", "--per-trip"], options].concat(),
+        )
+    };
+    // The narrow road takes 1,000 an hour, until its wait is the 6 s that it saves.
+    let cold = solve(&["--threads=1"]);
+    assert_eq!(cold.code, Some(0), "{}", cold.stderr);
+    assert_near(cold.figure("equilibrium.mean_trip_seconds"), 186.0, 2.0);
+    assert_near(cold.column("links", "flow")[1], 1000.0, 50.0);
+    assert_near(
+        60.0 * cold.column("pairs", "cost")[0],
+        cold.figure("equilibrium.mean_cost_seconds"),
+        1e-6,
+    );
+    assert_eq!(cold.tables(), solve(&["--threads=3"]).tables());
+
+    let warm = solve(&["--start", &cold.path("trips.csv")]);
+    assert_eq!((warm.figure("equilibrium.loadings"), &warm.stderr[..]), (1.0, ""));
+    assert_eq!(warm.text("trips.csv"), cold.text("trips.csv"));
+    assert_eq!(solve(&["--start", &cold.path("trips.csv"), "--demand-scale=1.1"]).code, Some(0));
+
+    let missed = solve(&["--gap=1e-9", "--max-rounds=12"]);
+    assert_eq!((missed.code, missed.figure("equilibrium.loadings")), (Some(3), 12.0));
+    assert_eq!(solve(&["--end-s=1000", "--max-rounds=4"]).code, Some(3));
+    desk.refuse(&["equilibrium", &network, "--per-trip"], &["--model events"]);
+    let foreign = desk.write("trips.csv", "depart_s,links\n0,1\n");
+    desk.refuse(
+        &["equilibrium", &network, "--model=events", "--start", &foreign],
+        &["trips.csv", "none"],
+    );
+}
+
+#[test]
+fn the_optimum_on_vehicles_is_the_best_found_and_has_its_externalities() {
+    let network = shipped("tests/cases/queues/oscillation/net.toml");
+    let outcome =
+        Desk::new().succeed(&["equilibrium", &network, "--model=events", "--objective=system"]);
+    // With no queue, 2,000 take six minutes and 1,000 take eleven.
+    let (least, found) = (23_000.0, outcome.figure("optimum.total_cost"));
+    assert!((0.98 * least..1.1 * least).contains(&found), "{found}");
+    assert!(
+        outcome.figure("price_of_anarchy") > 1.2 && outcome.value("optimum.best_found") == true
+    );
+    assert!(outcome.column("externalities", "externality_s").iter().any(|&seconds| seconds > 10.0));
+}
+
+#[test_with::env(WARDROP_DATA, WARDROP_PYTHON)]
+#[test]
+fn an_independent_script_confirms_the_gap_of_sioux_falls() {
+    let options =
+        ["--model=events", "--demand-scale=0.4", "--gap=0.001", "--per-trip", "--no-report"];
+    let outcome = Desk::new().succeed(&[&["equilibrium", "sioux-falls"], &options[..]].concat());
+    let (network, trips) = (tntp("SiouxFalls"), outcome.path("trips.csv"));
+    let judged = reference("check_dynamic_gap.py", &[&network, &trips, "--unit-s=36"]);
+    assert!(judged["relative_gap"].as_f64().unwrap() < 0.0015, "{judged}");
+    assert!(outcome.figure("equilibrium.loadings") <= 30.0);
+    assert_near(outcome.figure("equilibrium.mean_trip_seconds"), 375.5, 1.0);
+}
+
+#[test_with::env(WARDROP_DATA)]
+#[test]
+fn synthetic_trips_spread_over_a_map_and_ignore_its_capacities_and_speeds() {
+    let (desk, map) = (Desk::new(), crate::common::public("osm/monaco.osm"));
+    let scenario = desk.scenario(&map, "days = 1");
+    let edits = ["network.classes.primary.capacity=300", "network.classes.residential.speed=60"];
+    let [before, after] = [&[], &edits[..]].map(|edits| desk.run(&scenario, edits));
+    assert_eq!(before.column("pairs", "demand"), after.column("pairs", "demand"));
+
+    let outcome = desk.succeed(&["equilibrium", &map, "--model=events"]);
+    let flows = outcome.column("links", "flow");
+    assert!(flows.iter().filter(|&&flow| flow > 0.0).count() > flows.len() * 3 / 4);
+    assert_eq!(outcome.figure("events.forced") + outcome.figure("events.unfinished"), 0.0);
 }

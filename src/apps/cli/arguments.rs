@@ -4,7 +4,7 @@ use std::net::IpAddr;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{Args, Parser, Subcommand};
 
 use super::input::Input;
 use crate::equilibrium::Target;
@@ -55,15 +55,7 @@ pub enum Command {
         shards: Vec<PathBuf>,
     },
     /// Solve for the user equilibrium or the system optimum
-    Equilibrium {
-        #[command(flatten)]
-        input: Input,
-        #[command(flatten)]
-        accuracy: Accuracy,
-        /// Whose cost to minimise
-        #[arg(long, value_enum, default_value_t = Whose::User)]
-        objective: Whose,
-    },
+    Equilibrium(super::equilibrium::Equilibrium),
     /// Find the least controlled share that reaches the optimum, and its plan
     MinShare {
         #[command(flatten)]
@@ -109,14 +101,6 @@ pub enum Command {
         #[arg(long, value_name = "URL", env = "WARDROP_MIRROR")]
         mirror: Option<String>,
     },
-}
-
-#[derive(Debug, Clone, Copy, ValueEnum)]
-pub enum Whose {
-    /// Each traveller's own
-    User,
-    /// Everyone's together
-    System,
 }
 
 #[derive(Debug, Args)]

@@ -3,12 +3,11 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::arguments::{Arguments, Command, Whose};
+use super::arguments::{Arguments, Command};
 use super::input::Input;
 use crate::control::PolicyName;
 use crate::io::formats::catalogue::{self, CATALOGUE};
 use crate::io::formats::{self, ExportFormat, text::stem};
-use crate::model::cost::Objective;
 use crate::report::{self, Folder, files};
 use crate::scenario::{ControlSection, Scenario};
 use crate::study::{self, Record, Shard, ShardResults, Sweep};
@@ -59,15 +58,10 @@ pub fn execute(arguments: &Arguments, progress: &dyn Progress) -> Result<Outcome
         Command::Merge { shards } => {
             deliver(open(&shards[0], "-merged", files::SWEEP, false)?, study::merge(shards)?)
         }
-        Command::Equilibrium { input, accuracy, objective } => {
-            let (objective, suffix) = match objective {
-                Whose::User => (Objective::User, "-equilibrium"),
-                Whose::System => (Objective::System, "-optimum"),
-            };
-            let (network, demand) = input.sources();
-            let folder = open(&network.path, suffix, files::EQUILIBRIUM, true)?;
-            let load = || formats::load(&network, &demand);
-            deliver(folder, study::equilibrium(load, objective, accuracy.target(), progress)?)
+        Command::Equilibrium(options) => {
+            let folder =
+                open(&options.input.roads.network, options.suffix(), &options.files(), true)?;
+            deliver(folder, options.run(progress)?)
         }
         Command::MinShare { input, accuracy } => {
             let mut scenario = Scenario::default();

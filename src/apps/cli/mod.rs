@@ -3,6 +3,8 @@
 mod arguments;
 mod bars;
 mod commands;
+mod day;
+mod equilibrium;
 #[cfg(feature = "play")]
 mod hosting;
 mod input;
