@@ -19,9 +19,10 @@ fn beside_tap_b(case: Case, gap: f64) -> impl Fn(&str, Outcome) {
             format!(", {:.1} TAP-B solves", outcome.usage.seconds / solve.seconds)
         });
         println!(
-            "{name}: {}{solves}; closes {:.1}%",
+            "{name}: {}{solves}; closes {:.1}%, and {:.1}% once settled",
             outcome.usage,
-            100.0 * outcome.figure("/control/gap_closed")
+            100.0 * outcome.figure("/control/gap_closed"),
+            100.0 * outcome.figure("/control/gap_closed_settled")
         );
     }
 }
@@ -29,7 +30,15 @@ fn beside_tap_b(case: Case, gap: f64) -> impl Fn(&str, Outcome) {
 pub fn metropolis() {
     let study = PHILADELPHIA.run(&["population.noise=0.1", "control.share=0.1"]);
     println!("seconds by stage: {}", study.summary["seconds"]);
-    beside_tap_b(PHILADELPHIA, 1e-4)("optimal at 10%, 100 noisy days", study);
+    let show = beside_tap_b(PHILADELPHIA, 1e-4);
+    show("optimal at 10%, 100 noisy days", study);
+    let recruits = [
+        "control.share=0.1",
+        "control.recruit=optimal",
+        "output.routes=false",
+        "output.plan=false",
+    ];
+    show("optimal at 10% with chosen recruits", PHILADELPHIA.run(&recruits));
 }
 
 pub fn studies() {
@@ -41,6 +50,15 @@ pub fn studies() {
         );
     }
     show("greedy at 30%", CHICAGO.run(&["control.share=0.3", "control.policy=greedy"]));
+    for days in [100, 400] {
+        let settings = ["control.share=0.3", "control.policy=mpc", &format!("days={days}")];
+        println!("mpc on Anaheim, {days} days: {}", Case::plain("Anaheim").run(&settings).usage);
+    }
+    for policy in ["optimal", "stackelberg"] {
+        let settings =
+            ["control.share=0.05", "control.recruit=optimal", &format!("control.policy={policy}")];
+        show(&format!("{policy} at 5% with chosen recruits"), CHICAGO.run(&settings));
+    }
     show("min-share", CHICAGO.solve("min-share", &[]));
 }
 
@@ -58,10 +76,8 @@ pub fn adjoint() {
         let shares = vec![0.3; game.demand().pairs().len()];
         let world = World::new(game, vec![Population::default()], days).unwrap();
         let mut plan = Plan {
-            stand_in: None,
-            shares,
-            activity: vec![1.0],
             advice: Some(RoutingPlan::near_optimum(&world, None)),
+            ..Plan::recruiting(shares)
         };
         let mut model = Model::new(
             &Simulation::new(Arc::new(world), Draws::default()),

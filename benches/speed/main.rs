@@ -27,6 +27,7 @@ fn main() {
     // A child's peak memory counts this process's too, so parts that work in-process come last.
     let parts: [(&str, fn()); _] = [
         ("equilibrium", equilibrium::beside_tap_b),
+        ("shapes", equilibrium::odd_shapes),
         ("learning", learning::rules),
         ("osm", formats::osm),
         ("vehicles", vehicles::days),

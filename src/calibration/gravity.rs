@@ -45,7 +45,7 @@ pub fn usual_trips(network: &Network) -> Option<f64> {
 fn busiest_share(network: &Network) -> Option<f64> {
     let demand = trips(network, CostFactors::default(), 1.0, 1).ok()?.build(1.0).ok()?;
     let (lengths, mut routes) = (lengths(network), Routes::empty(&demand, network.link_count()));
-    Router::new(network, &demand).ok()?.discover(&demand, &mut routes, &lengths);
+    Router::new(network, &demand).discover(&demand, &mut routes, &lengths);
     routes.set_flows(|pair, only| only[0].flow = demand.pairs()[pair].trips);
     routes.link_flows().into_iter().reduce(f64::max)
 }
@@ -85,7 +85,7 @@ pub fn trips(
     if lengths.iter().all(|&length| length == 0.0) {
         lengths = LinkCosts::new(network, factors)?.free_flow();
     }
-    let distances = Router::new(network, &candidates)?.distances(&candidates, &lengths);
+    let distances = Router::new(network, &candidates).distances(&candidates, &lengths);
     let reached: Vec<_> = distances.iter().copied().filter(|far| far.is_finite()).collect();
     if reached.is_empty() {
         return Err(error!(

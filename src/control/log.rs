@@ -40,6 +40,10 @@ pub struct PlannerWork {
     pub candidates: Vec<Candidate>,
     /// The one that it chose.
     pub chosen: Option<String>,
+    /// No routing within the budget closes more of the gap than this once settled. It is known only
+    /// for small networks on the static model.
+    #[serde(default)]
+    pub gap_closed_settled_bound: Option<f64>,
 }
 
 /// Collects a planner's work from any thread.

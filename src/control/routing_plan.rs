@@ -53,13 +53,18 @@ impl RoutingPlan {
             world.game.shortest_costs(&conditions.costs.at(&conditions.equilibrium.link_flows));
         let floor = (1e-6 * costs.iter().sum::<f64>() / costs.len() as f64).max(1e-100);
         let scales = costs.iter().map(|cost| cost.max(floor)).collect();
-        let mut routes = routes.carrying(0.0, |_| 1.0);
+        let mut plan = Self { routes: routes.carrying(0.0, |_| 1.0), guides: Vec::new(), scales };
+        plan.add_last_resorts(world);
+        plan
+    }
+
+    /// Gives each pair a route that is open in each phase, with next to no weight.
+    pub(crate) fn add_last_resorts(&mut self, world: &World) {
         if let phases @ [_, _, ..] = world.timeline.phases() {
             for phase in phases {
-                routes.absorb(&phase.conditions.union().carrying(1.0, |_| 1.0), LAST_RESORT);
+                self.routes.absorb(&phase.conditions.union().carrying(1.0, |_| 1.0), LAST_RESORT);
             }
         }
-        Self { routes, guides: Vec::new(), scales }
     }
 
     /// Mostly the optimum's split, with a little on every route of the equilibrium and the optimum.
@@ -72,6 +77,13 @@ impl RoutingPlan {
         let mut advice = Self::constant(world, routes.carrying(SPREAD, |_| 1.0));
         advice.bar_detours(world, max_detour);
         advice
+    }
+
+    /// Gives each of so many days a guide of its own, which changes no split.
+    pub(crate) fn give_guides(&mut self, days: usize) {
+        let zero = || vec![0.0; self.routes.link_count()];
+        let last = self.guides.last().cloned().unwrap_or_else(zero);
+        self.guides.resize(self.guides.len().max(days), last);
     }
 
     /// The part that concerns a sample's pairs.
@@ -180,8 +192,8 @@ pub(crate) struct BlockEvaluator {
     pub choices: Arc<ChoiceLayout>,
     pub shares: Vec<Lanes>,
     log_weights: Vec<Lanes>,
-    inverse_scales: Vec<Lanes>,
-    volumes: Volumes,
+    pub inverse_scales: Vec<Lanes>,
+    pub volumes: Volumes,
     by_route: Vec<Lanes>,
     by_segment: Vec<f64>,
 }
@@ -201,24 +213,41 @@ impl PlanEvaluator {
 
     /// `layouts` must be those of the advice's routes.
     pub fn on(advice: &RoutingPlan, layouts: Vec<Arc<ChoiceLayout>>) -> Self {
-        let blocks = layouts.into_par_iter().zip(&advice.routes.blocks).map(|(choices, block)| {
-            let mut log_weights = choices.table();
-            for (local, seat) in choices.seated() {
+        let blocks = layouts.into_par_iter().map(|choices| BlockEvaluator {
+            inverse_scales: choices.by_bundle(|pair| 1.0 / advice.scales[pair]),
+            log_weights: choices.table(),
+            shares: choices.table(),
+            by_route: choices.table(),
+            volumes: Volumes::default(),
+            by_segment: Vec::new(),
+            choices,
+        });
+        let mut evaluator = Self { blocks: blocks.collect() };
+        evaluator.set_weights(advice);
+        evaluator
+    }
+
+    /// Takes over the routes' weights, after they have changed.
+    pub fn set_weights(&mut self, advice: &RoutingPlan) {
+        self.blocks.par_iter_mut().zip(&advice.routes.blocks).for_each(|(evaluator, block)| {
+            for (local, slot) in evaluator.choices.seated() {
                 // Finite, so that an open route without weight still beats a closed one.
                 let logs = block.of(local).iter().map(|route| route.flow.ln().max(-1e60));
-                seat.values_mut(&mut log_weights).zip(logs).for_each(|(cell, log)| *cell = log);
-            }
-            BlockEvaluator {
-                inverse_scales: choices.by_bundle(|pair| 1.0 / advice.scales[pair]),
-                log_weights,
-                shares: choices.table(),
-                by_route: choices.table(),
-                volumes: Volumes::default(),
-                by_segment: Vec::new(),
-                choices,
+                let cells = slot.values_mut(&mut evaluator.log_weights);
+                cells.zip(logs).for_each(|(cell, log)| *cell = log);
             }
         });
-        Self { blocks: blocks.collect() }
+    }
+
+    /// Per pair, a link value summed along its routes, as a mean under the latest splits.
+    pub fn means(&self, advice: &RoutingPlan, per_link: &[f64]) -> Vec<f64> {
+        advice.routes.map_pairs(per_link, |pair, routes, sums| {
+            let (block, local) = advice.routes.locate(pair);
+            let block = &self.blocks[block];
+            block.choices.seat(local).map_or(sums.along(&routes[0]), |slot| {
+                slot.values(&block.shares).zip(routes).map(|(share, r)| share * sums.along(r)).sum()
+            })
+        })
     }
 
     /// Sets the cars that are steered on each pair when control is fully active.

@@ -1,11 +1,15 @@
-//! Balances swaps one at a time with Newton steps, and all together where those stall.
+//! Balances segment pairs one at a time by Newton steps (coordinate descent), and all together
+//! where those stall.
 
 use super::Problem;
 use crate::routing::RouteBlock;
 
 /// A link's price follows its tangent until its flow has moved by this fraction.
 const TANGENT_RANGE: f64 = 0.02;
-const MAX_SWEEPS: usize = 20;
+/// The most sweeps in a round, at first and in the end. They grow as rounds keep running out of
+/// them, as on a grid of equal blocks, where only a long run of extrapolations makes headway.
+const SWEEPS: [usize; 2] = [20, 300];
+const SWEEPS_PER_STALL: usize = 2;
 /// After each sweep, the variables above this fraction of the mean excess get more visits.
 const WORTH_REVISITING: f64 = 0.3;
 const MAX_REVISITS: usize = 10;
@@ -28,6 +32,12 @@ impl Variable {
     #[inline]
     fn sides(&self) -> (&[u32], &[u32]) {
         self.links.split_at(self.losing)
+    }
+
+    /// Each link, with the flow that it gains per unit of shift.
+    pub fn terms(&self) -> impl Iterator<Item = (usize, f64)> {
+        let gain = |place| if place < self.losing { -1.0 } else { 1.0 };
+        self.links.iter().enumerate().map(move |(place, &link)| (link as usize, gain(place)))
     }
 
     fn bounded(&self, shift: f64) -> f64 {
@@ -222,8 +232,8 @@ impl Links<'_> {
 /// Balances the variables of one round after another.
 #[derive(Default)]
 pub struct Descent {
-    /// Whether a round has run out of sweeps. Until then, extrapolating costs more than it saves.
-    has_stalled: bool,
+    /// How many rounds have run out of sweeps. Until one has, extrapolating costs more than it saves.
+    stalls: usize,
 }
 
 impl Descent {
@@ -241,10 +251,12 @@ impl Descent {
         let mut excesses = vec![0.0; variables.len()];
         let mut goal = None;
         let mut earlier = Vec::new();
-        for sweep in 0..MAX_SWEEPS {
-            if self.has_stalled && sweep > 1 {
+        let sweeps = (SWEEPS_PER_STALL * self.stalls).clamp(SWEEPS[0], SWEEPS[1]);
+        let revisits = if sweeps == SWEEPS[0] { MAX_REVISITS } else { 0 };
+        for sweep in 0..sweeps {
+            if self.stalls > 0 && sweep > 1 {
                 links.extrapolate(variables, &mut shifts, &mut earlier);
-            } else if self.has_stalled {
+            } else if self.stalls > 0 {
                 earlier.clone_from(&shifts);
             }
             for ((variable, shift), excess) in variables.iter().zip(&mut shifts).zip(&mut excesses)
@@ -258,7 +270,7 @@ impl Descent {
             }
             let threshold = WORTH_REVISITING * total / variables.len() as f64;
             let worst: Vec<_> = (0..variables.len()).filter(|&v| excesses[v] > threshold).collect();
-            for _ in 0..MAX_REVISITS {
+            for _ in 0..revisits {
                 let left: f64 =
                     worst.iter().map(|&v| links.balance(&variables[v], &mut shifts[v])).sum();
                 if left < 0.5 * goal {
@@ -266,7 +278,7 @@ impl Descent {
                 }
             }
         }
-        self.has_stalled = true;
+        self.stalls += 1;
         shifts
     }
 }

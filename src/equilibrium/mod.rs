@@ -1,13 +1,15 @@
 //! The user equilibrium and the system optimum, with their routes.
 //!
-//! Each round searches for cheaper routes, which also measures the gap. `swaps` then groups all
-//! pairs that face the same two alternatives into one variable, and `descent` balances those
-//! variables. There are far fewer of them than there are routes.
+//! The solver is route-based. Each round searches for cheaper routes, which also measures the gap.
+//! `segment_pairs` then groups all pairs that face the same two alternatives into one variable, and
+//! `descent` balances those variables, which are far fewer than the routes. Many route flows give
+//! the same link flows, and `most_likely` picks one by a rule that does not depend on the solver.
 
 mod descent;
 mod detours;
 pub mod dynamic;
-mod swaps;
+mod most_likely;
+mod segment_pairs;
 mod uniqueness;
 
 use std::borrow::Cow;
@@ -22,7 +24,8 @@ use crate::routing::game::Game;
 use crate::support::error::{Result, positive};
 use descent::Descent;
 pub(crate) use detours::limit_detours;
-use swaps::Swaps;
+use most_likely::most_likely;
+use segment_pairs::SegmentPairs;
 pub(crate) use uniqueness::has_unique_split;
 
 /// Each round removes all but this fraction of the excess cost among the known routes.
@@ -32,6 +35,8 @@ const ROUND_REDUCTION: f64 = 0.03;
 const FEW_VARIABLES: usize = 8;
 /// The solver gives up after this many rounds without a new best gap.
 const PATIENCE: usize = 100;
+/// At a looser gap, routes that tie cannot be told from those that nearly do.
+const GAP_FOR_TIES: f64 = 1e-8;
 
 /// What to solve.
 #[derive(Debug, Clone, Copy)]
@@ -57,6 +62,8 @@ impl<'a> Problem<'a> {
     fn link_flows<'r>(&self, routes: impl IntoIterator<Item = &'r Routes>) -> Vec<f64> {
         let mut flows = sum_of(routes.into_iter().map(Routes::link_flows));
         add_scaled(&mut flows, 1.0, self.background.unwrap_or_default());
+        // A sample's background can be negative.
+        flows.iter_mut().for_each(|flow| *flow = flow.max(0.0));
         flows
     }
 }
@@ -121,6 +128,8 @@ pub struct Solution {
     pub relative_gap: f64,
     /// How many rounds it took.
     pub rounds: usize,
+    /// Whether the route flows are the most likely ones, and not merely some that fit.
+    pub has_most_likely_routes: bool,
 }
 
 impl Solution {
@@ -147,7 +156,30 @@ pub fn solve(
     on_progress: impl Fn(f64),
 ) -> Solution {
     let start = game.all_or_nothing(&game.costs().free_flow());
-    solve_from(game, Problem::new(game.costs(), objective), vec![start.into()], target, on_progress)
+    let problem = Problem::new(game.costs(), objective);
+    solve_most_likely(game, problem, vec![start.into()], target, on_progress)
+}
+
+/// As [`solve_from`], with the most likely route flows where the gap and the number of tied routes
+/// allow. The problem must be on the whole network.
+pub(crate) fn solve_most_likely(
+    game: &Game,
+    problem: Problem,
+    classes: Vec<Class>,
+    target: Target,
+    on_progress: impl Fn(f64),
+) -> Solution {
+    let first = solve_from(game, problem, classes, target, on_progress);
+    let is_exact = first.relative_gap <= GAP_FOR_TIES.min(target.gap);
+    let Some(classes) = is_exact.then(|| most_likely(game, problem, &first)).flatten() else {
+        return first;
+    };
+    // This measures the gap again, and restores it if the new split has cost a little.
+    let second = solve_from(game, problem, classes, target, |_| {});
+    if second.relative_gap > target.gap {
+        return first;
+    }
+    Solution { rounds: first.rounds + second.rounds, has_most_likely_routes: true, ..second }
 }
 
 /// Moves the classes' flows until they solve the problem. Each pair keeps its total.
@@ -158,7 +190,7 @@ pub(crate) fn solve_from(
     target: Target,
     on_progress: impl Fn(f64),
 ) -> Solution {
-    let link_prints = classes[0].routes.link_fingerprints();
+    let link_fingerprints = classes[0].routes.link_fingerprints();
     let (mut best_gap, mut best_round) = (f64::INFINITY, 0);
     let mut descent = Descent::default();
     for rounds in 0.. {
@@ -169,25 +201,31 @@ pub(crate) fn solve_from(
             if problem.discover {
                 game.discover(&mut class.routes, &prices);
             }
-            Swaps::new(&class.routes, &prices, &link_prints)
+            SegmentPairs::new(&class.routes, &prices, &link_fingerprints)
         };
-        let swaps: Vec<_> = classes.iter_mut().map(examine).collect();
-        let total = |cost: fn(&Swaps) -> f64| swaps.iter().map(cost).sum();
-        let gap = relative_gap(total(Swaps::excess_cost), total(Swaps::least_cost));
+        let segment_pairs: Vec<_> = classes.iter_mut().map(examine).collect();
+        let total = |cost: fn(&SegmentPairs) -> f64| segment_pairs.iter().map(cost).sum();
+        let gap = relative_gap(total(SegmentPairs::excess_cost), total(SegmentPairs::least_cost));
         if gap < 0.99 * best_gap {
             (best_gap, best_round) = (gap, rounds);
         }
         let is_done = gap <= target.gap || rounds >= target.max_rounds.min(best_round + PATIENCE);
         if !is_done {
             on_progress((best_gap.ln() / target.gap.ln()).clamp(0.0, 1.0));
-            shift_flows(&mut descent, problem, &link_flows, swaps, &mut classes);
+            shift_flows(&mut descent, problem, &link_flows, segment_pairs, &mut classes);
         }
         if problem.discover {
             classes.iter_mut().for_each(|class| class.routes.drop_unused());
         }
         if is_done {
             on_progress(1.0);
-            return Solution { classes, link_flows, relative_gap: gap, rounds };
+            return Solution {
+                classes,
+                link_flows,
+                relative_gap: gap,
+                rounds,
+                has_most_likely_routes: false,
+            };
         }
     }
     unreachable!("the rounds are limited")
@@ -197,12 +235,12 @@ fn shift_flows(
     descent: &mut Descent,
     problem: Problem,
     link_flows: &[f64],
-    swaps: Vec<Swaps>,
+    segment_pairs: Vec<SegmentPairs>,
     classes: &mut [Class],
 ) {
     let mut variables = Vec::new();
-    for (swaps, class) in swaps.iter().zip(&*classes) {
-        let mut own = swaps.variables(&class.routes);
+    for (segment_pairs, class) in segment_pairs.iter().zip(&*classes) {
+        let mut own = segment_pairs.variables(&class.routes);
         if let Some(surcharge) = &class.surcharge {
             own.iter_mut().for_each(|variable| variable.charge(surcharge));
         }
@@ -213,9 +251,9 @@ fn shift_flows(
     // Freeing a million of them on one thread would be a noticeable part of a round.
     variables.into_par_iter().with_min_len(10_000).for_each(drop);
     let mut rest = &shifts[..];
-    for (swaps, class) in swaps.into_iter().zip(classes) {
+    for (segment_pairs, class) in segment_pairs.into_iter().zip(classes) {
         let own;
-        (own, rest) = rest.split_at(swaps.len());
-        swaps.apply(own, &mut class.routes);
+        (own, rest) = rest.split_at(segment_pairs.len());
+        segment_pairs.apply(own, &mut class.routes);
     }
 }

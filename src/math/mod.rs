@@ -1,5 +1,6 @@
 //! Arithmetic that knows nothing of roads.
 
+pub mod cholesky;
 pub mod event_queue;
 pub mod lanes;
 pub mod random;

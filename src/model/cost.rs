@@ -102,12 +102,12 @@ impl LinkCosts {
     pub fn price(&self, objective: Objective, link: usize, flow: f64) -> (f64, f64) {
         let Derivatives { value, slope, curvature } = self.delays[link].at(flow);
         let cost = value + self.fixed[link];
-        let regard = match objective {
+        let weight = match objective {
             Objective::User => return (cost, slope),
             Objective::System => 1.0,
             Objective::Mixed(fraction) => fraction,
         };
-        (cost + regard * flow * slope, slope + regard * (slope + flow * curvature))
+        (cost + weight * flow * slope, slope + weight * (slope + flow * curvature))
     }
 
     /// Every link's price at these flows.
@@ -130,7 +130,16 @@ impl LinkCosts {
         crate::math::vector::dot(flows, &self.at(flows))
     }
 
-    /// The Beckmann potential, which the user equilibrium minimises.
+    /// Beckmann's potential (Beckmann, McGuire and Winsten, 1956): over the links, the sum of each
+    /// cost integrated from no flow to the link's flow x.
+    ///
+    /// ```text
+    /// Φ(x) = Σ_links ∫₀ˣ cost(s) ds
+    /// ```
+    ///
+    /// Its slope in a route's flow is that route's cost. So at its minimum every route in use is
+    /// one of its pair's cheapest, which is the user equilibrium. It is convex, as no cost falls
+    /// with flow.
     pub fn potential(&self, flows: &[f64]) -> f64 {
         let links = self.delays.iter().zip(&self.fixed).zip(flows);
         links.map(|((delay, fixed), &flow)| delay.integral(flow) + fixed * flow).sum()

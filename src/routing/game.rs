@@ -5,6 +5,7 @@ use std::sync::Arc;
 use crate::model::cost::{CostFactors, LinkCosts, Objective};
 use crate::model::demand::{Demand, Pair};
 use crate::model::network::Network;
+use crate::routing::ties::add_tied_routes;
 use crate::routing::{Router, Routes};
 use crate::support::error::{Result, error};
 
@@ -42,7 +43,7 @@ impl Game {
     ) -> Result<Self> {
         let costs = LinkCosts::new(&network, factors)?;
         check_magnitudes(&network, &costs, demand.counts().assigned)?;
-        let router = Router::new(&network, &demand)?;
+        let router = Router::new(&network, &demand);
         demand.set_aside_unreachable(&router.distances(&demand, &costs.free_flow()));
         if unreachable == Unreachable::Refuse {
             check_all_reachable(&network, &demand)?;
@@ -103,6 +104,17 @@ impl Game {
     /// returns each pair's least cost.
     pub(crate) fn discover(&self, routes: &mut Routes, link_costs: &[f64]) -> Vec<f64> {
         self.router.discover(&self.demand, routes, link_costs)
+    }
+
+    /// Adds, with no flow, every route that is within about `tolerance` of its pair's shortest.
+    /// It gives up, with only some added, if they are too many to list.
+    pub(crate) fn add_tied_routes(
+        &self,
+        routes: &mut Routes,
+        link_costs: &[f64],
+        tolerance: f64,
+    ) -> Option<()> {
+        add_tied_routes(&self.router.hierarchy, &self.demand, routes, link_costs, tolerance)
     }
 
     /// Every trip on its pair's shortest route.

@@ -1,18 +1,13 @@
 //! Ranks the vertices and adds the shortcuts that any link costs could need.
 //!
-//! Vertices are removed in order of fewest neighbours, and the neighbours of each are joined to
-//! one another. Every shortest path then has a twin that only climbs in rank and then only falls.
+//! Every shortest path then has a twin that climbs in rank, crosses the core if there is one, and
+//! falls again.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 use std::ops::Range;
 
+use super::contraction::Contraction;
 use super::graph::{SearchGraph, Vertex};
 use crate::model::network::{LinkId, NodeId};
-use crate::support::error::{Result, error};
-
-/// Road networks stay far below this many neighbours; work grows with its cube.
-const NEIGHBOUR_LIMIT: usize = 3000;
 
 /// A vertex's position in the hierarchy, lowest first.
 pub type Rank = u32;
@@ -49,7 +44,7 @@ pub struct Hierarchy {
     first_edge: Vec<u32>,
     pub lower: Vec<Rank>,
     pub upper: Vec<Rank>,
-    /// Per rank, the edges that reach it from a vertex that routes can pass through.
+    /// Per rank, the edges that reach it from a vertex that was contracted and that routes can pass.
     pub edges_from_below: Vec<Vec<u32>>,
     /// Per rank, whether routes can pass through it.
     pub passable: Vec<bool>,
@@ -57,19 +52,25 @@ pub struct Hierarchy {
     pub link_steps: Vec<(LinkId, Step)>,
     /// Searches between the given ends never meet a rank below this.
     pub lowest_searched: Rank,
+    /// The lowest rank of the core, which is past the last if there is none.
+    pub core: Rank,
+    /// Per rank of the core, the steps that leave it within the core, and where they end.
+    pub core_steps: Vec<Vec<(Step, Rank)>>,
     start: Vec<Rank>,
     end: Vec<Rank>,
 }
 
 impl Hierarchy {
-    /// A hierarchy for searches that start and end at the given vertices.
-    pub fn new(graph: &SearchGraph, ends: impl Iterator<Item = Vertex>) -> Result<Self> {
+    /// A hierarchy for so many batches of searches, which start and end at the given vertices.
+    pub fn new(graph: &SearchGraph, ends: impl Iterator<Item = Vertex>, batches: usize) -> Self {
         let passable = passable_vertices(graph);
-        let (mut order, mut above) = contract(graph, &passable)?;
+        let Contraction { mut order, removed, mut above } =
+            Contraction::new(graph, &passable, batches);
 
         // Moving the searched vertices to the top keeps every edge's direction.
         let mut searched = vec![false; graph.vertex_count];
-        ends.for_each(|vertex| searched[vertex as usize] = true);
+        ends.chain(order[removed..].iter().copied())
+            .for_each(|vertex| searched[vertex as usize] = true);
         for &vertex in &order {
             if searched[vertex as usize] {
                 above[vertex as usize].iter().for_each(|&next| searched[next as usize] = true);
@@ -88,6 +89,8 @@ impl Hierarchy {
             passable: order.iter().map(|&vertex| passable[vertex as usize]).collect(),
             link_steps: Vec::new(),
             lowest_searched: searched.iter().filter(|&&searched| !searched).count() as Rank,
+            core: removed as Rank,
+            core_steps: vec![Vec::new(); order.len() - removed],
             start: ranks_of(&graph.start),
             end: ranks_of(&graph.end),
         };
@@ -96,8 +99,12 @@ impl Hierarchy {
             uppers.iter_mut().for_each(|next| *next = rank[*next as usize]);
             uppers.sort_unstable();
             for upper in uppers {
-                if passable[vertex as usize] {
-                    hierarchy.edges_from_below[upper as usize].push(hierarchy.upper.len() as u32);
+                let edge = hierarchy.upper.len();
+                if lower >= hierarchy.core {
+                    hierarchy.core_steps[lower as usize - removed].push((Step::up(edge), upper));
+                    hierarchy.core_steps[upper as usize - removed].push((Step::down(edge), lower));
+                } else if passable[vertex as usize] {
+                    hierarchy.edges_from_below[upper as usize].push(edge as u32);
                 }
                 hierarchy.lower.push(lower);
                 hierarchy.upper.push(upper);
@@ -107,7 +114,7 @@ impl Hierarchy {
         hierarchy.link_steps = (graph.arcs.iter())
             .map(|arc| (arc.link, hierarchy.step(rank[arc.from as usize], rank[arc.to as usize])))
             .collect();
-        Ok(hierarchy)
+        hierarchy
     }
 
     fn step(&self, from: Rank, to: Rank) -> Step {
@@ -153,57 +160,4 @@ fn passable_vertices(graph: &SearchGraph) -> Vec<bool> {
         ways[arc.to as usize][1] = true;
     }
     ways.iter().map(|&[out, into]| out && into).collect()
-}
-
-/// The order of removal, and each vertex's neighbours when it was removed.
-fn contract(graph: &SearchGraph, passable: &[bool]) -> Result<(Vec<Vertex>, Vec<Vec<Vertex>>)> {
-    // Vertices that cannot be passed go first, and need no shortcuts.
-    let vertices = 0..graph.vertex_count as Vertex;
-    let (mut order, rest): (Vec<_>, Vec<_>) = vertices.partition(|&v| !passable[v as usize]);
-    let mut neighbours = vec![Vec::new(); graph.vertex_count];
-    for arc in &graph.arcs {
-        for (here, there) in [(arc.from, arc.to), (arc.to, arc.from)] {
-            if passable[there as usize] || (!passable[here as usize] && here < there) {
-                neighbours[here as usize].push(there);
-            }
-        }
-    }
-    for list in &mut neighbours {
-        list.sort_unstable();
-        list.dedup();
-    }
-
-    // Ties go to the vertex with the fewest levels beneath it, which keeps the hierarchy shallow.
-    let mut level = vec![0u32; graph.vertex_count];
-    let mut queue: BinaryHeap<_> =
-        rest.iter().map(|&v| Reverse((neighbours[v as usize].len() as u32, 0, v))).collect();
-    let mut marked = vec![false; graph.vertex_count];
-    while let Some(Reverse((degree, queued_level, vertex))) = queue.pop() {
-        // A vertex is queued anew whenever its neighbours change, so most entries are stale.
-        let current = vertex as usize;
-        if level[current] != queued_level || neighbours[current].len() != degree as usize {
-            continue;
-        }
-        if degree as usize > NEIGHBOUR_LIMIT {
-            return Err(error!(
-                "the network is too densely connected for a road network: searching it needs more \
-                 than the limit of {NEIGHBOUR_LIMIT} shortcuts at one node"
-            ));
-        }
-        level[current] = u32::MAX;
-        order.push(vertex);
-        let clique = std::mem::take(&mut neighbours[current]);
-        clique.iter().for_each(|&member| marked[member as usize] = true);
-        for &member in &clique {
-            let list = &mut neighbours[member as usize];
-            list.retain(|&other| other != vertex && !marked[other as usize]);
-            list.extend(clique.iter().filter(|&&other| other != member));
-            let member_level = &mut level[member as usize];
-            *member_level = (*member_level).max(queued_level + 1);
-            queue.push(Reverse((list.len() as u32, *member_level, member)));
-        }
-        clique.iter().for_each(|&member| marked[member as usize] = false);
-        neighbours[current] = clique;
-    }
-    Ok((order, neighbours))
 }

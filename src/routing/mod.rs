@@ -1,11 +1,13 @@
 //! Shortest paths, and the routes that they give.
 //!
 //! Searches use a customizable contraction hierarchy (Dibbelt, Strasser and Wagner, 2016):
-//! `hierarchy` orders the graph once, `metric` weighs it for a set of link costs, and `sweep`
-//! then searches from eight origins at a time. A path comes out as a few nested shortcuts, and
-//! `segments` stores it in that shape, so routes that overlap share their storage and their sums.
+//! `contraction` and `hierarchy` order the graph once, `metric` weighs it for a set of link costs,
+//! and `sweep` then searches from eight origins at a time. A path comes out as a few nested
+//! shortcuts, and `segments` stores it in that shape, so routes that overlap share their storage
+//! and their sums.
 
 mod choices;
+mod contraction;
 mod expanded_graph;
 pub mod game;
 mod graph;
@@ -16,6 +18,7 @@ mod router;
 mod routes;
 mod segments;
 mod sweep;
+mod ties;
 mod trace;
 
 pub(crate) use choices::{ChoiceLayout, PairSlot, Volumes};

@@ -8,25 +8,26 @@ use super::metric::Metric;
 use super::routes::{Route, RouteBlock, Routes};
 use super::sweep::for_each_origin;
 use super::trace::Tracer;
+use crate::math::lanes::WIDTH;
 use crate::model::demand::{Demand, Pair};
 use crate::model::network::Network;
-use crate::support::error::Result;
 
 /// A route is new only if it is cheaper than the known ones by more than rounding.
 const CLEARLY_CHEAPER: f64 = 1.0 - 1e-14;
 
 #[derive(Debug)]
 pub struct Router {
-    hierarchy: Hierarchy,
+    pub(super) hierarchy: Hierarchy,
 }
 
 impl Router {
-    pub fn new(network: &Network, demand: &Demand) -> Result<Self> {
+    pub fn new(network: &Network, demand: &Demand) -> Self {
         let graph = SearchGraph::new(network);
         let ends = (demand.pairs().iter()).flat_map(|pair| {
             [graph.start[pair.origin.index()], graph.end[pair.destination.index()]]
         });
-        Ok(Self { hierarchy: Hierarchy::new(&graph, ends)? })
+        let batches = demand.by_origin().count().div_ceil(WIDTH);
+        Self { hierarchy: Hierarchy::new(&graph, ends, batches) }
     }
 
     /// Each pair's least cost, which is infinite if it has no route.

@@ -1,4 +1,8 @@
-//! Shortest paths from eight origins at once: one pass up the hierarchy and one pass down.
+//! Shortest paths from eight origins at once: one pass up the hierarchy and one pass down, as in
+//! PHAST (Delling, Goldberg, Nowatzyk and Werneck, 2013). A core is crossed between the two by
+//! label correcting (Bellman, Ford and Moore).
+
+use std::collections::VecDeque;
 
 use multiversion::multiversion;
 
@@ -40,17 +44,28 @@ struct Labels {
 }
 
 /// Calls `visit` with each origin's tree and pairs, in order.
-pub fn for_each_origin(metric: &Metric, pairs: &[Pair], mut visit: impl FnMut(&Tree, &[Pair])) {
+pub fn for_each_origin(metric: &Metric, pairs: &[Pair], visit: impl FnMut(&Tree, &[Pair])) {
+    for_each_origin_from(metric, metric.hierarchy.lowest_searched, pairs, || true, visit);
+}
+
+/// The same with trees that reach down to the rank `lowest`, for as long as they are wanted.
+pub fn for_each_origin_from(
+    metric: &Metric,
+    lowest: Rank,
+    pairs: &[Pair],
+    is_wanted: impl Fn() -> bool,
+    mut visit: impl FnMut(&Tree, &[Pair]),
+) {
     let hierarchy = metric.hierarchy;
-    let searched = (hierarchy.ranks().end - hierarchy.lowest_searched) as usize;
+    let searched = (hierarchy.ranks().end - lowest) as usize;
     let mut labels = Labels {
-        lowest: hierarchy.lowest_searched,
+        lowest,
         distances: vec![UNREACHED; searched],
         last_steps: vec![Lanes::ZERO; searched],
         climbed: vec![false; searched],
     };
     let origins: Vec<_> = pairs.chunk_by(|a, b| a.origin == b.origin).collect();
-    for batch in origins.chunks(WIDTH) {
+    for batch in origins.chunks(WIDTH).take_while(|_| is_wanted()) {
         let roots: Vec<_> = batch.iter().map(|pairs| hierarchy.start_of(pairs[0].origin)).collect();
         sweep(metric, &roots, &mut labels);
         for (lane, (pairs, &root)) in batch.iter().zip(&roots).enumerate() {
@@ -73,7 +88,8 @@ fn sweep(metric: &Metric, roots: &[Rank], labels: &mut Labels) {
         }
         distances[here].0[lane] = 0.0;
     }
-    for here in 0..climbed.len() {
+    let core = (hierarchy.core - lowest) as usize;
+    for here in 0..core {
         if !climbed[here] {
             continue;
         }
@@ -87,7 +103,27 @@ fn sweep(metric: &Metric, roots: &[Rank], labels: &mut Labels) {
             (distances[above], last_steps[above]) = better((known, last_steps[above]), offer, step);
         }
     }
-    for here in (0..climbed.len()).rev() {
+    // In the core, `climbed` marks the vertices that wait in the queue.
+    let mut queue = VecDeque::new();
+    for here in core..climbed.len() {
+        if climbed[here] { queue.push_back(here) } else { distances[here] = UNREACHED }
+    }
+    while let Some(here) = queue.pop_front() {
+        climbed[here] = false;
+        let distance = distances[here];
+        for &(step, next) in &hierarchy.core_steps[here - core] {
+            let (next, offer) = ((next - lowest) as usize, distance + metric.costs[step.index()]);
+            let known = distances[next];
+            if (0..WIDTH).fold(false, |any, lane| any | (offer.0[lane] < known.0[lane])) {
+                (distances[next], last_steps[next]) =
+                    better((known, last_steps[next]), offer, step);
+                if !std::mem::replace(&mut climbed[next], true) {
+                    queue.push_back(next);
+                }
+            }
+        }
+    }
+    for here in (0..core).rev() {
         let was_climbed = std::mem::take(&mut climbed[here]);
         let mut best =
             if was_climbed { (distances[here], last_steps[here]) } else { (UNREACHED, UNREACHED) };

@@ -65,7 +65,7 @@ impl<'a> Tracer<'a> {
         }
     }
 
-    /// The path to `end`, cut at its highest vertex. Paths from one origin then tend to share
+    /// The path to `end`, cut where it last climbs. Paths from one origin then tend to share
     /// their first half, and paths to one destination their second.
     pub fn halves(&mut self, tree: &Tree, end: Rank, segments: &mut Segments) -> [Segment; 2] {
         let (mut summit, mut descent) = (end, Piece::empty(segments));
@@ -135,10 +135,11 @@ impl<'a> Tracer<'a> {
         steps.reverse();
         let mut kept = self.links_to_keep(&steps, end)?.into_iter();
         let (mut climb, mut falls) = (segments.empty(), Vec::new());
-        for step in steps {
+        let first_fall = steps.iter().rposition(|step| !step.is_down()).map_or(0, |last| last + 1);
+        for (index, step) in steps.into_iter().enumerate() {
             let part = self.store_part(step, &mut kept, segments);
             let part = part.unwrap_or_else(|| self.store_step(step, segments).segment);
-            if step.is_down() { falls.push(part) } else { climb = segments.join(climb, part) }
+            if index >= first_fall { falls.push(part) } else { climb = segments.join(climb, part) }
         }
         let descent = falls.iter().rfold(segments.empty(), |rest, &part| segments.join(part, rest));
         Some([climb, descent])

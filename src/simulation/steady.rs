@@ -5,7 +5,7 @@ use super::loader::{Choices, Loader, Routing, Settled};
 use super::traffic::Traffic;
 use super::user_class::{ChargedClass, UserClass};
 use crate::behaviour::Population;
-use crate::equilibrium::{Class, Problem, Target, limit_detours, solve_from};
+use crate::equilibrium::{Class, Problem, Target, limit_detours, solve_from, solve_most_likely};
 use crate::math::random::Draws;
 use crate::math::vector::sum_of;
 use crate::model::cost::Objective;
@@ -61,7 +61,7 @@ impl Loader for SteadyLoader {
         let everyone = vec![start.carrying(0.0, |pair| volumes[pair]).into()];
         let run = |objective, classes, stage| {
             let report = |done| progress.update(stage, done);
-            solve_from(game, Problem::new(&costs, objective), classes, target, report)
+            solve_most_likely(game, Problem::new(&costs, objective), classes, target, report)
         };
         let (equilibrium, optimum) = rayon::join(
             || run(Objective::User, classes, "equilibrium"),

@@ -44,7 +44,7 @@ fn check(rest: &str, tape_budget: usize) {
         shares: (0..pairs).map(|pair| 0.3 + 0.2 * wobble(pair)).collect(),
         activity: (0..DAYS).map(|day| 0.7 + 0.2 * wobble(day)).collect(),
         advice: Some(advice),
-        stand_in: None,
+        ..Plan::recruiting(Vec::new())
     };
     let control = Control { compliance: 0.9, ..Control::default() };
     let mut simulation = Simulation::new(Arc::new(world), Draws::default());

@@ -86,6 +86,41 @@ fn pairs_that_share_steep_links_trade_places_in_a_few_rounds() {
 }
 
 #[test]
+fn one_pair_spreads_over_three_hundred_links() {
+    let network = shipped("tests/cases/control/parallel_links/par300_net.tntp");
+    let outcome = Desk::new().succeed(&["equilibrium", &network]);
+    let costs = outcome.column("links", "cost");
+    assert_all_near(&costs, &[costs[0]; 300], 1e-7);
+    assert!(outcome.figure("equilibrium.rounds") < 400.0);
+}
+
+#[test]
+fn route_flows_are_proportional() {
+    // Two origins cross two stages of two roads each. The first splits 2:1 and the second 3:1.
+    let roads = [(1, 3, "1"), (2, 3, "2"), (3, 4, "x"), (3, 4, "2x"), (4, 5, "x"), (4, 5, "3x")];
+    let links = roads.map(|(a, b, delay)| format!("{{ from = {a}, to = {b}, delay = '{delay}' }}"));
+    let trips = "[{ from = 1, to = 5, flow = 12 }, { from = 2, to = 5, flow = 36 }]";
+    let desk = Desk::new();
+    let network =
+        desk.write("stages.toml", format!("links = [{}]\ntrips = {trips}", links.join(",")));
+    let outcome = desk.succeed(&["equilibrium", &network]);
+    let factors = [12.0, 36.0, 2.0 / 3.0, 1.0 / 3.0, 0.75, 0.25];
+    let product = |links: &Vec<usize>| links.iter().map(|&link| factors[link]).product();
+    let expected: Vec<f64> = outcome.routes().iter().map(product).collect();
+    assert_eq!(expected.len(), 8);
+    assert_all_near(&outcome.column("routes", "flow"), &expected, 1e-6);
+}
+
+#[test]
+fn roads_that_never_congest_share_their_trips_evenly() {
+    let desk = Desk::new();
+    let road = "{ from = 1, to = 2, delay = '1' },";
+    let text = format!("links = [{}]\ntrips = [{{ from = 1, to = 2, flow = 6 }}]", road.repeat(3));
+    let outcome = desk.succeed(&["equilibrium", &desk.write("flat.toml", text)]);
+    assert_all_near(&outcome.column("links", "flow"), &[2.0; 3], 1e-9);
+}
+
+#[test]
 fn tolls_and_lengths_enter_by_their_factors() {
     let desk = Desk::new();
     let links = r#"links = [{ from = 1, to = 2, delay = "x", toll = 10 }, { from = 1, to = 2, delay = "x", length = 3 }]"#;

@@ -14,12 +14,13 @@ use wardrop::network::{Link, Network};
 use crate::common::{assert_all_near, assert_near};
 
 /// With free links, loops, parallel links, zones that cannot be passed, and pairs without a route.
-fn random_game(seed: u64) -> Option<Game> {
+fn random_game(seed: u64, most_nodes: usize) -> Option<Game> {
     let mut random = ChaCha8Rng::seed_from_u64(seed);
     let mut below = |count: usize| random.next_u32() as usize % count;
     let mut network = Network::default();
-    let nodes: Vec<_> =
-        (0..3 + below(70)).map(|name| network.add_node(&name.to_string()).unwrap()).collect();
+    let nodes: Vec<_> = (0..3 + below(most_nodes))
+        .map(|name| network.add_node(&name.to_string()).unwrap())
+        .collect();
     for _ in 0..nodes.len() * (2 + below(3)) {
         let time = [0.0, 1.0, 2.0, below(1000) as f64 / 100.0][below(4)];
         let delay = Bpr::new(
@@ -38,12 +39,13 @@ fn random_game(seed: u64) -> Option<Game> {
     }
     nodes.iter().take(below(4)).for_each(|&zone| network.forbid_passing(zone));
     let mut demand = DemandBuilder::default();
-    for _ in 0..nodes.len() * nodes.len() {
+    // On a large graph, a few trips leave most of it to a plain search.
+    for _ in 0..if nodes.len() < 100 { nodes.len() * nodes.len() } else { 12 } {
         demand
             .add(
                 nodes[below(nodes.len())],
                 nodes[below(nodes.len())],
-                below(100) as f64 / nodes.len() as f64,
+                below(100) as f64 / if nodes.len() < 100 { nodes.len() as f64 } else { 0.5 },
             )
             .unwrap();
     }
@@ -70,7 +72,8 @@ pub fn least_costs(game: &Game, prices: &[f64]) -> Vec<f64> {
 
 #[test]
 fn random_networks_are_searched_and_solved_exactly() {
-    let games: Vec<_> = (0..120).filter_map(random_game).collect();
+    let games: Vec<_> =
+        (0..126).filter_map(|seed| random_game(seed, if seed < 120 { 70 } else { 2000 })).collect();
     assert!(games.len() > 100 && games.iter().any(|game| game.demand().pairs().len() > 2000));
     for game in &games {
         for objective in [Objective::User, Objective::System] {

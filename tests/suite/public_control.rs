@@ -4,42 +4,44 @@ use crate::common::{Desk, assert_all_near, assert_near, run_on, shipped, tntp};
 
 const POLICIES: [&str; 4] = ["scale", "llf", "greedy", "optimal"];
 
-fn fixed_route_scores(name: &str, share: f64) -> [[f64; 2]; 4] {
+/// Scores depend on the route flows. The references for `scale` and `llf` over the days come from a
+/// NumPy simulation on the most likely ones, and are checked here. The others come from another split.
+fn fixed_route_scores(name: &str, share: f64, expected: [[f64; 2]; 4]) -> [[f64; 2]; 4] {
     let share = format!("control.share={share}");
-    POLICIES.map(|policy| {
+    let scores = POLICIES.map(|policy| {
         run_on(&tntp(name), &["routes.discover=false", &share, &format!("control.policy={policy}")])
             .closed()
-    })
+    });
+    assert_all_near(&[scores[0][0], scores[1][0]], &[expected[0][0], expected[1][0]], 0.02);
+    scores
 }
 
 #[test_with::env(WARDROP_DATA)]
 #[test]
 fn anaheim_reproduces_the_reference_table() {
     for (share, expected) in [
-        (0.1, [[18.9, 10.4], [21.3, 12.4], [24.3, 13.5], [24.3, 13.5]]),
-        (0.3, [[49.0, 35.3], [52.3, 38.7], [58.1, 44.0], [58.1, 44.0]]),
+        (0.1, [[18.76, 10.4], [23.24, 12.4], [24.3, 13.5], [24.3, 13.5]]),
+        (0.3, [[48.77, 35.3], [54.08, 38.7], [58.1, 44.0], [58.1, 44.0]]),
     ] {
         assert_all_near(
-            fixed_route_scores("Anaheim", share).as_flattened(),
+            fixed_route_scores("Anaheim", share, expected).as_flattened(),
             expected.as_flattened(),
             1.5,
         );
     }
 }
 
-/// On Sioux Falls, the fixed routes depend on which of many equal splits a solver finds, and a
-/// policy with more tied routes to choose from does better by up to ten points. Only `scale` is
-/// free of that, so the other policies are held to the reference from below.
+/// The reference has only the tied routes that its solver came across. A policy that may choose
+/// among all of them does better, so the other figures are held to the reference from below.
 #[test_with::env(WARDROP_DATA)]
 #[test]
 fn sioux_falls_reaches_the_reference_table() {
     for (share, expected) in [
-        (0.1, [[11.8, 6.5], [14.7, 8.3], [20.3, 11.1], [25.4, 11.1]]),
-        (0.3, [[34.1, 22.3], [37.0, 25.1], [52.9, 45.0], [56.6, 47.1]]),
-        (0.5, [[56.1, 43.3], [59.4, 46.6], [71.7, 67.9], [75.0, 68.6]]),
+        (0.1, [[10.34, 6.5], [15.71, 8.3], [20.3, 11.1], [25.4, 11.1]]),
+        (0.3, [[30.30, 22.3], [52.23, 25.1], [52.9, 45.0], [56.6, 47.1]]),
+        (0.5, [[50.77, 43.3], [71.55, 46.6], [71.7, 67.9], [75.0, 68.6]]),
     ] {
-        let scores = fixed_route_scores("SiouxFalls", share);
-        assert_near(scores[0][0], expected[0][0], 1.5);
+        let scores = fixed_route_scores("SiouxFalls", share, expected);
         assert_near(scores[0][1], expected[0][1], 0.05);
         assert!(
             scores
@@ -97,8 +99,9 @@ fn a_few_gradients_already_choose_better_recruits() {
 #[test]
 fn well_chosen_recruits_have_a_lasting_effect() {
     for (name, share, least) in [
+        ("SiouxFalls", 0.05, 88.0),
         ("SiouxFalls", 0.1, 90.0),
-        ("Anaheim", 0.1, 85.0),
+        ("Anaheim", 0.1, 88.5),
         ("SiouxFalls", 0.1447, 99.5),
         ("Anaheim", 0.25, 99.5),
     ] {

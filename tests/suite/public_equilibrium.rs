@@ -31,6 +31,26 @@ fn objectives_are_the_published_ones() {
     }
 }
 
+#[test_with::env(WARDROP_DATA)]
+#[test]
+fn sioux_falls_has_one_set_of_route_flows() {
+    let desk = Desk::new();
+    let text = std::fs::read_to_string(tntp("SiouxFalls")).unwrap();
+    let is_link = |line: &&str| line.trim_start().starts_with(|c: char| c.is_ascii_digit());
+    let (links, header): (Vec<_>, Vec<_>) = text.lines().partition(is_link);
+    let lines: Vec<_> = header.into_iter().chain(links.into_iter().rev()).collect();
+    let (reversed, trips) =
+        (desk.write("net.tntp", lines.join("\n")), public("tntp/SiouxFalls_trips.tntp"));
+    let [first, second] = [tntp("SiouxFalls"), reversed].map(|network| {
+        let mut flows =
+            desk.succeed(&["equilibrium", &network, "--demand", &trips]).column("routes", "flow");
+        flows.sort_by(f64::total_cmp);
+        flows
+    });
+    assert_eq!(first.len(), 770);
+    crate::common::assert_all_near(&first, &second, 1e-3);
+}
+
 #[test_with::env(WARDROP_DATA, WARDROP_PYTHON)]
 #[test]
 fn an_independent_checker_confirms_the_gaps() {

@@ -22,22 +22,21 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::greedy::Greedy;
+use super::detours::DetourPenalty;
 use crate::control::controller::{BUILT_IN, Controller};
 use crate::control::open_loop::FollowPlan;
 use crate::control::plan::Plan;
-use crate::control::policy::Policy;
 use crate::control::routing_plan::PlanEvaluator;
-use crate::control::routing_plan::RoutingPlan;
 use crate::control::settings::Control;
 use crate::math::lanes::Lanes;
+use crate::math::vector::add_scaled;
 use crate::model::cost::{Objective, is_closed};
 use crate::simulation::{Replay, Simulation, Snapshot, Traffic, World};
 
 /// A total cost, and how it changes with each part of the plan.
 #[derive(Debug, Clone, Default)]
 pub struct Sensitivity {
-    /// The cost of all trips, summed over the days.
+    /// The cost of all trips, summed over the days, with any penalty on detours.
     pub cost: f64,
     /// Per day and link, by the controlled flow.
     pub by_flow: Vec<Vec<f64>>,
@@ -45,6 +44,8 @@ pub struct Sensitivity {
     pub by_share: Vec<f64>,
     /// Per day, by the activity; empty unless asked for.
     pub by_activity: Vec<f64>,
+    /// Per route, the mean penalty of its trips for passing the limit on detours, if there is one.
+    pub by_route: Vec<f64>,
 }
 
 /// Some days of a run, with the routes that a forecast found in them.
@@ -52,7 +53,7 @@ pub struct Sensitivity {
 pub struct Model {
     world: Arc<World>,
     days: Range<usize>,
-    compliance: f64,
+    control: Control,
     replay: Replay,
     evaluator: PlanEvaluator,
     /// The days from one checkpoint to the next.
@@ -72,10 +73,7 @@ pub(super) struct Forecast {
 impl Forecast {
     pub fn new(start: &Simulation, control: &Control, plan: &Plan, days: Range<usize>) -> Self {
         let mut simulation = start.forecast(Arc::new(control.believed(start.world())));
-        let policy: Box<dyn Policy> = match plan.advice {
-            Some(_) => Box::new(FollowPlan::default()),
-            None => Box::new(Greedy::default()),
-        };
+        let policy = Box::new(FollowPlan::default());
         let mut controller =
             Controller::with_policy(&mut simulation, control, plan.clone(), policy);
         let mut cost = 0.0;
@@ -86,10 +84,6 @@ impl Forecast {
         }
         Self { simulation, cost }
     }
-}
-
-fn advice_of(plan: &Plan) -> &RoutingPlan {
-    plan.advice.as_ref().expect("only plans with advice are optimised")
 }
 
 impl Model {
@@ -113,14 +107,11 @@ impl Model {
     ) -> Self {
         let days = start.day()..forecast.simulation.day();
         let world = forecast.simulation.world().clone();
-        let (replay, routes) = Replay::new(start, forecast.simulation, &advice_of(plan).routes);
-        if let Some(advice) = &mut plan.advice {
-            advice.routes = routes;
-            // Advice for a sample must keep to the routes that the whole demand's has.
-            if !world.is_sample() {
-                advice.welcome_newcomers();
-            }
-            advice.bar_detours(&world, control.max_detour);
+        let (replay, routes) = Replay::new(start, forecast.simulation, &plan.routing().routes);
+        plan.routing_mut().routes = routes;
+        // A plan for a sample must keep to the routes that the whole demand's has.
+        if !world.is_sample() {
+            plan.routing_mut().welcome_newcomers();
         }
         let mut first = Snapshot::default();
         replay.save(&mut first);
@@ -129,8 +120,8 @@ impl Model {
         let mut checkpoints = vec![Snapshot::default(); days.len().div_ceil(stride)];
         checkpoints[0] = first.clone();
         Self {
-            evaluator: PlanEvaluator::on(advice_of(plan), replay.layouts()),
-            compliance: control.compliance,
+            evaluator: PlanEvaluator::on(plan.routing(), replay.layouts()),
+            control: control.clone(),
             tape: vec![Snapshot::default(); stride],
             gradient: first,
             world,
@@ -149,6 +140,9 @@ impl Model {
     fn forward(&mut self, plan: &Plan, keep: bool) -> Vec<Traffic> {
         self.replay.restore(self.days.start, &self.checkpoints[0]);
         self.replay.recruit(&plan.shares);
+        if self.control.max_detour.is_some() {
+            self.evaluator.set_weights(plan.routing());
+        }
         let last_stretch = self.checkpoints.len() - 1;
         let mut history = Vec::with_capacity(self.days.len());
         for (elapsed, day) in self.days.clone().enumerate() {
@@ -160,12 +154,12 @@ impl Model {
             }
             let conditions = self.world.on(day);
             if elapsed == 0 || self.world.timeline.on(day).first_day == day {
-                self.evaluator.set_volumes(advice_of(plan), |pair| {
+                self.evaluator.set_volumes(plan.routing(), |pair| {
                     plan.shares[pair] * conditions.volumes[pair]
                 });
             }
-            let active = self.compliance * plan.activity_on(day);
-            self.evaluator.split(advice_of(plan), day, &conditions.costs);
+            let active = self.control.compliance * plan.activity_on(day);
+            self.evaluator.split(plan.routing(), day, &conditions.costs);
             let traffic = self.replay.traffic(active, &self.evaluator.link_flows(active));
             self.replay.advance(&traffic);
             history.push(traffic);
@@ -179,9 +173,9 @@ impl Model {
         let mut result = Sensitivity {
             cost: history.iter().map(Traffic::total_cost).sum(),
             by_flow: vec![Vec::new(); history.len()],
-            by_share: Vec::new(),
-            by_activity: Vec::new(),
+            ..Sensitivity::default()
         };
+        let mut detours = DetourPenalty::of(&self.control, &self.world, &self.evaluator);
         let mut recruitment =
             with_recruits.then(|| RecruitmentGradient::new(&self.evaluator, plan));
         self.gradient.clear();
@@ -197,9 +191,21 @@ impl Model {
             for (offset, traffic) in traffics.iter().enumerate().rev() {
                 let day = first_day + offset;
                 let (costs, active) =
-                    (&self.world.on(day).costs, self.compliance * plan.activity_on(day));
+                    (&self.world.on(day).costs, self.control.compliance * plan.activity_on(day));
                 let mut by_flow =
                     self.replay.step_back(traffic, &mut self.tape[offset], &mut self.gradient);
+                if recruitment.is_some() || detours.is_some() {
+                    self.evaluator.split(plan.routing(), day, costs);
+                }
+                if let Some(detours) = &mut detours {
+                    if self.world.timeline.on(day + 1).first_day == day + 1 {
+                        let volumes = &self.world.on(day).volumes;
+                        self.evaluator
+                            .set_volumes(plan.routing(), |pair| plan.shares[pair] * volumes[pair]);
+                    }
+                    let by_cost = detours.add_day(&self.evaluator, &traffic.link_costs, active);
+                    add_scaled(&mut by_flow, 1.0, &by_cost);
+                }
                 for (link, (slot, &flow)) in by_flow.iter_mut().zip(&traffic.link_flows).enumerate()
                 {
                     let (cost, slope) = costs.price(Objective::User, link, flow);
@@ -207,9 +213,8 @@ impl Model {
                 }
                 self.replay.pull_back_flows(&by_flow, active, &mut self.gradient);
                 if let Some(recruitment) = &mut recruitment {
-                    self.evaluator.split(advice_of(plan), day, costs);
                     result.by_activity.push(
-                        self.compliance
+                        self.control.compliance
                             * recruitment.add_day(&self.replay, &self.evaluator, active),
                     );
                 }
@@ -219,16 +224,32 @@ impl Model {
         result.by_activity.reverse();
         result.by_share = recruitment
             .map_or_else(Vec::new, |recruitment| recruitment.by_share(&self.evaluator, plan));
+        if let Some(detours) = detours {
+            detours.add_to(&mut result, &self.evaluator, plan);
+        }
         result
+    }
+
+    /// Per day and link, what one more controlled car costs on later days.
+    pub(super) fn later_costs(&mut self, plan: &Plan) -> Vec<Vec<f64>> {
+        let mut by_flow = self.sensitivity(plan, false).by_flow;
+        let history = self.forward(plan, false);
+        for ((gradient, traffic), day) in by_flow.iter_mut().zip(history).zip(self.days.clone()) {
+            let today = self.world.on(day).costs.prices(Objective::System, &traffic.link_flows);
+            for (slope, today) in gradient.iter_mut().zip(today) {
+                *slope = if is_closed(today) { 0.0 } else { *slope - today };
+            }
+        }
+        by_flow
     }
 
     /// The controlled link flows that a plan makes on a day.
     pub fn controlled_flows(&mut self, plan: &Plan, day: usize) -> Vec<f64> {
         let conditions = self.world.on(day);
         self.evaluator
-            .set_volumes(advice_of(plan), |pair| plan.shares[pair] * conditions.volumes[pair]);
-        self.evaluator.split(advice_of(plan), day, &conditions.costs);
-        self.evaluator.link_flows(self.compliance * plan.activity_on(day))
+            .set_volumes(plan.routing(), |pair| plan.shares[pair] * conditions.volumes[pair]);
+        self.evaluator.split(plan.routing(), day, &conditions.costs);
+        self.evaluator.link_flows(self.control.compliance * plan.activity_on(day))
     }
 }
 
@@ -259,7 +280,7 @@ impl RecruitmentGradient {
 
     fn by_share(self, evaluator: &PlanEvaluator, plan: &Plan) -> Vec<f64> {
         let mut by_share = vec![0.0; plan.shares.len()];
-        let blocks = self.blocks.iter().zip(&evaluator.blocks).zip(&advice_of(plan).routes.blocks);
+        let blocks = self.blocks.iter().zip(&evaluator.blocks).zip(&plan.routing().routes.blocks);
         for (((_, totals), evaluator), block) in blocks {
             for (local, seat) in evaluator.choices.seated() {
                 by_share[block.pairs().start + local] = totals[seat.bundle()].0[seat.lane()];

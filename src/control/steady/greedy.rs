@@ -1,7 +1,7 @@
 //! Minimises each day's total cost, given that day's selfish flow.
 
 use crate::control::policy::{Morning, Policy};
-use crate::equilibrium::{Problem, Target, solve_from};
+use crate::equilibrium::{Class, Problem, Target, solve_from};
 use crate::model::cost::Objective;
 use crate::routing::Routes;
 use crate::support::error::Result;
@@ -31,7 +31,8 @@ impl Policy for Greedy {
         });
         let problem = Problem::new(&conditions.costs, Objective::System).beside(&background);
         let problem = Problem { discover: world.discover, ..problem };
-        let start = vec![start.carrying(0.0, morning.volume()).into()];
+        let surcharge = morning.plan.later_costs.get(morning.simulation.day() - 1).cloned();
+        let start = vec![Class { routes: start.carrying(0.0, morning.volume()), surcharge }];
         let mut solution = solve_from(&world.game, problem, start, Target::gap(self.gap), |_| {});
         Ok(solution.classes.swap_remove(0).routes)
     }

@@ -9,14 +9,17 @@ use std::sync::Arc;
 use super::adjoint::{Forecast, Model, Sensitivity};
 use super::greedy::Greedy;
 use super::mirror::Descent;
+use super::settled::SettledCost;
+use super::stake;
 use super::variables::{Budget, DecisionVariables, Pricing};
 use crate::control::controller::{BUILT_IN, Controller};
 use crate::control::plan::Plan;
-use crate::control::routing_plan::RoutingPlan;
-use crate::control::settings::{Control, PolicyName};
+use crate::control::routing_plan::{PlanEvaluator, RoutingPlan};
+use crate::control::settings::Control;
 use crate::math::random::Draws;
 use crate::math::vector::{add_scaled, dot};
-use crate::simulation::{Conditions, Sample, Simulation, Start, World};
+use crate::model::cost::{Objective, is_closed};
+use crate::simulation::{Conditions, Simulation, World};
 use crate::support::progress::Progress;
 
 /// When routes are being discovered, the part of the usual gradients that each pass gets.
@@ -30,7 +33,7 @@ const OPTIMUM_WEIGHT: f64 = 0.05;
 /// The gap to which those days are solved.
 const ROUGH_GAP: f64 = 1e-4;
 /// Larger demands get fewer gradients, down to a fifth, as the rest buy them a tenth of a point.
-/// Choosing recruits gains whole points from more, so it keeps at least half.
+/// Choosing recruits gains whole points from them, so it keeps more.
 const THOROUGH_PAIRS: f64 = 10_000.0;
 /// Passes stop when one gains less than this many times the tolerance of a descent.
 const PASS_TOLERANCE: f64 = 3.0;
@@ -42,62 +45,41 @@ const REVISION_EFFORT: f64 = 0.125;
 /// are compared before each day's is freed.
 const LEVELS: [f64; 12] = [1.0, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1, 0.04, 0.0];
 
-#[derive(Clone)]
-struct Planner<'a> {
+/// A day's gradient is steep if it passes this multiple of the dearest link's marginal cost at day 1's
+/// optimum.
+const STEEP: f64 = 1.5;
+/// The smoothing of the terminal cost in each pass.
+const TERMINAL_SMOOTHINGS: [f64; 4] = [0.5, 0.25, 0.1, 0.04];
+
+/// What a search optimises.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Scope {
+    /// The routes, and the activity if it has a price.
+    Routes,
+    /// Those and any recruits that are to be chosen, for the days alone.
+    Recruits,
+    /// Likewise, with the terminal cost.
+    LastingRecruits,
+}
+
+pub struct Planner<'a> {
     start: &'a Simulation,
     world: &'a World,
     control: &'a Control,
     days: Range<usize>,
     /// The ceiling on each pair's share, if recruits are to be chosen.
     ceiling: Option<f64>,
-    /// Routes that look longer than this multiple of the shortest get no weight.
-    bar: Option<f64>,
-}
-
-/// Optimises everything that the control leaves open. The plan has no advice only if `greedy` is
-/// forecast to do better.
-pub fn optimise(world: &World, control: &Control, mut plan: Plan, progress: &dyn Progress) -> Plan {
-    let advice = first_advice(world, control, &plan);
-    let size = control.sample.unwrap_or((plan.shares.len() / 50).max(5000));
-    // A share that is chosen for one pair says nothing about another.
-    if plan.shares.len() <= 2 * size || control.ceiling().is_some() {
-        return improve(world, control, Plan { advice: Some(advice), ..plan }, progress);
-    }
-    let mean_share = plan.share_of(&world.on(1).trips).max(1e-9);
-    let importance = |(pair, scale): (usize, &f64)| {
-        let volumes = world.timeline.phases().iter().map(|phase| phase.conditions.volumes[pair]);
-        // The recruits count as much as everyone together, however few they are.
-        let amount = volumes.fold(0.0, f64::max) * (1.0 + plan.shares[pair] / mean_share);
-        // A pair's cost stands for the number of links that it loads.
-        (amount * scale.sqrt()).max(f64::MIN_POSITIVE)
-    };
-    let importance: Vec<_> = advice.scales.iter().enumerate().map(importance).collect();
-    let sample = Sample::draw(&world.game, &importance, size);
-    control.log.record(|work| work.sample = Some(sample.pick(&plan.shares).len()));
-    let outset = |conditions: &Conditions| {
-        let steered = |pair: usize| control.compliance * plan.shares[pair];
-        let mut routes =
-            conditions.equilibrium.routes().into_owned().scaled(|pair| 1.0 - steered(pair));
-        let advised = advice.clone().splits(1, &conditions.costs);
-        routes.absorb(&advised.scaled(|pair| steered(pair) * conditions.volumes[pair]), 1.0);
-        routes
-    };
-    let part = Plan {
-        shares: sample.pick(&plan.shares),
-        activity: plan.activity.clone(),
-        advice: Some(advice.within(&sample)),
-        stand_in: None,
-    };
-    let part = improve(&sample.world(world, outset), control, part, progress);
-    plan.advice = part.advice.map(|RoutingPlan { guides, .. }| RoutingPlan { guides, ..advice });
-    Plan { activity: part.activity, stand_in: part.stand_in, ..plan }
+    /// The settled cost and its smoothing, while it is a part of the objective. It only needs to be
+    /// while recruits are chosen, as otherwise nothing ties the last day to the others.
+    terminal: Option<(SettledCost<'a>, f64)>,
 }
 
 fn first_morning(world: &World, control: &Control) -> Simulation {
     Simulation::new(Arc::new(control.believed(world)), Draws::default())
 }
 
-fn first_advice(world: &World, control: &Control, plan: &Plan) -> RoutingPlan {
+/// Routes to start from, which are mostly those that `greedy` takes on the first days.
+pub fn first_routing(world: &World, control: &Control, plan: &Plan) -> RoutingPlan {
     let mut advice = RoutingPlan::near_optimum(world, control.max_detour);
     if world.discover {
         let mut simulation = first_morning(world, control);
@@ -127,45 +109,44 @@ fn first_advice(world: &World, control: &Control, plan: &Plan) -> RoutingPlan {
     advice
 }
 
-/// The best plan found from one that has advice.
-fn improve(world: &World, control: &Control, plan: Plan, progress: &dyn Progress) -> Plan {
-    let start = &first_morning(world, control);
-    let (days, ceiling, bar) = (1..world.days + 1, control.ceiling(), control.max_detour);
-    let planner = Planner { start, world, control, days, ceiling, bar };
-    let mut candidates = vec![planner.search(plan, progress)];
-    // The model does not know the detour limit, which is enforced on the day. Barring long routes
-    // picks recruits who can do good within it, but it may pay to let the day trim their routes.
-    if bar.is_some() && !world.is_sample() {
-        let unbarred = Planner { ceiling: None, bar: None, ..planner.clone() };
-        candidates.push(unbarred.search(candidates[0].1.clone(), progress));
-    }
-    // There, and after a start far from equilibrium, the model can be so far out that deciding
-    // on the day does better than any plan.
-    if bar.is_some() || world.start == Start::FreeFlow {
-        let on_the_day =
-            Plan { advice: None, stand_in: Some(PolicyName::Greedy), ..candidates[0].1.clone() };
-        candidates.push((planner.priced(&planner.forecast(&on_the_day), &on_the_day), on_the_day));
-    }
-    candidates.sort_by(|a, b| a.0.total_cmp(&b.0));
-    candidates.swap_remove(0).1
-}
-
-/// Optimises the routes and the activity of the days ahead again. The recruits stay.
-pub fn revise(start: &Simulation, control: &Control, mut plan: Plan) -> Plan {
-    let world = start.world();
-    let end = control.look_ahead.map_or(usize::MAX, |days| start.day().saturating_add(days));
-    let days = start.day()..end.min(world.days + 1);
-    let planner = Planner { start, world, control, days, ceiling: None, bar: None };
-    let mut model = planner.model(planner.forecast(&plan), &mut plan);
-    let effort = (REVISION_EFFORT * control.replan_every as f64).min(1.0);
-    planner.descend(&mut model, &mut plan, effort, control.price.is_some(), |_| {});
-    plan
+/// Per day and link, what one more controlled car costs on later days under a plan.
+pub fn later_costs(world: &World, control: &Control, mut plan: Plan) -> Vec<Vec<f64>> {
+    Model::new(&first_morning(world, control), control, &mut plan, Model::TAPE_BUDGET)
+        .later_costs(&plan)
 }
 
 impl Planner<'_> {
-    /// The best plan of all passes, with its cost as forecast.
-    fn search(&self, mut plan: Plan, progress: &dyn Progress) -> (f64, Plan) {
-        let efforts = match (self.world.discover, self.world.is_sample()) {
+    /// The best plan of all passes, from one that has routes.
+    pub fn search(
+        world: &World,
+        control: &Control,
+        plan: Plan,
+        scope: Scope,
+        progress: &dyn Progress,
+    ) -> Plan {
+        let ceiling = control.ceiling().filter(|_| scope != Scope::Routes);
+        let terminal =
+            (ceiling.is_some() && control.price.is_none() && scope == Scope::LastingRecruits)
+                .then(|| (SettledCost::new(world, control, world.days), TERMINAL_SMOOTHINGS[0]));
+        let (start, days) = (&first_morning(world, control), 1..world.days + 1);
+        Planner { start, world, control, days, ceiling, terminal }.run_passes(plan, progress)
+    }
+
+    /// Optimises the routes and the activity of the days ahead again, in a plan that is so many
+    /// days old. The recruits stay.
+    pub fn revise(start: &Simulation, control: &Control, plan: &mut Plan, age: usize) {
+        let world = start.world();
+        let end = control.look_ahead.map_or(usize::MAX, |days| start.day().saturating_add(days));
+        let days = start.day()..end.min(world.days + 1);
+        let mut planner = Planner { start, world, control, days, ceiling: None, terminal: None };
+        let mut model = planner.model(planner.forecast(plan), plan);
+        let effort = (REVISION_EFFORT * age.min(2 * control.replan_every) as f64).min(1.0);
+        planner.descend(&mut model, plan, effort, control.price.is_some(), |_| {});
+    }
+
+    fn run_passes(&mut self, mut plan: Plan, progress: &dyn Progress) -> Plan {
+        let efforts = match (self.world.discover || self.terminal.is_some(), self.world.is_sample())
+        {
             (true, false) => &PASS_EFFORTS[..],
             (true, true) => &SAMPLE_EFFORTS,
             (false, _) => &[1.0],
@@ -174,7 +155,13 @@ impl Planner<'_> {
         let mut best = (f64::INFINITY, plan.clone());
         for pass in 0..=efforts.len() {
             let forecast = self.forecast(&plan);
-            let cost = self.priced(&forecast, &plan);
+            let mut cost = self.priced(&forecast, &plan);
+            let weight = self.terminal_weight();
+            if let Some((settled, smoothing)) = &mut self.terminal {
+                *smoothing = TERMINAL_SMOOTHINGS[pass.min(efforts.len() - 1)];
+                let evaluator = &mut PlanEvaluator::new(plan.routing());
+                cost += weight * settled.sensitivity(&plan, evaluator, *smoothing, false).0;
+            }
             let has_stalled = (best.0 - cost).abs() < PASS_TOLERANCE * self.tolerance();
             if cost < best.0 {
                 best = (cost, plan.clone());
@@ -192,12 +179,17 @@ impl Planner<'_> {
                 |done: f64| progress.update("plan", (pass as f64 + done) / efforts.len() as f64);
             let is_priced = first_priced.is_some_and(|first| pass >= first);
             let sensitivity = self.descend(&mut model, &mut plan, efforts[pass], is_priced, report);
-            if pass + 1 < efforts.len() && !self.world.is_sample() {
+            if pass + 1 < efforts.len() && self.world.discover && !self.world.is_sample() {
                 self.explore(&mut plan, &sensitivity.by_flow);
             }
         }
         progress.update("plan", 1.0);
-        best
+        best.1
+    }
+
+    /// What lasts counts as much as all the days before it.
+    fn terminal_weight(&self) -> f64 {
+        self.terminal.as_ref().map_or(0.0, |_| self.days.len() as f64)
     }
 
     fn forecast(&self, plan: &Plan) -> Forecast {
@@ -209,16 +201,11 @@ impl Planner<'_> {
     }
 
     fn model(&self, forecast: Forecast, plan: &mut Plan) -> Model {
-        let control = Control { max_detour: self.bar, ..self.control.clone() };
-        Model::after(forecast, self.start, &control, plan, Model::TAPE_BUDGET)
+        Model::after(forecast, self.start, self.control, plan, Model::TAPE_BUDGET)
     }
 
-    /// What selfish routing costs on a mean day, or a small stand-in where it costs nothing.
     fn daily_stake(&self) -> f64 {
-        let stake = self
-            .world
-            .mean(|day| (day.equilibrium_cost - day.optimum_cost).max(1e-6 * day.equilibrium_cost));
-        stake.max(f64::MIN_POSITIVE)
+        self.world.mean(stake)
     }
 
     /// A gain too small to go on for. Small demands are cheap, and get more digits.
@@ -242,7 +229,7 @@ impl Planner<'_> {
         })
     }
 
-    fn choose_level(&self, model: &mut Model, plan: &mut Plan) {
+    fn choose_level(&mut self, model: &mut Model, plan: &mut Plan) {
         let (mut least, mut trial) = (f64::INFINITY, plan.clone());
         for level in LEVELS {
             trial.activity = self.control.activity.iter().map(|most| level * most).collect();
@@ -256,7 +243,7 @@ impl Planner<'_> {
 
     /// Moves a plan to the best point found, and returns the sensitivity there, price included.
     fn descend(
-        &self,
+        &mut self,
         model: &mut Model,
         plan: &mut Plan,
         effort: f64,
@@ -268,36 +255,52 @@ impl Planner<'_> {
         // Chosen recruits fill their pairs to the ceiling.
         let first_step = 2.0 / control.ceiling().unwrap_or(control.share).clamp(0.02, 1.0);
         let unit = 3.0 * first_step * self.daily_stake();
+        let Conditions { costs, optimum, .. } = world.on(1);
+        let prices = costs.prices(Objective::System, &optimum.link_flows);
+        let dearest = prices.into_iter().filter(|&price| !is_closed(price)).fold(0.0, f64::max);
+        let terminal_weight = self.terminal_weight();
         let variables = DecisionVariables {
             days: self.days.clone(),
+            steepest: STEEP * dearest,
+            frees_weights: control.max_detour.is_some() && !world.is_sample(),
             budget: self.ceiling.map(|ceiling| Budget {
                 conditions: world.on(1),
+                days: self.days.len() as f64 + terminal_weight,
                 share: control.share,
                 ceiling,
             }),
             pricing: frees_activity.then_some(Pricing { most_activity: &control.activity, unit }),
         };
-        let least = if self.ceiling.is_some() { 0.5 } else { 0.2 };
+        let least = if self.ceiling.is_some() { 0.3 } else { 0.2 };
         let thrift = (THOROUGH_PAIRS / world.game.demand().pairs().len() as f64).clamp(least, 1.0);
         let max_gradients = (thrift * effort * control.iterations as f64).ceil().max(2.0) as usize;
-        variables.descend(
-            plan,
-            Descent { first_step, max_gradients, tolerance: self.tolerance(), log: &control.log },
-            report,
-            |plan| {
-                let mut sensitivity =
-                    model.sensitivity(plan, self.ceiling.is_some() || frees_activity);
-                for (day, (activity, outlay)) in self.outlays(plan).enumerate() {
-                    sensitivity.cost += activity * outlay;
-                    sensitivity
-                        .by_activity
-                        .get_mut(day)
-                        .into_iter()
-                        .for_each(|slope| *slope += outlay);
+        let descent =
+            Descent { first_step, max_gradients, tolerance: self.tolerance(), log: &control.log };
+        let mut terminal = self.terminal.take();
+        let mut last_day = terminal.as_mut().map(|own| (own, PlanEvaluator::new(plan.routing())));
+        let reached = variables.descend(plan, descent, report, |plan| {
+            let mut total = model.sensitivity(plan, self.ceiling.is_some() || frees_activity);
+            for (day, (activity, outlay)) in self.outlays(plan).enumerate() {
+                total.cost += activity * outlay;
+                total.by_activity.get_mut(day).into_iter().for_each(|slope| *slope += outlay);
+            }
+            if let Some(((settled, smoothing), evaluator)) = &mut last_day {
+                if variables.frees_weights {
+                    evaluator.set_weights(plan.routing());
                 }
-                sensitivity
-            },
-        )
+                let (_, lasting) = settled.sensitivity(plan, evaluator, *smoothing, true);
+                total.cost += terminal_weight * lasting.cost;
+                add_scaled(&mut total.by_share, terminal_weight, &lasting.by_share);
+                add_scaled(
+                    &mut total.by_flow[self.days.len() - 1],
+                    terminal_weight,
+                    &lasting.by_flow[0],
+                );
+            }
+            total
+        });
+        self.terminal = terminal;
+        reached
     }
 
     fn explore(&self, plan: &mut Plan, by_flow: &[Vec<f64>]) {

@@ -1,265 +1,115 @@
 //! One constant plan that minimises the settled cost.
 //!
-//! The settled cost has a kink wherever a selfish route falls in or out of use, and its minima
-//! sit on such kinks. So the descent is on a smooth lower bound. Let `W(θ)` be the least value of
-//! `θ total cost + (1 - θ) potential` that the selfish trips can reach beside the controlled ones.
-//! The bound is `(W(θ) - (1 - θ) W(0)) / θ`. Its gradient is a difference between the prices at two
-//! equilibria, and as `θ` shrinks it becomes the settled cost and its sensitivity.
-//!
-//! The problem is not convex. So it is started from the least-share plan, scaled to the budget,
-//! and from the end of a plan against learners, each at more than one `θ`.
+//! The problem has many local minima, so the descent starts from several plans, as far as the size
+//! of the demand allows. The best ones tend to be the ends of plans against learners.
 
-use super::adjoint::Sensitivity;
-use super::mirror::Descent;
-use super::variables::{Budget, DecisionVariables};
-use super::{horizon, least_share};
-use crate::behaviour::Population;
+use super::settled::{Freedom, SettledCost};
+use super::trials::{Goal, Trials};
+use super::{is_small, least_share, optimal};
 use crate::control::plan::Plan;
-use crate::control::routing_plan::PlanEvaluator;
 use crate::control::routing_plan::RoutingPlan;
-use crate::control::settings::Control;
-use crate::equilibrium::{Class, Problem, Target, solve_from, with_surcharge};
-use crate::math::vector::{add_scaled, dot};
-use crate::model::cost::{Objective, is_closed};
-use crate::simulation::{Conditions, Start, UserClass, World};
-use crate::support::progress::Progress;
+use crate::control::settings::{Control, PolicyName};
+use crate::simulation::World;
+use crate::support::progress::{Counter, Progress};
 
-/// The values of `θ`, in turn.
-const SMOOTHING: [f64; 6] = [0.5, 0.25, 0.1, 0.04, 0.01, 0.002];
-/// A descent stops when it gains less than this part of the price of anarchy.
-const TOLERANCE: f64 = 1e-4;
-/// Equilibria are solved to this gap times `θ`, since their error is divided by `θ`.
-const GAP: f64 = 1e-7;
-
-/// The days over which one of the starts is optimised against learners.
-const REHEARSAL_DAYS: usize = 100;
+/// The smoothings, in turn. A start that is known to be good skips the first few.
+const SMOOTHINGS: [f64; 6] = [0.5, 0.25, 0.1, 0.04, 0.01, 0.002];
+const ROUGH: usize = 0;
+const GOOD: usize = 2;
 /// The weight that a start gives to routes other than its own.
 const SPREAD: f64 = 0.05;
+/// One start is the end of a plan for so many days against default learners.
+const REHEARSAL_DAYS: usize = 100;
+/// A demand that is planned on a sample gets this part of the usual gradients.
+const LARGE_EFFORT: f64 = 0.6;
 
 /// `plan` holds the shares and the activity to start from.
 pub fn optimise(world: &World, control: &Control, plan: Plan, progress: &dyn Progress) -> Plan {
-    let conditions = world.on(world.days);
-    let mut search = Search {
-        world,
-        control,
-        conditions,
-        user_classes: UserClass::of(&world.populations),
-        responses: [(); 2].map(|()| conditions.equilibrium.classes.clone()),
-        best: (f64::INFINITY, plan.clone()),
-    };
-    let spread = RoutingPlan::near_optimum(world, control.max_detour);
+    let (is_small, is_large) = (is_small(world), optimal::is_sampled(world, control));
+    let near_optimum = RoutingPlan::near_optimum(world, control.max_detour);
     let spread_out = |mut plan: Plan| {
-        plan.advice.iter_mut().for_each(|advice| advice.routes.absorb(&spread.routes, SPREAD));
+        plan.routing_mut().routes.absorb(&near_optimum.routes, SPREAD);
         plan
     };
+    let last_day = |mut learnt: Plan, days: usize| {
+        let routes = learnt.advice.take().map(|own| own.splits(days, &world.on(world.days).costs));
+        let advice = routes.map(|routes| RoutingPlan::constant(world, routes));
+        Plan { advice, ..learnt }.with_activity_of(&plan)
+    };
     let mut starts = Vec::new();
-    if let Some(ceiling) = control.ceiling() {
-        // The exact plan is only a start here, so a network beyond its reach makes do without.
-        let sufficient = least_share::solve(world).unwrap_or_else(|cause| {
-            control.log.record(|work| work.failed_starts.push(format!("the least share: {cause}")));
-            least_share::misfits(world)
-        });
-        let mut start =
-            Plan { activity: plan.activity.clone(), ..sufficient.plan(world, control.share) };
-        let is_unhindered = ceiling == 1.0
-            && control.compliance * start.activity_on(world.days) == 1.0
-            && control.max_detour.is_none()
-            && world.populations.iter().all(|population| population.value_of_time == 1.0);
-        if is_unhindered && sufficient.share <= control.share {
+    // The recruits that the simple policies have.
+    let mut theirs = Plan { advice: Some(near_optimum.clone()), ..plan.clone() };
+    if control.ceiling().is_some() {
+        let (start, is_optimal) = from_least_share(world, control, &plan);
+        if is_optimal {
             return start;
         }
-        let shrink = (control.share / sufficient.share).min(1.0);
-        start.shares.iter_mut().for_each(|share| *share *= shrink);
-        starts.extend([0, 2].map(|skipped| (spread_out(start.clone()), skipped)));
-    } else {
-        starts.push((Plan { advice: Some(spread.clone()), ..plan.clone() }, 0));
-    }
-    let learnt = end_of_horizon(world, control, plan, progress);
-    starts.extend([(spread_out(learnt.clone()), 2), (learnt, 4)]);
-
-    let stages = starts.len() * SMOOTHING.len();
-    for (index, (mut plan, skipped)) in starts.into_iter().enumerate() {
-        for (stage, &smoothing) in SMOOTHING.iter().enumerate().skip(skipped) {
-            progress.update("settle", (index * SMOOTHING.len() + stage) as f64 / stages as f64);
-            search.descend(&mut plan, smoothing);
+        starts.extend(is_small.then(|| ("the least share", spread_out(start), GOOD)));
+        let greedy = Control { policy: PolicyName::Greedy, price: None, ..control.clone() };
+        if greedy.check_against(&world.game, &world.populations).is_ok() {
+            theirs = optimal::optimise(world, &greedy, plan.clone(), progress);
+            let start = last_day(theirs.clone(), world.days);
+            starts.push(("the end of an optimal plan", spread_out(start.clone()), GOOD));
+        }
+        if !is_large || starts.is_empty() {
+            let days =
+                if is_large { optimal::recruiting_days(world, control) } else { REHEARSAL_DAYS };
+            let learnt = optimal::rehearse(world, control, &plan, days, progress);
+            starts.push(("a rehearsal", spread_out(last_day(learnt, days)), GOOD));
         }
     }
-    progress.update("settle", 1.0);
-    search.best.1
-}
+    let mut trials = Trials::new(world, control, &theirs, Goal::Settled);
+    let simple = trials.best_simple_routes().map(|routes| Plan {
+        advice: Some(RoutingPlan::constant(world, routes)),
+        ..theirs.clone()
+    });
+    if is_small || starts.is_empty() {
+        starts.extend(simple.clone().map(|start| ("a simple policy", spread_out(start), GOOD)));
+    }
+    if is_small || starts.is_empty() {
+        starts.push(("the optimum", Plan { advice: Some(near_optimum), ..plan }, ROUGH));
+    }
 
-/// The last day of the best plan against default learners, who are near their equilibrium by then.
-fn end_of_horizon(world: &World, control: &Control, plan: Plan, progress: &dyn Progress) -> Plan {
-    let Population { learner, rate, losses, .. } = Population::default();
-    let default =
-        |group: &Population| Population { learner: learner.clone(), rate, losses, ..group.clone() };
-    let rehearsal = World {
-        game: world.game.clone(),
-        timeline: world.timeline.held_from(world.days),
-        populations: world.populations.iter().map(default).collect(),
-        start: Start::Equilibrium,
-        discover: true,
-        days: REHEARSAL_DAYS,
+    let stages = starts.iter().map(|start| SMOOTHINGS.len() - start.2).sum();
+    let counter = Counter::new(progress, "settle", stages);
+    let gradients =
+        (if is_large { LARGE_EFFORT } else { 1.0 } * control.iterations as f64).ceil() as usize;
+    let mut settled = SettledCost::new(world, control, 1);
+    let descend = |(name, start, skipped): (&'static str, Plan, usize)| {
+        let (smoothings, report) = (&SMOOTHINGS[skipped..], || counter.count());
+        let (cost, plan) =
+            settled.minimise(start, Freedom::WholePlan, smoothings, gradients, report);
+        (cost, name, plan)
     };
-    let activity = vec![plan.activity_on(world.days)];
-    let mut learnt =
-        horizon::optimise(&rehearsal, control, Plan { activity, ..plan.clone() }, progress);
-    let costs = &world.on(world.days).costs;
-    let routes = learnt.advice.take().map(|advice| advice.splits(REHEARSAL_DAYS, costs));
-    let advice = routes.map_or_else(
-        || RoutingPlan::near_optimum(world, control.max_detour),
-        |routes| RoutingPlan::constant(world, routes),
-    );
-    Plan { shares: learnt.shares, advice: Some(advice), ..plan }
+    let mut ends: Vec<_> = starts.into_iter().map(descend).collect();
+    ends.sort_by(|a, b| a.0.total_cmp(&b.0));
+    // The day's repair of detours is in no model, so with a limit only trials can rank the plans.
+    ends.truncate(if control.max_detour.is_some() { usize::MAX } else { 1 });
+    let best = ends[0].2.clone();
+    for (_, name, plan) in ends {
+        trials.add(&format!("plan from {name}"), plan);
+    }
+    simple.map(|plan| trials.add("the last day of a simple policy", plan));
+    trials.winner().unwrap_or(best)
 }
 
-struct Search<'a> {
-    world: &'a World,
-    control: &'a Control,
-    conditions: &'a Conditions,
-    user_classes: Vec<UserClass>,
-    /// The latest selfish flows at `θ = 0` and at the current `θ`, to start the next solves from.
-    responses: [Vec<Class>; 2],
-    /// The least settled cost seen, and its plan.
-    best: (f64, Plan),
-}
-
-/// The selfish trips' response at one `θ`, and the parts of `W(θ)`'s gradient.
-struct Response {
-    total_cost: f64,
-    value: f64,
-    link_prices: Vec<f64>,
-    /// Per pair, the price of all its selfish trips on their best routes, without control.
-    pair_prices: Vec<f64>,
-}
-
-impl Search<'_> {
-    fn descend(&mut self, plan: &mut Plan, smoothing: f64) {
-        let Self { world, control, conditions, .. } = *self;
-        let Some(advice) = &mut plan.advice else { return };
-        advice.welcome_newcomers();
-        advice.bar_detours(world, control.max_detour);
-        let mut evaluator = PlanEvaluator::new(advice);
-        let budget =
-            control.ceiling().map(|ceiling| Budget { conditions, share: control.share, ceiling });
-        let variables = DecisionVariables { days: 1..2, budget, pricing: None };
-        let descent = Descent {
-            first_step: 10.0 * smoothing,
-            max_gradients: control.iterations,
-            tolerance: TOLERANCE * (conditions.equilibrium_cost - conditions.optimum_cost).abs(),
-            log: &control.log,
-        };
-        let best = variables.descend(
-            plan,
-            descent,
-            |_| {},
-            |plan| self.sensitivity(plan, &mut evaluator, smoothing),
-        );
-        if let Some(advice) = &mut plan.advice {
-            advice.explore(&world.game, &conditions.costs, &best.by_flow[0]);
-        }
-    }
-
-    fn sensitivity(
-        &mut self,
-        plan: &Plan,
-        evaluator: &mut PlanEvaluator,
-        smoothing: f64,
-    ) -> Sensitivity {
-        let Self { world, control, conditions, .. } = *self;
-        let advice = plan.advice.as_ref().expect("only plans with advice are optimised");
-        let active = control.compliance * plan.activity_on(world.days);
-        evaluator.set_volumes(advice, |pair| plan.shares[pair] * conditions.volumes[pair]);
-        evaluator.split(advice, 1, &conditions.costs);
-        let held = evaluator.link_flows(active);
-
-        let [mut exact, mut smooth] = std::mem::take(&mut self.responses);
-        let respond = |classes, regard| self.respond(classes, regard, plan, &held, GAP * smoothing);
-        let (at_zero, at_theta) =
-            rayon::join(|| respond(&mut exact, 0.0), || respond(&mut smooth, smoothing));
-        self.responses = [exact, smooth];
-        if at_zero.total_cost < self.best.0 {
-            self.best = (at_zero.total_cost, plan.clone());
-        }
-
-        let bound = |(at_theta, at_zero): (&f64, &f64)| {
-            if is_closed(*at_zero) {
-                0.0
-            } else {
-                (at_theta - (1.0 - smoothing) * at_zero) / smoothing
-            }
-        };
-        let by_flow: Vec<_> =
-            at_theta.link_prices.iter().zip(&at_zero.link_prices).map(bound).collect();
-        let mut by_share = Vec::new();
-        if control.ceiling().is_some() {
-            let mut routes = advice.routes.clone();
-            evaluator.write(&mut routes, |pair| conditions.volumes[pair]);
-            let steered = routes.map_pairs(&by_flow, |_, routes, slopes| {
-                routes.iter().map(|route| route.flow * slopes.along(route)).sum::<f64>()
-            });
-            let selfish = at_theta.pair_prices.iter().zip(&at_zero.pair_prices).map(bound);
-            by_share = steered
-                .iter()
-                .zip(selfish)
-                .map(|(steered, selfish)| active * (steered - selfish))
-                .collect();
-        }
-        Sensitivity {
-            cost: bound((&at_theta.value, &at_zero.value)),
-            by_flow: vec![by_flow],
-            by_share,
-            by_activity: Vec::new(),
-        }
-    }
-
-    /// Solves for selfish trips that weigh the total cost by `regard`.
-    fn respond(
-        &self,
-        classes: &mut Vec<Class>,
-        regard: f64,
-        plan: &Plan,
-        held: &[f64],
-        gap: f64,
-    ) -> Response {
-        let Self { world, control, conditions, .. } = *self;
-        let Conditions { costs, trips, .. } = conditions;
-        let active = control.compliance * plan.activity_on(world.days);
-        let volume = |user_class: &UserClass, pair: usize| {
-            trips[pair] * user_class.weight(&world.populations, pair)
-        };
-        let start = std::mem::take(classes).into_iter().zip(&self.user_classes).map(
-            |(class, user_class)| Class {
-                routes: class.routes.carrying(0.0, |pair| {
-                    volume(user_class, pair) * (1.0 - active * plan.shares[pair]).max(0.0)
-                }),
-                surcharge: user_class
-                    .surcharge(costs, None)
-                    .map(|own| own.iter().map(|term| (1.0 - regard) * term).collect()),
-            },
-        );
-        let problem = Problem::new(costs, Objective::Mixed(regard)).beside(held);
-        let solution = solve_from(&world.game, problem, start.collect(), Target::gap(gap), |_| {});
-
-        let link_prices = costs.prices(problem.objective, &solution.link_flows);
-        let mut pair_prices = vec![0.0; trips.len()];
-        for (class, user_class) in
-            solution.classes.iter().zip(&self.user_classes).filter(|_| control.ceiling().is_some())
-        {
-            let least = world
-                .game
-                .shortest_costs(&with_surcharge(&link_prices, class.surcharge.as_deref()));
-            let totals: Vec<_> = least
-                .iter()
-                .enumerate()
-                .map(|(pair, least)| least * volume(user_class, pair))
-                .collect();
-            add_scaled(&mut pair_prices, 1.0, &totals);
-        }
-        let total_cost = dot(&solution.link_flows, &costs.at(&solution.link_flows));
-        let value = solution.potential(costs)
-            + regard * (total_cost - costs.potential(&solution.link_flows));
-        *classes = solution.classes;
-        Response { total_cost, value, link_prices, pair_prices }
-    }
+/// The least-share plan, cut down to the budget if need be, and whether it reaches the optimum.
+fn from_least_share(world: &World, control: &Control, plan: &Plan) -> (Plan, bool) {
+    let rough = least_share::misfits(world);
+    // The exact share takes a linear program, and in practice is over half of the rough one.
+    let sufficient = match is_small(world) || rough.share < 2.0 * control.share {
+        true => least_share::solve(world).unwrap_or_else(|cause| {
+            control.log.record(|work| work.failed_starts.push(format!("the least share: {cause}")));
+            rough
+        }),
+        false => rough,
+    };
+    let mut start = sufficient.plan(world, control.share).with_activity_of(plan);
+    let is_unhindered = control.ceiling() == Some(1.0)
+        && control.compliance * start.activity_on(world.days) == 1.0
+        && control.max_detour.is_none()
+        && world.populations.iter().all(|population| population.value_of_time == 1.0);
+    let shrink = (control.share / sufficient.share).min(1.0);
+    start.shares.iter_mut().for_each(|share| *share *= shrink);
+    (start, is_unhindered && sufficient.share <= control.share)
 }

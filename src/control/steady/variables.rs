@@ -1,13 +1,15 @@
 //! The parts of a plan that are being optimised, as one point in the dual space.
 //!
-//! The point holds some days' guides, then a logit per pair if recruits are being chosen, then
-//! those days' activity if it is priced.
+//! The point holds some days' guides, then the logarithm of each route's weight if detours are
+//! limited, then a logit per pair if recruits are being chosen, then those days' activity if it is
+//! priced.
 
 use std::ops::Range;
 
 use super::adjoint::Sensitivity;
 use super::mirror::{Descent, Slope};
 use crate::control::plan::Plan;
+use crate::control::routing_plan::RoutingPlan;
 use crate::control::schedule::on_day;
 use crate::math::roots::root;
 use crate::simulation::Conditions;
@@ -16,9 +18,15 @@ use crate::simulation::Conditions;
 const MARGIN: f64 = 1e-4;
 /// Beyond this logit, a share is at its bound to within rounding.
 const SATURATED: f64 = 40.0;
+/// The logarithm of a weight stays above this, so that the weight stays above zero.
+const LEAST_LOG_WEIGHT: f64 = -600.0;
 
 pub struct DecisionVariables<'a> {
     pub days: Range<usize>,
+    /// A day on which some link's gradient is greater than this takes a shorter step in proportion.
+    /// A full step on an overloaded link would empty its routes beyond recall.
+    pub steepest: f64,
+    pub frees_weights: bool,
     pub budget: Option<Budget<'a>>,
     pub pricing: Option<Pricing<'a>>,
 }
@@ -26,6 +34,8 @@ pub struct DecisionVariables<'a> {
 /// Shares are `ceiling / (1 + exp(level - logit))`, at the level that spends the budget.
 pub struct Budget<'a> {
     pub conditions: &'a Conditions,
+    /// How many days' costs the objective adds up.
+    pub days: f64,
     pub share: f64,
     pub ceiling: f64,
 }
@@ -38,6 +48,12 @@ pub struct Pricing<'a> {
 }
 
 impl DecisionVariables<'_> {
+    /// One day's guide, and nothing else.
+    pub fn guide_of(day: usize) -> Self {
+        let (days, steepest) = (day..day + 1, f64::INFINITY);
+        Self { days, steepest, frees_weights: false, budget: None, pricing: None }
+    }
+
     /// Moves a plan to the best point found, and returns the sensitivity there. `report` hears how
     /// far along the descent is, from 0 to 1.
     pub fn descend(
@@ -52,7 +68,7 @@ impl DecisionVariables<'_> {
         let point = descent.run(self.read(plan), bounded, |point| {
             self.write(point, plan);
             let sensitivity = sensitivity_of(plan);
-            let slope = self.slope(&sensitivity);
+            let slope = self.slope(&sensitivity, plan);
             if best.as_ref().is_none_or(|best| sensitivity.cost < best.cost) {
                 best = Some(sensitivity);
             }
@@ -66,15 +82,12 @@ impl DecisionVariables<'_> {
 
     /// The point that stands for a plan, which is given an entry of its own for each of the days.
     fn read(&self, plan: &mut Plan) -> Vec<f64> {
-        let mut point = Vec::new();
-        if let Some(advice) = &mut plan.advice {
-            let last = advice
-                .guides
-                .last()
-                .cloned()
-                .unwrap_or_else(|| vec![0.0; advice.routes.link_count()]);
-            advice.guides.resize(advice.guides.len().max(self.days.end - 1), last);
-            point = advice.guides[self.days.start - 1..self.days.end - 1].concat();
+        let routing = plan.routing_mut();
+        routing.give_guides(self.days.end - 1);
+        let mut point = routing.guides[self.days.start - 1..self.days.end - 1].concat();
+        if self.frees_weights {
+            let routes = routing.routes.blocks.iter().flat_map(|block| &block.routes);
+            point.extend(routes.map(|route| route.flow.ln().max(LEAST_LOG_WEIGHT)));
         }
         if let Some(budget) = &self.budget {
             let fills = plan
@@ -97,10 +110,15 @@ impl DecisionVariables<'_> {
     /// Sets a plan that has been through [`Self::read`] to a point.
     fn write(&self, mut point: &[f64], plan: &mut Plan) {
         let mut take = |count| point.split_off(..count).unwrap_or_default();
-        if let Some(advice) = &mut plan.advice {
-            for guide in &mut advice.guides[self.days.start - 1..self.days.end - 1] {
-                let links = guide.len();
-                guide.copy_from_slice(take(links));
+        let routing = plan.routing_mut();
+        for guide in &mut routing.guides[self.days.start - 1..self.days.end - 1] {
+            let links = guide.len();
+            guide.copy_from_slice(take(links));
+        }
+        for block in routing.routes.blocks.iter_mut().filter(|_| self.frees_weights) {
+            let logs = take(block.routes.len());
+            for (route, log) in block.routes.iter_mut().zip(logs) {
+                route.flow = log.max(LEAST_LOG_WEIGHT).exp();
             }
         }
         if let Some(budget) = &self.budget {
@@ -113,14 +131,26 @@ impl DecisionVariables<'_> {
         }
     }
 
-    fn slope(&self, sensitivity: &Sensitivity) -> Slope {
-        // A guide lowers the logits that it is summed into, so it moves with the gradient.
-        let mut direction: Vec<_> =
-            sensitivity.by_flow.iter().flatten().map(|slope| -slope).collect();
-        if let Some(Budget { conditions, .. }) = self.budget {
+    fn slope(&self, sensitivity: &Sensitivity, plan: &Plan) -> Slope {
+        let mut direction = Vec::new();
+        for gradient in &sensitivity.by_flow {
+            let steepest = gradient.iter().fold(0.0, |most: f64, slope| most.max(slope.abs()));
+            // A guide lowers the logits that it is summed into, so it moves with the gradient.
+            let factor = -(self.steepest / steepest).min(1.0);
+            direction.extend(gradient.iter().map(|slope| factor * slope));
+        }
+        if self.frees_weights {
+            let RoutingPlan { routes, scales, .. } = plan.routing();
+            let pairs = routes.blocks.iter().flat_map(|block| block.by_pair()).zip(scales);
+            let scales = pairs.flat_map(|(routes, scale)| routes.iter().map(move |_| scale));
+            direction.extend(
+                sensitivity.by_route.iter().zip(scales).map(|(price, scale)| price / scale),
+            );
+        }
+        if let Some(Budget { conditions, days, .. }) = self.budget {
             // Every pair has the same unit, so that at the best point a recruit is worth the same everywhere.
             let trip_cost = conditions.equilibrium_cost / conditions.trips.iter().sum::<f64>();
-            let unit = trip_cost * self.days.len() as f64;
+            let unit = trip_cost * days;
             let per_recruit = |(slope, trips): (&f64, &f64)| {
                 if trips * unit > 0.0 { slope / (trips * unit) } else { 0.0 }
             };
@@ -142,19 +172,35 @@ impl Pricing<'_> {
 
 impl Budget<'_> {
     fn spend(&self, logits: &[f64]) -> Vec<f64> {
-        let shares = |level: f64| {
-            logits.iter().map(move |logit| self.ceiling / (1.0 + (level - logit).exp()))
+        let trips = &self.conditions.trips;
+        let wanted = self.share / self.ceiling * trips.iter().sum::<f64>();
+        // Exponentials are most of the work, so each pair has only one, taken near the level.
+        let mut ranked: Vec<_> = logits.iter().copied().zip(trips.iter().copied()).collect();
+        let centre = weighted_quantile(&mut ranked, wanted);
+        let odds: Vec<_> = logits.iter().map(|logit| (centre - logit).min(600.0).exp()).collect();
+        let fills = |level: f64| {
+            let factor = level.exp();
+            odds.iter().map(move |odds| 1.0 / (1.0 + factor * odds))
         };
-        let overspent = |level| {
-            shares(level)
-                .zip(&self.conditions.trips)
-                .map(|(share, trips)| (share - self.share) * trips)
-                .sum()
-        };
-        let low = logits.iter().copied().fold(f64::MAX, f64::min) - SATURATED;
-        let high = logits.iter().copied().fold(f64::MIN, f64::max) + SATURATED;
+        let overspent =
+            |level| fills(level).zip(trips).map(|(fill, trips)| fill * trips).sum::<f64>() - wanted;
         // There is no level if the budget is nothing, or all that the ceiling allows.
-        root(overspent, low, high)
-            .map_or_else(|| vec![self.share; logits.len()], |level| shares(level).collect())
+        root(overspent, -SATURATED, SATURATED).map_or_else(
+            || vec![self.share; logits.len()],
+            |level| fills(level).map(|fill| self.ceiling * fill).collect(),
+        )
     }
+}
+
+/// The value at which the weights, added from the greatest value down, reach `wanted`.
+fn weighted_quantile(mut entries: &mut [(f64, f64)], mut wanted: f64) -> f64 {
+    while entries.len() > 1 {
+        let middle = entries.len() / 2;
+        entries.select_nth_unstable_by(middle, |a, b| b.0.total_cmp(&a.0));
+        let (upper, lower) = entries.split_at_mut(middle);
+        let weight: f64 = upper.iter().map(|entry| entry.1).sum();
+        (entries, wanted) =
+            if weight >= wanted { (upper, wanted) } else { (lower, wanted - weight) };
+    }
+    entries[0].0
 }

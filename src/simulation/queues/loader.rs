@@ -270,8 +270,13 @@ impl QueueLoader {
             Class { routes, surcharge: class.surcharge(costs, None) }
         };
         let classes = classes.iter().enumerate().map(class).collect();
-        let solution =
-            Solution { classes, link_flows: traffic.link_flows, relative_gap, rounds: loadings };
+        let solution = Solution {
+            classes,
+            link_flows: traffic.link_flows,
+            relative_gap,
+            rounds: loadings,
+            has_most_likely_routes: false,
+        };
         let mean = |[selfish, controlled]: [[f64; 2]; 2]| {
             let cars = selfish[0] + controlled[0];
             (cars > 0.0).then(|| (selfish[1] + controlled[1]) / cars)

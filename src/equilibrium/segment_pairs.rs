@@ -1,0 +1,188 @@
+//! Groups the ways in which flow can move between routes into paired alternative segments, after
+//! TAPAS (Bar-Gera, 2010).
+//!
+//! Within an origin-destination pair, flow moves between two routes at a time. Many such moves
+//! differ in just the same links, such as the two ways round one block. They are the members of one
+//! *segment pair*, whose flow can shift as far as its members' flows allow, each in proportion.
+
+use std::num::Wrapping;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::descent::{Comparer, Variable};
+use crate::routing::{RouteBlock, Routes};
+
+/// With more routes than this, the busiest has too little flow to trade with all the others.
+const MANY_ROUTES: usize = 8;
+
+/// Two routes of one pair. A positive shift moves flow from the first to the second.
+#[derive(Clone, Copy)]
+struct Alternatives {
+    routes: [u32; 2],
+    /// How much flow each route may give up.
+    spare: [f64; 2],
+}
+
+/// Segment pairs in order of first sight, each under its first member's routes and with all its members'
+/// spare flow.
+#[derive(Default)]
+struct SegmentPairSums {
+    numbers: FxHashMap<u64, u32>,
+    listed: Vec<(u64, Alternatives)>,
+}
+
+impl SegmentPairSums {
+    /// Adds a member, and returns its segment pair's number.
+    #[inline]
+    fn add(&mut self, fingerprint: u64, member: Alternatives) -> u32 {
+        let number = *self.numbers.entry(fingerprint).or_insert_with(|| {
+            self.listed.push((fingerprint, Alternatives { spare: [0.0; 2], ..member }));
+            self.listed.len() as u32 - 1
+        });
+        let total = &mut self.listed[number as usize].1.spare;
+        *total = [total[0] + member.spare[0], total[1] + member.spare[1]];
+        number
+    }
+}
+
+#[derive(Default)]
+struct BlockSegmentPairs {
+    members: Vec<(u32, Alternatives)>,
+    sums: SegmentPairSums,
+    least_cost: f64,
+    excess_cost: f64,
+}
+
+pub struct SegmentPairs {
+    blocks: Vec<BlockSegmentPairs>,
+    /// Per block, the number that each of its segment pairs has in the whole network.
+    numbers: Vec<Vec<u32>>,
+    whole: SegmentPairSums,
+    /// Per segment pair, the block of its first member.
+    first_blocks: Vec<usize>,
+}
+
+impl SegmentPairs {
+    pub fn new(routes: &Routes, prices: &[f64], link_fingerprints: &[Wrapping<u64>]) -> Self {
+        let of_block = |block| group(block, prices, link_fingerprints);
+        let blocks: Vec<_> = routes.blocks.par_iter().map(of_block).collect();
+        let (mut whole, mut first_blocks, mut numbers) =
+            (SegmentPairSums::default(), Vec::new(), Vec::new());
+        for (index, block) in blocks.iter().enumerate() {
+            let listed = block.sums.listed.iter();
+            numbers.push(listed.map(|&(fingerprint, sum)| whole.add(fingerprint, sum)).collect());
+            first_blocks.resize(whole.listed.len(), index);
+        }
+        Self { blocks, numbers, whole, first_blocks }
+    }
+
+    pub fn len(&self) -> usize {
+        self.first_blocks.len()
+    }
+
+    /// The cost of all trips if each took its pair's cheapest known route.
+    pub fn least_cost(&self) -> f64 {
+        self.blocks.iter().map(|block| block.least_cost).sum()
+    }
+
+    /// What the trips cost above that.
+    pub fn excess_cost(&self) -> f64 {
+        self.blocks.iter().map(|block| block.excess_cost).sum()
+    }
+
+    /// Each segment pair as the links that lose and gain flow.
+    pub fn variables(&self, routes: &Routes) -> Vec<Variable> {
+        (self.whole.listed.par_iter().zip(&self.first_blocks).with_min_len(256))
+            .map_init(
+                || Comparer::new(routes.link_count()),
+                |comparer, ((_, sum), &block)| {
+                    let ends = sum.routes.map(|route| route as usize);
+                    comparer.variable(&routes.blocks[block], ends, sum.spare)
+                },
+            )
+            .collect()
+    }
+
+    /// Moves route flows by each segment pair's shift.
+    pub fn apply(self, shifts: &[f64], routes: &mut Routes) {
+        let giving_side = |shift: f64| usize::from(shift < 0.0);
+        let fractions: Vec<_> = (shifts.iter().zip(&self.whole.listed))
+            .map(|(&shift, (_, sum))| match shift {
+                0.0 => 0.0,
+                _ => (shift / sum.spare[giving_side(shift)]).clamp(-1.0, 1.0),
+            })
+            .collect();
+        let blocks = routes.blocks.par_iter_mut().zip(&self.blocks).zip(&self.numbers);
+        blocks.for_each(|((block, grouped), numbers)| {
+            // Flows are rebuilt from their parts, so that an emptied route holds exactly zero.
+            for (_, member) in &grouped.members {
+                member.routes.iter().for_each(|&route| block.routes[route as usize].flow = 0.0);
+            }
+            for &(number, Alternatives { routes, spare }) in &grouped.members {
+                let fraction = fractions[numbers[number as usize] as usize];
+                let moved = fraction * spare[giving_side(fraction)];
+                block.routes[routes[0] as usize].flow += spare[0] - moved;
+                block.routes[routes[1] as usize].flow += spare[1] + moved;
+            }
+        });
+    }
+}
+
+fn group(
+    block: &RouteBlock,
+    prices: &[f64],
+    link_fingerprints: &[Wrapping<u64>],
+) -> BlockSegmentPairs {
+    let (costs, fingerprints) = (block.sums(prices), block.sums(link_fingerprints));
+    let mut grouped = BlockSegmentPairs::default();
+    for (local, routes) in block.by_pair().enumerate() {
+        if let [only] = routes {
+            grouped.least_cost += only.flow * costs.along(only);
+            continue;
+        }
+        let (cheapest, least) = costs.least(routes);
+        let mut busiest = 0;
+        for (index, route) in routes.iter().enumerate() {
+            grouped.least_cost += route.flow * least;
+            grouped.excess_cost += route.flow * (costs.along(route) - least);
+            if route.flow > routes[busiest].flow {
+                busiest = index;
+            }
+        }
+
+        let first = block.span(local).start;
+        let mut add = |mut ends: [usize; 2], mut spare: [f64; 2]| {
+            let [from, to] = ends.map(|end| fingerprints.along(&routes[end]));
+            let mut difference = to - from;
+            // Members that face the same two segments must agree on which is the first.
+            if -difference < difference {
+                difference = -difference;
+                ends.reverse();
+                spare.reverse();
+            }
+            let member = Alternatives { routes: ends.map(|end| (first + end) as u32), spare };
+            grouped.members.push((grouped.sums.add(difference.0, member), member));
+        };
+        let in_play = (0..routes.len()).filter(|&r| routes[r].flow > 0.0 || r == cheapest);
+        if routes.len() <= MANY_ROUTES {
+            let others = in_play.filter(|&index| index != busiest);
+            let portion = routes[busiest].flow / others.clone().count() as f64;
+            others.for_each(|index| add([busiest, index], [portion, routes[index].flow]));
+            continue;
+        }
+        // A chain from the cheapest to the dearest, the next cheapest, the next dearest, and so on.
+        let mut by_cost: Vec<_> =
+            in_play.map(|index| (costs.along(&routes[index]), index)).collect();
+        by_cost.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let last = by_cost.len() - 1;
+        let at = |place: usize| {
+            by_cost[if place.is_multiple_of(2) { place / 2 } else { last - place / 2 }].1
+        };
+        let spare =
+            |place| routes[at(place)].flow * if place == 0 || place == last { 1.0 } else { 0.5 };
+        (0..last)
+            .for_each(|place| add([at(place), at(place + 1)], [spare(place), spare(place + 1)]));
+    }
+    grouped
+}
