@@ -22,6 +22,8 @@ use crate::vehicles::{TravelTimeProfiles, TripQuery, Valuation};
 /// On vehicles, a route is worth learning of only if it saves this part of the best known one's
 /// cost. Smaller gains come and go with the order of single vehicles.
 const NOTICEABLE: f64 = 0.005;
+/// Routes are searched for departures this far apart, and each pair tries the two around its own.
+const SEARCH_SPACING_S: f64 = 120.0;
 
 #[derive(Debug, Clone, Default)]
 pub struct DayCosts {
@@ -221,7 +223,7 @@ impl DayCosts {
                 TripQuery { origin: pair.origin, destination: pair.destination, depart_s, bound }
             })
             .collect();
-        let mut found = self.valuation()?.search(&queries);
+        let mut found = self.valuation()?.search_every(SEARCH_SPACING_S, &queries);
         for ((cost, route), query) in found.iter_mut().zip(&queries) {
             route.take_if(|_| *cost >= (1.0 - NOTICEABLE) * query.bound);
         }
