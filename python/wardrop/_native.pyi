@@ -10,6 +10,7 @@ _Vector: TypeAlias = NDArray[np.float64]
 _Rules: TypeAlias = Sequence[tuple[int, Callable[..., Any]]]
 
 __all__ = [
+    "DYNAMIC_TARGET",
     "VERSION",
     "Error",
     "Given",
