@@ -37,10 +37,10 @@ pub struct PopulationBlock {
 impl PopulationBlock {
     #[inline(always)]
     fn selfish(&self, bundle: usize, active: f64) -> Lanes {
-        let all = self.all.seated[bundle];
+        let all = self.all.choosing[bundle];
         self.recruited
             .as_ref()
-            .map_or(all, |part| (all - part.seated[bundle] * active).max(Lanes::ZERO))
+            .map_or(all, |part| (all - part.choosing[bundle] * active).max(Lanes::ZERO))
     }
 }
 
@@ -65,9 +65,9 @@ impl LearnerBlock {
         let group = |(population, block): (&Population, &&RouteBlock)| {
             let rule = &*population.learner.forward;
             let mut state = LearnerState::zeroed(&choices, rule);
-            for (local, seat) in choices.seated() {
+            for (local, slot) in choices.slots() {
                 let routes = block.of(local).iter().enumerate();
-                routes.for_each(|(index, route)| state.set(rule, seat, index, route.flow));
+                routes.for_each(|(index, route)| state.set(rule, slot, index, route.flow));
             }
             PopulationBlock { state, all: Volumes::default(), recruited: None }
         };
@@ -97,19 +97,19 @@ impl LearnerBlock {
             let rule = &*population.learner.forward;
             let mut state = LearnerState::zeroed(&choices, rule);
             let mut lost = lost.iter().peekable();
-            for (local, seat) in choices.seated() {
+            for (local, slot) in choices.slots() {
                 let gone = lost
                     .next_if(|change| change.local as usize == local)
                     .map(|change| change.route as usize);
-                let old_seat = self.choices.seat(local);
+                let old_slot = self.choices.slot(local);
                 let mut kept =
                     (0..self.choices.route_count(local)).filter(|&old| Some(old) != gone);
-                for route in 0..seat.route_count() {
-                    match (kept.next(), old_seat) {
-                        (Some(old), Some(old_seat)) => {
-                            state.copy((seat, route), &group.state, (old_seat, old))
+                for route in 0..slot.route_count() {
+                    match (kept.next(), old_slot) {
+                        (Some(old), Some(old_slot)) => {
+                            state.copy((slot, route), &group.state, (old_slot, old))
                         }
-                        (only, _) => state.set(rule, seat, route, f64::from(only.is_some())),
+                        (only, _) => state.set(rule, slot, route, f64::from(only.is_some())),
                     }
                 }
             }
@@ -182,9 +182,9 @@ impl LearnerBlock {
     pub fn apply(&mut self, populations: &[Population], changes: &[Change]) {
         for (group, population) in self.groups.iter_mut().zip(populations) {
             for &change in changes {
-                let Some(seat) = self.choices.seat(change.local as usize) else { continue };
+                let Some(slot) = self.choices.slot(change.local as usize) else { continue };
                 let undo = self.first_days.is_some().then_some(&mut self.undo);
-                group.state.change(&*population.learner.forward, seat, change, undo);
+                group.state.change(&*population.learner.forward, slot, change, undo);
             }
         }
     }
@@ -210,8 +210,8 @@ impl LearnerBlock {
             let (state, gradient) =
                 (&mut self.groups[population].state, &mut gradients[population]);
             for &change in changes.iter().rev() {
-                let Some(seat) = self.choices.seat(change.local as usize) else { continue };
-                state.change_back(rule, (seat, change), &mut self.undo, gradient);
+                let Some(slot) = self.choices.slot(change.local as usize) else { continue };
+                state.change_back(rule, (slot, change), &mut self.undo, gradient);
             }
             let after = &mut before[population];
             std::mem::swap(state, after);
@@ -290,13 +290,13 @@ fn recruitment_gradient(
     by_flow: &[Lanes],
     steered: &[Lanes],
 ) -> Vec<Lanes> {
-    let mut gradient = Vec::with_capacity(groups[0].all.seated.len());
+    let mut gradient = Vec::with_capacity(groups[0].all.choosing.len());
     for (bundle, rows) in choices.bundles().enumerate() {
         let by_flow = &by_flow[rows.clone()];
         let by_steered = Lanes::dot(&steered[rows.clone()], by_flow);
         let mut total = Lanes::ZERO;
         for group in groups {
-            total += group.all.seated[bundle]
+            total += group.all.choosing[bundle]
                 * (by_steered - Lanes::dot(group.state.shares(&rows), by_flow));
         }
         gradient.push(total);

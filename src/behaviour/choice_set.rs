@@ -65,13 +65,13 @@ impl ChoiceSetUpdate<'_> {
     }
 
     fn least_used(&self, learners: &LearnerBlock, local: usize) -> Option<Change> {
-        let seat = learners
+        let slot = learners
             .choices
-            .seat(local)
-            .filter(|seat| self.may_forget && seat.route_count() >= MOST_ROUTES)?;
+            .slot(local)
+            .filter(|slot| self.may_forget && slot.route_count() >= MOST_ROUTES)?;
         let route = LearnerState::least_used(
             learners.groups.iter().map(|group| &group.state),
-            seat,
+            slot,
             self.entry_share,
         )?;
         Some(Change { share: 0.0, ..self.entry(local, route) })
@@ -86,14 +86,14 @@ impl ChoiceSetUpdate<'_> {
     ) -> Vec<Change> {
         let [before, after] = costs.map(|costs| block.sums(costs));
         let mut changes = Vec::new();
-        for (local, seat) in learners.choices.seated() {
+        for (local, slot) in learners.choices.slots() {
             let routes = block.of(local);
             let was_closed = |route: usize| is_closed(before.along(&routes[route]));
             let will_be_closed = |route: usize| is_closed(after.along(&routes[route]));
             let is_stuck = learners.groups.iter().any(|group| {
                 group
                     .state
-                    .of(seat)
+                    .of(slot)
                     .enumerate()
                     .all(|(route, share)| share == 0.0 || will_be_closed(route))
             });

@@ -61,7 +61,7 @@ impl Learners {
         let (block, local) = self.routes.locate(pair);
         let block = &self.blocks[block];
         let state = &block.groups[population].state;
-        let slot = block.choices.seat(local);
+        let slot = block.choices.slot(local);
         slot.into_iter().flat_map(|slot| state.of(slot)).chain(slot.is_none().then_some(1.0))
     }
 

@@ -77,11 +77,11 @@ impl LossTable {
         );
         // Per open route: where its chance ends, and how many draws it has.
         let mut tickets: Vec<(f64, f64)> = Vec::new();
-        for (_, seat) in choices.seated() {
-            let open = seat.values(&self.values).filter(|&loss| !is_closed(loss)).count();
+        for (_, slot) in choices.slots() {
+            let open = slot.values(&self.values).filter(|&loss| !is_closed(loss)).count();
             let chance =
                 |share: f64| (1.0 - bandit.exploration) * share + bandit.exploration / open as f64;
-            let routes = state.of(seat).zip(seat.values(&self.values));
+            let routes = state.of(slot).zip(slot.values(&self.values));
             tickets.clear();
             tickets.extend(routes.filter(|route| !is_closed(route.1)).scan(
                 0.0,
@@ -95,8 +95,8 @@ impl LossTable {
                 let drawn = tickets.partition_point(|ticket| ticket.0 <= draw);
                 tickets[drawn.min(open - 1)].1 += 1.0 / bandit.samples as f64;
             }
-            let mean = self.means[seat.bundle()].0[seat.lane()];
-            let routes = state.of(seat).zip(seat.values_mut(&mut self.values));
+            let mean = self.means[slot.bundle()].0[slot.lane()];
+            let routes = state.of(slot).zip(slot.values_mut(&mut self.values));
             for ((share, loss), ticket) in routes.filter(|route| !is_closed(*route.1)).zip(&tickets)
             {
                 *loss = mean + (*loss - mean) * ticket.1 / chance(share);

@@ -19,7 +19,7 @@ pub struct Change {
 /// A rule's numbers for every route, or a gradient in them.
 #[derive(Debug, Default)]
 pub struct LearnerState {
-    /// Per bundle: its shares, then each slot of its memory.
+    /// Per bundle: its shares, then each column of its memory.
     pub table: Vec<Lanes>,
     columns: usize,
 }
@@ -44,7 +44,7 @@ impl LearnerState {
         }
     }
 
-    /// Where a bundle's shares (column 0) or a slot of its memory lie in the table.
+    /// Where a bundle's shares (column 0) or a column of its memory lie in the table.
     #[inline(always)]
     pub fn column(&self, rows: &Range<usize>, column: usize) -> Range<usize> {
         let start = rows.start * self.columns + column * rows.len();
@@ -63,60 +63,60 @@ impl LearnerState {
     }
 
     /// One pair's shares.
-    pub fn of(&self, seat: PairSlot) -> impl Iterator<Item = f64> + Clone {
-        self.shares(&seat.rows()).iter().map(move |row| row.0[seat.lane()])
+    pub fn of(&self, slot: PairSlot) -> impl Iterator<Item = f64> + Clone {
+        self.shares(&slot.rows()).iter().map(move |row| row.0[slot.lane()])
     }
 
     /// The route that is least used by whoever uses it most, if that is less than `bar`.
     pub fn least_used<'a>(
         all: impl Iterator<Item = &'a Self> + Clone,
-        seat: PairSlot,
+        slot: PairSlot,
         bar: f64,
     ) -> Option<usize> {
-        let use_of = |route| all.clone().map(|state| state.get(seat, 0, route)).fold(0.0, f64::max);
-        (0..seat.route_count())
+        let use_of = |route| all.clone().map(|state| state.get(slot, 0, route)).fold(0.0, f64::max);
+        (0..slot.route_count())
             .min_by(|&a, &b| use_of(a).total_cmp(&use_of(b)))
             .filter(|&route| use_of(route) < bar)
     }
 
-    fn get(&self, seat: PairSlot, column: usize, route: usize) -> f64 {
-        self.table[self.column(&seat.rows(), column).start + route].0[seat.lane()]
+    fn get(&self, slot: PairSlot, column: usize, route: usize) -> f64 {
+        self.table[self.column(&slot.rows(), column).start + route].0[slot.lane()]
     }
 
-    fn cell(&mut self, seat: PairSlot, column: usize, route: usize) -> &mut f64 {
-        let row = self.column(&seat.rows(), column).start + route;
-        &mut self.table[row].0[seat.lane()]
+    fn cell(&mut self, slot: PairSlot, column: usize, route: usize) -> &mut f64 {
+        let row = self.column(&slot.rows(), column).start + route;
+        &mut self.table[row].0[slot.lane()]
     }
 
     /// All of one pair's numbers.
-    fn cells(&mut self, seat: PairSlot) -> impl Iterator<Item = &mut f64> {
-        let rows = seat.rows().start * self.columns..seat.rows().end * self.columns;
-        self.table[rows].iter_mut().map(move |row| &mut row.0[seat.lane()])
+    fn cells(&mut self, slot: PairSlot) -> impl Iterator<Item = &mut f64> {
+        let rows = slot.rows().start * self.columns..slot.rows().end * self.columns;
+        self.table[rows].iter_mut().map(move |row| &mut row.0[slot.lane()])
     }
 
     /// Starts a route afresh at a share.
-    pub(crate) fn set(&mut self, rule: &dyn Forward, seat: PairSlot, route: usize, share: f64) {
-        *self.cell(seat, 0, route) = share;
-        for slot in 0..self.columns - 1 {
-            *self.cell(seat, 1 + slot, route) = rule.remember(slot, share);
+    pub(crate) fn set(&mut self, rule: &dyn Forward, slot: PairSlot, route: usize, share: f64) {
+        *self.cell(slot, 0, route) = share;
+        for memory in 0..self.columns - 1 {
+            *self.cell(slot, 1 + memory, route) = rule.remember(memory, share);
         }
     }
 
     /// Copies a route's numbers from another layout.
     pub fn copy(
         &mut self,
-        (seat, route): (PairSlot, usize),
+        (slot, route): (PairSlot, usize),
         from: &Self,
-        (old_seat, old_route): (PairSlot, usize),
+        (old_slot, old_route): (PairSlot, usize),
     ) {
         for column in 0..self.columns {
-            *self.cell(seat, column, route) = from.get(old_seat, column, old_route);
+            *self.cell(slot, column, route) = from.get(old_slot, column, old_route);
         }
     }
 
     /// What a change multiplies the other shares by, unless they are all zero.
-    fn rescaling(&self, seat: PairSlot, change: Change) -> Option<f64> {
-        let others = self.of(seat).enumerate().filter(|&(route, _)| route != change.route as usize);
+    fn rescaling(&self, slot: PairSlot, change: Change) -> Option<f64> {
+        let others = self.of(slot).enumerate().filter(|&(route, _)| route != change.route as usize);
         let total: f64 = others.map(|(_, share)| share).sum();
         (total > 0.0).then(|| (1.0 - change.share) / total)
     }
@@ -125,19 +125,19 @@ impl LearnerState {
     pub(crate) fn change(
         &mut self,
         rule: &dyn Forward,
-        seat: PairSlot,
+        slot: PairSlot,
         change: Change,
         undo: Option<&mut Vec<f64>>,
     ) {
         if let Some(undo) = undo {
-            undo.extend(self.cells(seat).map(|cell| *cell));
+            undo.extend(self.cells(slot).map(|cell| *cell));
         }
-        let Some(factor) = self.rescaling(seat, change) else { return };
-        for route in 0..seat.route_count() {
-            let scaled = factor * self.get(seat, 0, route);
+        let Some(factor) = self.rescaling(slot, change) else { return };
+        for route in 0..slot.route_count() {
+            let scaled = factor * self.get(slot, 0, route);
             self.set(
                 rule,
-                seat,
+                slot,
                 route,
                 if route == change.route as usize { change.share } else { scaled },
             );
@@ -148,28 +148,28 @@ impl LearnerState {
     pub(crate) fn change_back(
         &mut self,
         rule: &dyn Backward,
-        (seat, change): (PairSlot, Change),
+        (slot, change): (PairSlot, Change),
         undo: &mut Vec<f64>,
         gradient: &mut Self,
     ) {
-        let earlier = undo.drain(undo.len() - self.columns * seat.route_count()..);
-        self.cells(seat).zip(earlier).for_each(|(cell, value)| *cell = value);
-        let Some(factor) = self.rescaling(seat, change) else { return };
+        let earlier = undo.drain(undo.len() - self.columns * slot.route_count()..);
+        self.cells(slot).zip(earlier).for_each(|(cell, value)| *cell = value);
+        let Some(factor) = self.rescaling(slot, change) else { return };
         let mut mean = 0.0;
-        for route in 0..seat.route_count() {
-            let share = factor * self.get(seat, 0, route);
-            let mut by_share = gradient.get(seat, 0, route);
-            for slot in 0..self.columns - 1 {
-                by_share += rule.remember_slope(slot, share)
-                    * std::mem::take(gradient.cell(seat, 1 + slot, route));
+        for route in 0..slot.route_count() {
+            let share = factor * self.get(slot, 0, route);
+            let mut by_share = gradient.get(slot, 0, route);
+            for memory in 0..self.columns - 1 {
+                by_share += rule.remember_slope(memory, share)
+                    * std::mem::take(gradient.cell(slot, 1 + memory, route));
             }
-            *gradient.cell(seat, 0, route) = by_share;
+            *gradient.cell(slot, 0, route) = by_share;
             if route != change.route as usize {
                 mean += by_share * share / (1.0 - change.share);
             }
         }
-        for route in 0..seat.route_count() {
-            let by_share = gradient.cell(seat, 0, route);
+        for route in 0..slot.route_count() {
+            let by_share = gradient.cell(slot, 0, route);
             *by_share =
                 if route == change.route as usize { 0.0 } else { factor * (*by_share - mean) };
         }

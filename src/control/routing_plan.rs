@@ -160,7 +160,7 @@ impl RoutingPlan {
     }
 
     /// Gives each route without weight the one that makes its share small under the mean guide.
-    pub(crate) fn welcome_newcomers(&mut self) {
+    pub(crate) fn weight_new_routes(&mut self) {
         let mut mean = vec![0.0; self.routes.link_count()];
         self.guides
             .iter()
@@ -230,7 +230,7 @@ impl PlanEvaluator {
     /// Takes over the routes' weights, after they have changed.
     pub fn set_weights(&mut self, advice: &RoutingPlan) {
         self.blocks.par_iter_mut().zip(&advice.routes.blocks).for_each(|(evaluator, block)| {
-            for (local, slot) in evaluator.choices.seated() {
+            for (local, slot) in evaluator.choices.slots() {
                 // Finite, so that an open route without weight still beats a closed one.
                 let logs = block.of(local).iter().map(|route| route.flow.ln().max(-1e60));
                 let cells = slot.values_mut(&mut evaluator.log_weights);
@@ -244,7 +244,7 @@ impl PlanEvaluator {
         advice.routes.map_pairs(per_link, |pair, routes, sums| {
             let (block, local) = advice.routes.locate(pair);
             let block = &self.blocks[block];
-            block.choices.seat(local).map_or(sums.along(&routes[0]), |slot| {
+            block.choices.slot(local).map_or(sums.along(&routes[0]), |slot| {
                 slot.values(&block.shares).zip(routes).map(|(share, r)| share * sums.along(r)).sum()
             })
         })
@@ -291,8 +291,8 @@ impl PlanEvaluator {
             block.set_flows(|pair, routes| {
                 routes.iter_mut().for_each(|route| route.flow = 0.0);
                 routes[0].flow = volume(pair);
-                if let Some(seat) = evaluator.choices.seat(pair - first_pair) {
-                    routes.iter_mut().zip(seat.values(&evaluator.shares)).for_each(
+                if let Some(slot) = evaluator.choices.slot(pair - first_pair) {
+                    routes.iter_mut().zip(slot.values(&evaluator.shares)).for_each(
                         |(route, share)| {
                             route.flow = if share < DUST { 0.0 } else { volume(pair) * share }
                         },
@@ -316,7 +316,7 @@ fn split(block: &mut BlockEvaluator) {
 
 #[multiversion(targets("x86_64+avx512f+avx512vl+avx512dq", "x86_64+avx2"))]
 fn route_flows(block: &mut BlockEvaluator) {
-    for (rows, &volume) in block.choices.bundles().zip(&block.volumes.seated) {
+    for (rows, &volume) in block.choices.bundles().zip(&block.volumes.choosing) {
         for (flow, &share) in block.by_route[rows.clone()].iter_mut().zip(&block.shares[rows]) {
             *flow = share * volume;
         }

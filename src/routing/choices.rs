@@ -50,7 +50,7 @@ impl PairSlot {
 #[derive(Debug, Clone, Default)]
 pub struct Volumes {
     /// That of the pairs with a choice, by bundle.
-    pub seated: Vec<Lanes>,
+    pub choosing: Vec<Lanes>,
     /// The link flows that the other pairs make.
     pub captive: Vec<f64>,
 }
@@ -64,7 +64,7 @@ pub struct ChoiceLayout {
     /// Per bundle, where its rows begin.
     first_row: Vec<u32>,
     /// Per pair of the block.
-    seats: Vec<Option<PairSlot>>,
+    slots: Vec<Option<PairSlot>>,
 }
 
 impl ChoiceLayout {
@@ -78,26 +78,26 @@ impl ChoiceLayout {
         }
         let mut halves = Vec::new();
         let mut first_rows = vec![0];
-        let mut seats = vec![None; block.pairs().len()];
+        let mut slots = vec![None; block.pairs().len()];
         for (count, pairs) in by_count.iter().enumerate() {
             for bundled in pairs.chunks(WIDTH) {
                 let (bundle, first_row) = (first_rows.len() as u32 - 1, halves.len() as u32);
                 halves.resize(halves.len() + count, [[block.segments.empty(); WIDTH]; 2]);
                 first_rows.push(halves.len() as u32);
                 for (lane, &local) in bundled.iter().enumerate() {
-                    let seat =
+                    let slot =
                         PairSlot { bundle, first_row, route_count: count as u32, lane: lane as u8 };
-                    for (row, route) in halves[seat.rows()].iter_mut().zip(block.of(local)) {
+                    for (row, route) in halves[slot.rows()].iter_mut().zip(block.of(local)) {
                         [row[0][lane], row[1][lane]] = route.halves;
                     }
-                    seats[local] = Some(seat);
+                    slots[local] = Some(slot);
                 }
             }
         }
         let used = halves.as_flattened_mut().as_flattened_mut();
         let (segments, new_ids) = block.segments.needed_by(used.iter().copied());
         used.iter_mut().for_each(|half| *half = new_ids[half.index()]);
-        Self { first_pair: block.pairs().start, segments, halves, first_row: first_rows, seats }
+        Self { first_pair: block.pairs().start, segments, halves, first_row: first_rows, slots }
     }
 
     /// A table with one value per route, all zero.
@@ -117,25 +117,25 @@ impl ChoiceLayout {
     }
 
     /// Where a pair of the block sits, unless it has only one route.
-    pub fn seat(&self, local: usize) -> Option<PairSlot> {
-        self.seats[local]
+    pub fn slot(&self, local: usize) -> Option<PairSlot> {
+        self.slots[local]
     }
 
-    /// The pairs that have a seat.
-    pub fn seated(&self) -> impl Iterator<Item = (usize, PairSlot)> {
-        self.seats.iter().enumerate().filter_map(|(local, seat)| Some((local, (*seat)?)))
+    /// The pairs that have a slot.
+    pub fn slots(&self) -> impl Iterator<Item = (usize, PairSlot)> {
+        self.slots.iter().enumerate().filter_map(|(local, slot)| Some((local, (*slot)?)))
     }
 
     /// How many routes a pair of the block has here.
     pub fn route_count(&self, local: usize) -> usize {
-        self.seats[local].map_or(1, PairSlot::route_count)
+        self.slots[local].map_or(1, PairSlot::route_count)
     }
 
     /// Arranges one value per pair of the block by bundle. Spare lanes hold zero.
     pub fn by_bundle(&self, of_pair: impl Fn(usize) -> f64) -> Vec<Lanes> {
         let mut values = vec![Lanes::ZERO; self.first_row.len() - 1];
-        for (local, seat) in self.seated() {
-            values[seat.bundle()].0[seat.lane()] = of_pair(self.first_pair + local);
+        for (local, slot) in self.slots() {
+            values[slot.bundle()].0[slot.lane()] = of_pair(self.first_pair + local);
         }
         values
     }
@@ -143,7 +143,7 @@ impl ChoiceLayout {
     pub fn volumes(&self, block: &RouteBlock, of_pair: impl Fn(usize) -> f64) -> Volumes {
         let captive = block.by_pair().zip(block.pairs()).filter(|(routes, _)| routes.len() == 1);
         let captive = captive.map(|(routes, pair)| Route { flow: of_pair(pair), ..routes[0] });
-        Volumes { captive: block.load(captive), seated: self.by_bundle(of_pair) }
+        Volumes { captive: block.load(captive), choosing: self.by_bundle(of_pair) }
     }
 
     /// Fills `table` with the total of a link value along each route.

@@ -243,7 +243,7 @@ impl RouteCosts for DayCosts {
             return choices.sum_along(&self.per_link, scratch, table);
         };
         table.fill(Lanes::ZERO);
-        for (local, slot) in choices.seated() {
+        for (local, slot) in choices.slots() {
             let costs = timed.known[block].of(local);
             slot.values_mut(table).zip(costs).for_each(|(entry, &cost)| *entry = cost);
         }

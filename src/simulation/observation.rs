@@ -39,7 +39,7 @@ impl Simulation {
             for &pair in pairs.iter().filter(|&&pair| feedback.population.share_of(pair) > 0.0) {
                 let (index, local) = learners.routes.locate(pair);
                 let block = &mut learners.blocks[index];
-                let Some(slot) = block.choices.seat(local) else { continue };
+                let Some(slot) = block.choices.slot(local) else { continue };
                 if observed_block.replace(index) != Some(index) {
                     block.observe(population, feedback, *draws, index);
                 }

@@ -61,18 +61,18 @@ impl Replay {
                 let known = learners.choices.clone();
                 learners.rearrange(populations, block, &[]);
                 let mut first_days = learners.choices.table();
-                for (local, seat) in learners.choices.seated() {
-                    seat.values_mut(&mut first_days)
+                for (local, slot) in learners.choices.slots() {
+                    slot.values_mut(&mut first_days)
                         .skip(known.route_count(local))
                         .for_each(|day| *day = f64::MAX);
                 }
                 for (first_day, changes) in (start.day + 1..).zip(&log) {
                     for change in &changes[index] {
-                        let Some(seat) = learners.choices.seat(change.local as usize) else {
+                        let Some(slot) = learners.choices.slot(change.local as usize) else {
                             continue;
                         };
-                        let day = &mut first_days[seat.rows().start + change.route as usize].0
-                            [seat.lane()];
+                        let day = &mut first_days[slot.rows().start + change.route as usize].0
+                            [slot.lane()];
                         *day = day.min(first_day as f64);
                     }
                 }

@@ -91,7 +91,7 @@ impl Forward for ArrayRule {
     }
 
     fn step_all(&self, choices: &ChoiceLayout, table: &mut [Lanes], losses: &[Lanes], rate: f64) {
-        let mut pairs: Vec<_> = choices.seated().map(|(_, slot)| slot).collect();
+        let mut pairs: Vec<_> = choices.slots().map(|(_, slot)| slot).collect();
         pairs.sort_by_key(|slot| slot.route_count());
         let mut alike = pairs.chunk_by(|a, b| a.route_count() == b.route_count());
         // A rule has no way to fail, so an exception unwinds to the call that came from Python.

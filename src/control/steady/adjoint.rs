@@ -23,6 +23,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::detours::DetourPenalty;
+use super::sensitivity::Sensitivity;
 use crate::control::controller::{BUILT_IN, Controller};
 use crate::control::open_loop::FollowPlan;
 use crate::control::plan::Plan;
@@ -32,21 +33,6 @@ use crate::math::lanes::Lanes;
 use crate::math::vector::add_scaled;
 use crate::model::cost::{Objective, is_closed};
 use crate::simulation::{Replay, Simulation, Snapshot, Traffic, World};
-
-/// A total cost, and how it changes with each part of the plan.
-#[derive(Debug, Clone, Default)]
-pub struct Sensitivity {
-    /// The cost of all trips, summed over the days, with any penalty on detours.
-    pub cost: f64,
-    /// Per day and link, by the controlled flow.
-    pub by_flow: Vec<Vec<f64>>,
-    /// Per pair, by its recruited share; empty unless asked for.
-    pub by_share: Vec<f64>,
-    /// Per day, by the activity; empty unless asked for.
-    pub by_activity: Vec<f64>,
-    /// Per route, the mean penalty of its trips for passing the limit on detours, if there is one.
-    pub by_route: Vec<f64>,
-}
 
 /// Some days of a run, with the routes that a forecast found in them.
 #[derive(Debug)]
@@ -111,7 +97,7 @@ impl Model {
         plan.routing_mut().routes = routes;
         // A plan for a sample must keep to the routes that the whole demand's has.
         if !world.is_sample() {
-            plan.routing_mut().welcome_newcomers();
+            plan.routing_mut().weight_new_routes();
         }
         let mut first = Snapshot::default();
         replay.save(&mut first);
@@ -282,8 +268,8 @@ impl RecruitmentGradient {
         let mut by_share = vec![0.0; plan.shares.len()];
         let blocks = self.blocks.iter().zip(&evaluator.blocks).zip(&plan.routing().routes.blocks);
         for (((_, totals), evaluator), block) in blocks {
-            for (local, seat) in evaluator.choices.seated() {
-                by_share[block.pairs().start + local] = totals[seat.bundle()].0[seat.lane()];
+            for (local, slot) in evaluator.choices.slots() {
+                by_share[block.pairs().start + local] = totals[slot.bundle()].0[slot.lane()];
             }
         }
         by_share

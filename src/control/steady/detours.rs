@@ -4,7 +4,7 @@
 //! above the limit, and `scale` is its pair's usual cost. What little is left over the limit is
 //! moved on the day.
 
-use super::adjoint::Sensitivity;
+use super::sensitivity::Sensitivity;
 use crate::control::plan::Plan;
 use crate::control::routing_plan::{BlockEvaluator, PlanEvaluator};
 use crate::control::settings::Control;
@@ -59,7 +59,7 @@ impl DetourPenalty {
                     let over = (costs[row] - least * limit).max(Lanes::ZERO).min(scale * 1e3);
                     let (part, flow) =
                         (over / (over + soft), block.shares[row] * (active * WEIGHT));
-                    let flow = flow * block.volumes.seated[bundle];
+                    let flow = flow * block.volumes.choosing[bundle];
                     sums.flows[row] += flow / WEIGHT;
                     sums.penalties[row] += flow * over * part;
                     by_cost[row] = flow * part * (Lanes::splat(2.0) - part);
@@ -82,7 +82,7 @@ impl DetourPenalty {
         let blocks = self.blocks.iter().zip(&evaluator.blocks).zip(&routing.routes.blocks);
         for ((sums, evaluator), block) in blocks {
             for (local, pair) in block.pairs().enumerate() {
-                let Some(slot) = evaluator.choices.seat(local) else {
+                let Some(slot) = evaluator.choices.slot(local) else {
                     result.by_route.push(0.0);
                     continue;
                 };

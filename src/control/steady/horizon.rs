@@ -6,9 +6,10 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::adjoint::{Forecast, Model, Sensitivity};
+use super::adjoint::{Forecast, Model};
 use super::greedy::Greedy;
 use super::mirror::Descent;
+use super::sensitivity::Sensitivity;
 use super::settled::SettledCost;
 use super::stake;
 use super::variables::{Budget, DecisionVariables, Pricing};

@@ -9,14 +9,16 @@ mod least_share;
 mod mirror;
 mod mpc;
 mod optimal;
+mod sensitivity;
 mod settled;
 mod stackelberg;
 mod trials;
 mod variables;
 
-pub use adjoint::{Model, Sensitivity};
+pub use adjoint::Model;
 pub use greedy::Greedy;
 pub use mpc::ModelPredictive;
+pub use sensitivity::Sensitivity;
 
 use super::plan::Plan;
 use super::settings::{Control, PolicyName};

@@ -6,9 +6,9 @@
 //! The bound is `(W(θ) - (1 - θ) W(0)) / θ`. Its gradient is a difference between the prices at two
 //! equilibria, and as the smoothing `θ` shrinks it becomes the settled cost and its sensitivity.
 
-use super::adjoint::Sensitivity;
 use super::detours::DetourPenalty;
 use super::mirror::Descent;
+use super::sensitivity::Sensitivity;
 use super::stake;
 use super::variables::{Budget, DecisionVariables};
 use crate::control::plan::Plan;
@@ -90,7 +90,7 @@ impl<'a> SettledCost<'a> {
         let mut best = (f64::INFINITY, plan.clone());
         for &smoothing in smoothings {
             if is_free {
-                plan.routing_mut().welcome_newcomers();
+                plan.routing_mut().weight_new_routes();
             }
             let mut evaluator = PlanEvaluator::new(plan.routing());
             let descent = Descent {

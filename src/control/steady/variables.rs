@@ -6,8 +6,8 @@
 
 use std::ops::Range;
 
-use super::adjoint::Sensitivity;
 use super::mirror::{Descent, Slope};
+use super::sensitivity::Sensitivity;
 use crate::control::plan::Plan;
 use crate::control::routing_plan::RoutingPlan;
 use crate::control::schedule::on_day;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::departures::{Travellers, by_pair};
-use super::{dispatch, driven};
+use super::{detour_limit, dispatch, driven};
 use crate::behaviour::Population;
 use crate::equilibrium::dynamic::optimum::{self, Limits, Optimum};
 use crate::equilibrium::dynamic::{self, ClassCosts, Problem};
@@ -32,12 +32,6 @@ use crate::vehicles::{TravelTimeProfiles, TurnGraph};
 
 /// Settling spends this many loadings, with control and without, so that the two compare.
 const SETTLING_LOADINGS: usize = 16;
-/// A day keeps the limit on detours if at most this part of its controlled trips is over it by
-/// more than the tolerance.
-const OVER_LIMIT: f64 = 0.004;
-const DETOUR_TOLERANCE: f64 = 0.01;
-/// The most times that a day is loaded again to keep that limit.
-const REPAIRS: usize = 10;
 const WITHIN_LIMITS: &str = "the day's length was checked when the loader was made";
 
 /// Loads whole vehicles.
@@ -206,8 +200,7 @@ impl QueueLoader {
         }
     }
 
-    /// Moves controlled vehicles that are over the limit to their cheapest routes, and loads the
-    /// day again, until nearly all are within it. Returns whether any was moved.
+    /// See [`detour_limit::keep`].
     fn keep_limit(
         &self,
         choices: &Choices,
@@ -215,26 +208,9 @@ impl QueueLoader {
         traffic: &mut Traffic,
         limit: f64,
     ) -> bool {
-        for repair in 0..REPAIRS {
-            let day = traffic.vehicles.as_ref().expect("this loader has vehicles");
-            let detours = day.detours(choices.game.demand());
-            let over =
-                detours.iter().filter(|detour| detour.ratio > limit * (1.0 + DETOUR_TOLERANCE));
-            if over.count() as f64 <= OVER_LIMIT * detours.len() as f64 {
-                return repair > 0;
-            }
-            let mut fleet = Fleet::clone(&day.fleet);
-            for detour in detours.iter().filter(|detour| detour.ratio > limit) {
-                if let Some(links) = &detour.cheapest {
-                    fleet.vehicles[detour.vehicle].route = fleet.add_route(links);
-                }
-            }
-            *traffic = self.drive(
-                choices,
-                Travellers { fleet, pairs: day.pairs.clone(), members: members.into() },
-            );
-        }
-        true
+        detour_limit::keep(traffic, choices.game.demand(), limit, |fleet, pairs| {
+            self.drive(choices, Travellers { fleet, pairs: pairs.into(), members: members.into() })
+        })
     }
 
     /// A solver's result as routes by pair and period, and as vehicles. `shortest` has a route for

@@ -4,6 +4,7 @@
 //! period, and `driven` turns vehicles back into such shares.
 
 pub mod departures;
+mod detour_limit;
 mod detours;
 mod dispatch;
 pub mod driven;

@@ -62,6 +62,8 @@ pub fn record(
         summary
             .warnings
             .extend(verdict(&score).filter(|_| world.has_vehicles() && runs.without.is_some()));
+        let limit = controlling.and_then(|controlling| controlling.control.max_detour);
+        summary.warnings.extend(broken_limit(&score, limit).filter(|_| world.has_vehicles()));
         summary.control = Some(score);
     }
 
@@ -187,6 +189,16 @@ fn verdict(score: &Score) -> Option<String> {
         (high - low > saving.mean / 3.0)
             .then(|| "the settled saving's interval is wider than a third of it; more replications would narrow it".into())
     }
+}
+
+/// Says so if over 1% of the controlled vehicles passed `max_detour` by more than 2%.
+fn broken_limit(score: &Score, max_detour: Option<f64>) -> Option<String> {
+    let (p99, limit) = (score.fairness.detour?.p99, max_detour?);
+    (p99 > 1.02 * limit).then(|| {
+        format!(
+            "the queues are too unsteady to keep max_detour = {limit}: 1% of controlled trips cost {p99:.2} times their cheapest route or more"
+        )
+    })
 }
 
 fn describe_learning(
