@@ -161,18 +161,20 @@ fn thread_counts_give_identical_tables_and_misfit_keys_are_refused() {
 #[test_with::env(WARDROP_DATA)]
 #[test]
 fn with_bpr_links_and_steady_demand_sioux_falls_has_its_static_times() {
-    let settings = ["start=equilibrium", "days=1"];
-    let expected = 36.0 * run_on(&tntp("SiouxFalls"), &settings).column("days", "cost_per_trip")[0];
-    let steady = [
-        "loading.model=events",
-        "vehicles.link_model=bpr",
-        "vehicles.duration_s=72000",
-        "demand.scale=20",
-    ];
-    assert_near(
-        run_on(&tntp("SiouxFalls"), &[&settings[..], &steady].concat())
-            .figure("events.mean_trip_seconds"),
-        expected,
-        0.02 * expected,
-    );
+    let (desk, network) = (Desk::new(), tntp("SiouxFalls"));
+    let solved = desk.succeed(&["equilibrium", &network]);
+    let expected = 36.0 * solved.figure("equilibrium.total_cost") / solved.figure("trips.assigned");
+    // Each route's hourly flow leaves evenly for twenty hours, out of step with the other routes'.
+    let mut trips = String::from("depart_s,links\n");
+    let routes = solved.cells("routes", "links").into_iter().zip(solved.column("routes", "flow"));
+    for (route, (links, flow)) in routes.enumerate() {
+        let offset = (0.618_034 * route as f64).fract();
+        let departures = (0..).map(|car| (f64::from(car) + offset) * 3600.0 / flow);
+        for depart_s in departures.take_while(|&depart_s| depart_s < 72_000.0) {
+            trips += &format!("{depart_s:.2},{links}\n");
+        }
+    }
+    let trips = desk.write("trips.csv", trips);
+    let driven = desk.succeed(&["simulate", &network, "--trips", &trips, "--link-model=bpr"]);
+    assert_near(driven.figure("events.mean_trip_seconds"), expected, 0.02 * expected);
 }
