@@ -42,6 +42,7 @@ fn units_lanes_directions_and_uses_apply() {
             && outcome.text("links.geojson").contains("[1500.0,300.0]")
     );
     assert_eq!(outcome.figure("network.dropped.links that are not open to cars.count"), 1.0);
+    assert!(outcome.stderr.contains("1 of 3 rows have no lanes"), "{}", outcome.stderr);
 }
 
 #[test]

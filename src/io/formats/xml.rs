@@ -21,7 +21,12 @@ pub enum Item<'a> {
 }
 
 /// Calls `visit` at the start and the end of each element, and gives its errors their line.
-pub fn walk(path: &Path, visit: impl FnMut(Item) -> Result<()>) -> Result<()> {
+pub fn walk(path: &Path, mut visit: impl FnMut(Item) -> Result<()>) -> Result<()> {
+    walk_while(path, |item| visit(item).map(|()| true))
+}
+
+/// The same, until `visit` returns false at the end of an element.
+pub fn walk_while(path: &Path, visit: impl FnMut(Item) -> Result<bool>) -> Result<()> {
     let mut reader = Reader::from_reader(BufReader::with_capacity(1 << 16, open(path)?));
     reader.config_mut().expand_empty_elements = true;
     read(&mut reader, visit).map_err(|error| {
@@ -33,7 +38,7 @@ pub fn walk(path: &Path, visit: impl FnMut(Item) -> Result<()>) -> Result<()> {
 
 fn read(
     reader: &mut Reader<impl BufRead>,
-    mut visit: impl FnMut(Item) -> Result<()>,
+    mut visit: impl FnMut(Item) -> Result<bool>,
 ) -> Result<()> {
     let (mut buffer, mut text, mut depth) = (Vec::new(), String::new(), 0_usize);
     loop {
@@ -46,10 +51,10 @@ fn read(
                 visit(Item::Start(start.local_name().as_ref(), Element(&start)))?;
             }
             Event::End(end) => {
-                visit(Item::End(end.local_name().as_ref(), text.trim_end()))?;
+                let goes_on = visit(Item::End(end.local_name().as_ref(), text.trim_end()))?;
                 text.clear();
                 depth = depth.saturating_sub(1);
-                if depth == 0 {
+                if depth == 0 || !goes_on {
                     return Ok(());
                 }
             }

@@ -14,7 +14,7 @@ pub const LANE_LIMIT: f64 = 3000.0;
 
 /// A link with no lanes is closed. But where no link has a capacity, the zeros in a table stand for
 /// values that are not known, and connectors often have zeros for values that they do not need.
-pub fn settle_zeros(rows: &mut Vec<LinkRow>, import: &mut Import) {
+pub fn settle_zeros(rows: &mut Vec<LinkRow>, import: &mut Import, warn: &mut dyn FnMut(String)) {
     let capacities =
         || rows.iter().filter(|row| !row.has_own_b).filter_map(|row| row.sides[0].capacity);
     let are_unknown = capacities().next().is_some() && capacities().all(|capacity| capacity == 0.0);
@@ -32,7 +32,11 @@ pub fn settle_zeros(rows: &mut Vec<LinkRow>, import: &mut Import) {
         };
         true
     });
-    import.drop_count("links with no lanes", before - rows.len());
+    let closed = before - rows.len();
+    import.drop_count("links with no lanes", closed);
+    if closed > 0 {
+        warn(format!("{closed} of {before} rows have no lanes, so they are left out as closed"));
+    }
 }
 
 /// A column that is only titled `id` need not tell the links apart. Then their rows number them.

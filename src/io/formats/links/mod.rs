@@ -82,7 +82,7 @@ pub fn read(
 ) -> Result<()> {
     let columns = Columns::of(table, context)?;
     let mut rows = rows::read(table, &columns, context, roads)?;
-    conventions::settle_zeros(&mut rows, &mut roads.import);
+    conventions::settle_zeros(&mut rows, &mut roads.import, warn);
     if rows.is_empty() {
         return Err(error!("there are no links that cars may use"));
     }

@@ -14,7 +14,8 @@ pub const FERRIES: &str = "car ferries";
 #[derive(Clone, Copy)]
 pub enum Wanted<'a> {
     Roads(&'a Classes),
-    Nodes(&'a FxHashSet<i64>),
+    /// With the first pass's `node_span`, past which nothing need be read.
+    Nodes(&'a FxHashSet<i64>, usize),
 }
 
 pub struct Way {
@@ -54,6 +55,8 @@ pub struct OsmElements {
     pub dropped: BTreeMap<&'static str, usize>,
     /// Whether an element came in several versions.
     pub has_history: bool,
+    /// How far into the file its nodes reach: in blocks, or in XML the count of nodes.
+    pub node_span: usize,
     /// The id and the version of the last node or way.
     last: Option<(i64, i32)>,
 }

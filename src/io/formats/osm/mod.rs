@@ -112,7 +112,7 @@ fn gather(path: &Path, classes: &Classes) -> Result<(OsmElements, FxHashMap<i64,
     roads.ways.retain(|way| seen.insert(way.id));
     let wanted: FxHashSet<_> =
         roads.ways.iter().flat_map(|way| way.nodes.iter().copied()).collect();
-    let nodes = gather(path, Wanted::Nodes(&wanted))?;
+    let nodes = gather(path, Wanted::Nodes(&wanted, roads.node_span))?;
     if roads.has_history || nodes.has_history {
         return Err(error!(
             "this is a history file, with several versions of its elements; take one date from it, as `osmium time-filter` does"

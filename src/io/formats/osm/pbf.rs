@@ -31,7 +31,9 @@ pub fn gather(path: &Path, wanted: Wanted) -> Result<OsmElements> {
     let broken =
         |cause| error!("this is not a whole OpenStreetMap PBF file; is it truncated? ({cause})");
     let mut reader = OsmPbfReader::new(Strict(BufReader::new(open(path)?)));
-    let (mut blobs, mut elements) = (reader.blobs(), OsmElements::default());
+    let wanted_blocks = if let Wanted::Nodes(_, span) = wanted { span } else { usize::MAX };
+    let mut blobs = reader.blobs().take(wanted_blocks);
+    let (mut elements, mut blocks_read) = (OsmElements::default(), 0);
     loop {
         let batch = blobs
             .by_ref()
@@ -41,15 +43,22 @@ pub fn gather(path: &Path, wanted: Wanted) -> Result<OsmElements> {
         if batch.is_empty() {
             return Ok(elements);
         }
-        let parts = batch
-            .par_iter()
-            .map(|blob| primitive_block_from_blob(blob).map(|block| gather_block(&block, wanted)));
-        parts
-            .collect::<osmpbfreader::Result<Vec<_>>>()
-            .map_err(broken)?
-            .into_iter()
-            .for_each(|part| elements.append(part));
+        let parts = batch.par_iter().map(|blob| {
+            primitive_block_from_blob(blob)
+                .map(|block| (gather_block(&block, wanted), has_nodes(&block)))
+        });
+        for (part, has_nodes) in parts.collect::<osmpbfreader::Result<Vec<_>>>().map_err(broken)? {
+            elements.append(part);
+            blocks_read += 1;
+            if has_nodes {
+                elements.node_span = blocks_read;
+            }
+        }
     }
+}
+
+fn has_nodes(block: &PrimitiveBlock) -> bool {
+    block.primitivegroup.iter().any(|group| !group.nodes.is_empty() || !group.dense.id.is_empty())
 }
 
 /// The format stores ids and coordinates as differences.
@@ -96,7 +105,7 @@ fn gather_block(block: &PrimitiveBlock, wanted: Wanted) -> OsmElements {
                     elements.add_relation(Tags(&tags_of(&relation.keys, &relation.vals)), members);
                 }
             }
-            Wanted::Nodes(ids) => {
+            Wanted::Nodes(ids, _) => {
                 for node in group.nodes.iter().filter(|node| ids.contains(&node.id())) {
                     elements.add_node(
                         node.id(),

@@ -45,8 +45,11 @@ impl<'a> Tags<'a> {
 
     /// The value of the key that is made of these parts.
     pub fn joined<const N: usize>(self, parts: [&str; N]) -> Option<&'a str> {
-        let is_it =
-            |key: &str| parts.iter().try_fold(key, |key, part| key.strip_prefix(part)) == Some("");
+        let length: usize = parts.iter().map(|part| part.len()).sum();
+        let is_it = |key: &str| {
+            key.len() == length
+                && parts.iter().try_fold(key, |key, part| key.strip_prefix(part)).is_some()
+        };
         self.0.iter().find(|tag| is_it(tag.0)).map(|tag| tag.1)
     }
 

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::elements::{OsmElements, Wanted};
 use super::tags::Tags;
-use crate::io::formats::xml::{Element, Item, number, walk};
+use crate::io::formats::xml::{Element, Item, number, walk_while};
 use crate::support::error::{Result, error};
 
 /// The node, way or relation that is being read, if it is wanted.
@@ -21,9 +21,11 @@ struct Entity {
 
 pub fn gather(path: &Path, wanted: Wanted) -> Result<OsmElements> {
     let (mut elements, mut open) = (OsmElements::default(), None::<Entity>);
-    walk(path, |item| {
+    let wanted_nodes = if let Wanted::Nodes(_, span) = wanted { span } else { usize::MAX };
+    walk_while(path, |item| {
+        elements.node_span += usize::from(matches!(item, Item::End("node", _)));
         match (item, wanted, &mut open) {
-            (Item::Start("node", node), Wanted::Nodes(ids), _) => {
+            (Item::Start("node", node), Wanted::Nodes(ids, _), _) => {
                 open = begin("node", &node, &mut elements, |id| ids.contains(&id))?;
                 if let Some(entity) = &mut open {
                     let [lon, lat] = node.values(["lon", "lat"])?;
@@ -46,7 +48,7 @@ pub fn gather(path: &Path, wanted: Wanted) -> Result<OsmElements> {
             }
             _ => {}
         }
-        Ok(())
+        Ok(elements.node_span < wanted_nodes)
     })?;
     Ok(elements)
 }
