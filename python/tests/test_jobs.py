@@ -102,6 +102,8 @@ def test_a_notebook_is_shown_the_report(scenarios):
 @pytest.mark.parametrize("job", [wardrop.run, lambda keys: wardrop.sweep(keys, {"seed": [1, 2]})])
 def test_ctrl_c_stops_a_long_job(job, scenarios):
     keys = {"network": scenarios / "../networks/braess.toml", "days": 100_000, "replications": 100}
+    # A shell's background jobs ignore Ctrl-C.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     # The timer's thread can only run if the job has released the GIL.
     threading.Timer(1, signal.raise_signal, [signal.SIGINT]).start()
     began = time.perf_counter()

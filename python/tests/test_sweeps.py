@@ -90,7 +90,9 @@ class Killing(Executor):
 
 
 def test_a_dask_cluster_equals_the_local_sweep_even_if_a_worker_dies(scenarios):
-    job, settings = (scenarios / "vehicles/bottleneck.toml", VARY), {"days": 5, "replications": 2}
+    job = (scenarios / "vehicles/bottleneck.toml", VARY)
+    # Two minutes of the peak, at its usual rate.
+    settings = {"days": 5, "replications": 2, "demand.scale": 1 / 30, "vehicles.duration_s": 120}
     local = wardrop.sweep(*job, settings=settings)
     on_loopback = {"host": "127.0.0.1", "dashboard_address": None}
     # Even with no dashboard, the scheduler serves its health over HTTP.

@@ -33,7 +33,12 @@ impl<'a> Counter<'a> {
         let done = 1 + self.done.fetch_add(1, Ordering::Relaxed);
         // A listener can only stop the work at a report, so those are never far apart.
         if done.is_multiple_of(self.total.div_ceil(500).min(64)) || done == self.total {
-            self.progress.update(self.stage, done as f64 / self.total as f64);
+            self.report();
         }
+    }
+
+    pub fn report(&self) {
+        let done = self.done.load(Ordering::Relaxed);
+        self.progress.update(self.stage, done as f64 / self.total as f64);
     }
 }

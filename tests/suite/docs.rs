@@ -9,11 +9,13 @@ fn run_all_in(folder: &str) {
     let scenarios: Vec<_> = paths.filter(|path| Path::is_file(path)).collect();
     assert!(!scenarios.is_empty());
     for scenario in scenarios {
-        // A whole city on vehicles takes minutes, so those run with a twentieth of their cars.
+        // Whole studies of the city take minutes, so they run with fewer cars or gradients.
         let text = std::fs::read_to_string(&scenario).unwrap();
-        let is_slow = text.contains("city_net") && text.contains("model = \"events\"");
-        let settings: &[_] = if is_slow { &["demand.scale=0.05"] } else { &[] };
-        let outcome = Desk::new().run(scenario.to_str().unwrap(), settings);
+        let savings = [("\"events\"", "demand.scale=0.05"), ("recruit =", "control.iterations=10")];
+        let applies = |mark: &str| text.contains("city_net") && text.contains(mark);
+        let settings: Vec<_> =
+            savings.iter().filter(|own| applies(own.0)).map(|own| own.1).collect();
+        let outcome = Desk::new().run(scenario.to_str().unwrap(), &settings);
         assert!(
             outcome.stdout.contains("results are in") && outcome.value("converged") == true,
             "{scenario:?}"

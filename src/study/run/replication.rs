@@ -264,6 +264,8 @@ impl Replications {
         let runs = count * (1 + usize::from(has_baseline));
         let counter = Counter::new(progress, "days", runs * world.days);
         let run = |index: usize| {
+            // A job that has been stopped then starts no more replications.
+            counter.report();
             let (replication, is_baseline, diagnostics) =
                 (index % count, index >= count, diagnostics.as_ref());
             let options = RunOptions {
