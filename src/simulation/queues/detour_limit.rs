@@ -11,7 +11,7 @@ const TOLERANCE: f64 = 0.01;
 /// A day is loaded again as often as makes up this many trips, within these bounds.
 const REPAIR_TRIPS: usize = 4_000_000;
 const LEAST_REPAIRS: usize = 20;
-const MOST_REPAIRS: usize = 400;
+const MOST_REPAIRS: usize = 2000;
 /// The part of those over the limit that a repair moves: at first, at least, and how it changes
 /// after a repair that helped and after one that did not.
 const FIRST_STEP: f64 = 0.5;
