@@ -9,13 +9,15 @@ fn run_all_in(folder: &str) {
     let scenarios: Vec<_> = paths.filter(|path| Path::is_file(path)).collect();
     assert!(!scenarios.is_empty());
     for scenario in scenarios {
-        // Whole studies of the city take minutes, so they run with fewer cars or gradients.
-        let text = std::fs::read_to_string(&scenario).unwrap();
-        let savings = [("\"events\"", "demand.scale=0.05"), ("recruit =", "control.iterations=10")];
-        let applies = |mark: &str| text.contains("city_net") && text.contains(mark);
-        let settings: Vec<_> =
-            savings.iter().filter(|own| applies(own.0)).map(|own| own.1).collect();
-        let outcome = Desk::new().run(scenario.to_str().unwrap(), &settings);
+        // Whole studies of the city take minutes, so each is made smaller in one way.
+        let small_network = format!("network.path={}", shipped("networks/bottleneck.toml"));
+        let settings: &[&str] = match &scenario {
+            path if path.ends_with("city_on_queues.toml") => &[&small_network],
+            path if path.ends_with("vehicles/city.toml") => &["demand.scale=0.05"],
+            path if path.ends_with("city.toml") => &["control.iterations=10"],
+            _ => &[],
+        };
+        let outcome = Desk::new().run(scenario.to_str().unwrap(), settings);
         assert!(
             outcome.stdout.contains("results are in") && outcome.value("converged") == true,
             "{scenario:?}"
