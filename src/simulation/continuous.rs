@@ -99,15 +99,10 @@ impl System<f64, DVector<f64>> for &Equation<'_> {
         self.members.iter().for_each(|&member| add_scaled(&mut flows, 1.0, &selfish[member]));
         let costs = DayCosts::of_links(simulation.conditions().costs.at(&flows));
         let by_class = simulation.class_costs(&costs);
+        let traffic = Traffic { by_class, link_costs: costs.per_link, ..Traffic::default() };
         let Simulation { learners, world, classes, day, draws, .. } = simulation;
-        let perceptions = Perceptions::new(
-            world,
-            classes,
-            (*day, *draws),
-            &by_class,
-            &costs.per_link,
-            &learners.routes,
-        );
+        let perceptions =
+            Perceptions::new(world, classes, (*day, *draws), &traffic, &learners.routes);
         let feedback = perceptions.feedback();
         let mut change = change.iter_mut();
         for (index, block) in learners.blocks.iter_mut().enumerate() {

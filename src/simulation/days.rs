@@ -212,14 +212,8 @@ impl Simulation {
     /// [`Self::advance`] for rules that take one step a day, which cannot fail.
     pub(crate) fn learn(&mut self, traffic: &Traffic) -> Option<Vec<Vec<f64>>> {
         let Self { world, classes, learners, .. } = self;
-        let perceptions = Perceptions::new(
-            world,
-            classes,
-            (self.day, self.draws),
-            &traffic.by_class,
-            &traffic.link_costs,
-            &learners.routes,
-        );
+        let perceptions =
+            Perceptions::new(world, classes, (self.day, self.draws), traffic, &learners.routes);
         let replayed = self.choice_sets.replayed(self.day);
         learners.step(&world.populations, &perceptions.feedback(), self.draws, replayed);
         if matches!(self.choice_sets, ChoiceSetLog::Replayed(..)) {

@@ -25,14 +25,8 @@ impl Simulation {
     /// Today's shares and losses on those of `pairs`, in rising order, that have a choice.
     pub fn observe(&mut self, traffic: &Traffic, pairs: &[usize]) -> Vec<Observation> {
         let Self { world, classes, learners, day, draws, .. } = self;
-        let perceptions = Perceptions::new(
-            world,
-            classes,
-            (*day, *draws),
-            &traffic.by_class,
-            &traffic.link_costs,
-            &learners.routes,
-        );
+        let perceptions =
+            Perceptions::new(world, classes, (*day, *draws), traffic, &learners.routes);
         let mut observations = Vec::new();
         for (population, feedback) in perceptions.feedback().iter().enumerate() {
             let mut observed_block = None;

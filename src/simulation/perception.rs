@@ -3,6 +3,7 @@
 use rand_distr::{Distribution, StandardNormal};
 
 use super::costs::DayCosts;
+use super::traffic::Traffic;
 use super::user_class::ChargedClass;
 use super::world::World;
 use crate::behaviour::block::Feedback;
@@ -20,13 +21,12 @@ pub struct Perceptions<'a> {
 }
 
 impl<'a> Perceptions<'a> {
-    /// `by_class` must be ready for the `known` routes.
+    /// The traffic's costs by class must be ready for the `known` routes.
     pub fn new(
         world: &'a World,
         classes: &[ChargedClass],
         (day, draws): (usize, Draws),
-        by_class: &'a [DayCosts],
-        link_costs: &[f64],
+        Traffic { by_class, link_costs, .. }: &'a Traffic,
         known: &Routes,
     ) -> Self {
         let fixed = world.on(day).costs.fixed();

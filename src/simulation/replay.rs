@@ -141,14 +141,8 @@ impl Replay {
         let simulation = &mut self.simulation;
         simulation.turn_to(simulation.day - 1);
         let Simulation { world, classes, day, draws, choice_sets, learners, .. } = simulation;
-        let perceptions = Perceptions::new(
-            world,
-            classes,
-            (*day, *draws),
-            &traffic.by_class,
-            &traffic.link_costs,
-            &learners.routes,
-        );
+        let perceptions =
+            Perceptions::new(world, classes, (*day, *draws), traffic, &learners.routes);
         let (feedback, changes) = (perceptions.feedback(), choice_sets.replayed(*day));
         let blocks =
             learners.blocks.par_iter_mut().zip(&mut before.0).zip(&mut gradient.0).enumerate();

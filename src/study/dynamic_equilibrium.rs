@@ -78,7 +78,9 @@ pub fn dynamic_equilibrium(
     let mut solution = summary.timed("equilibrium", || {
         dynamic::solve(&problem, fleet, start, target, |done| progress.update("equilibrium", done))
     })?;
-    summary.check_gap("the equilibrium", solution.relative_gap, loader.accepted(&game, target));
+    let mean_trip_seconds = dynamic::mean_trip_seconds(&solution.fleet, &solution.loading);
+    let target = dynamic::accepted(target, loader.roads(), &solution.fleet, mean_trip_seconds);
+    summary.check_gap("the equilibrium", solution.relative_gap, target);
     let describe = |solution: &Solution| {
         let size = (game.demand(), network.link_count());
         let routes = driven::routes_of(size, (&solution.fleet, &pairs), |_| true);

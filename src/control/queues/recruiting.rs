@@ -8,7 +8,7 @@
 use crate::control::log::{PlannerLog, Stop};
 use crate::equilibrium::dynamic::optimum::{self, AverageExternalities, MarginalRouting, Move};
 use crate::equilibrium::dynamic::{ClassCosts, Problem, Rerouting};
-use crate::vehicles::{Fleet, LinkPeriods, TravelTimeProfiles, drive_with_externalities};
+use crate::vehicles::{Fleet, LinkPeriods, TravelTimeProfiles};
 
 /// A vehicle would keep to its route unasked if no other is cheaper by this fraction.
 pub const TIE: f64 = 0.005;
@@ -48,7 +48,6 @@ pub fn search(
     log: &PlannerLog,
     report: impl Fn(f64),
 ) -> Fleet {
-    let Problem { turns, roads, incidents, .. } = *problem;
     let rounds = limits.gradients.min(optimum::DEFAULT_LOADINGS);
     let mut others = Rerouting::new(problem, &fleet);
     let mut routing =
@@ -59,10 +58,8 @@ pub fn search(
     let mut round = 0;
     while round < rounds && !routing.is_at_rest() {
         report(round as f64 / rounds as f64);
-        let (loading, mut latest) =
-            drive_with_externalities(roads, incidents, &fleet, roads.settings.period_s)
-                .expect("the day's length was checked");
-        let profiles = TravelTimeProfiles::measure(turns, roads, incidents, &fleet, &loading);
+        let ((loading, profiles), mut latest) =
+            problem.load_with_adjoint(&fleet).expect("the day's length was checked");
         latest.values.iter_mut().for_each(|value| *value = value.min(limits.most_externality_s));
         routing.externalities.observe(&latest);
 

@@ -17,7 +17,8 @@ use crate::math::random::Draws;
 use crate::model::network::Network;
 use crate::support::error::Result;
 use crate::vehicles::{
-    Fleet, Incident, LinkPeriods, NetworkLoading, Roadways, TravelTimeProfiles, TurnGraph, drive,
+    Fleet, Incident, LinkPeriods, NetworkLoading, Roadways, TravelTimeProfiles, TurnGraph, Vehicle,
+    drive, drive_with_externalities,
 };
 use ramp::Part;
 pub use rerouting::Rerouting;
@@ -60,9 +61,24 @@ impl Problem<'_> {
     /// Drives a fleet, and measures the times that it met.
     pub fn load(&self, fleet: &Fleet) -> Result<(NetworkLoading, TravelTimeProfiles)> {
         let loading = drive(self.roads, self.incidents, fleet)?;
-        let profiles =
-            TravelTimeProfiles::measure(self.turns, self.roads, self.incidents, fleet, &loading);
+        let profiles = self.measure(fleet, &loading);
         Ok((loading, profiles))
+    }
+
+    /// The same, and the externality of each link in each period.
+    pub fn load_with_adjoint(
+        &self,
+        fleet: &Fleet,
+    ) -> Result<((NetworkLoading, TravelTimeProfiles), LinkPeriods)> {
+        let Self { roads, incidents, .. } = *self;
+        let (loading, externalities) =
+            drive_with_externalities(roads, incidents, fleet, roads.settings.period_s)?;
+        let profiles = self.measure(fleet, &loading);
+        Ok(((loading, profiles), externalities))
+    }
+
+    fn measure(&self, fleet: &Fleet, loading: &NetworkLoading) -> TravelTimeProfiles {
+        TravelTimeProfiles::measure(self.turns, self.roads, self.incidents, fleet, loading)
     }
 }
 
@@ -159,6 +175,21 @@ pub fn solve(
         on_progress(loadings as f64 / target.max_rounds as f64);
         rerouting.sweep(&mut fleet, &profiles, &offers, response, [Part::WHOLE; 2]);
     }
+}
+
+/// The gap at which an equilibrium counts as reached. A vehicle that moves shortens one queue and
+/// lengthens another by a whole headway, so where headways are long beside the trips, no routing has
+/// a small gap. The default target then gives way to two headways per trip; any other stands.
+pub fn accepted(target: Target, roads: &Roadways, fleet: &Fleet, mean_trip_seconds: f64) -> Target {
+    if target.gap != DEFAULT_TARGET.gap {
+        return target;
+    }
+    let longest_headway = |vehicle: &Vehicle| {
+        fleet.links(vehicle.route).map(|link| roads.headway(link)).fold(0.0, f64::max)
+    };
+    let headways: f64 = fleet.vehicles.iter().map(longest_headway).sum();
+    let floor = 2.0 * headways / (mean_trip_seconds * fleet.vehicles.len() as f64);
+    Target { gap: target.gap.max(floor.min(1.0)), ..target }
 }
 
 /// The mean time on the road. Vehicles that never arrived count until the end of the day.

@@ -110,16 +110,18 @@ fn outcome(effect: &Effect, summary: &Summary) -> Text {
     }
 }
 
+/// The simpler policy that ran in place of the one asked for, if any did.
+fn stand_in(score: &Score) -> Option<PolicyName> {
+    let chosen = score.planner.as_ref()?.chosen.as_deref()?;
+    let policy = PolicyName::deserialize(StrDeserializer::<value::Error>::new(chosen));
+    policy.ok().filter(|&policy| policy != score.policy)
+}
+
 /// The conditions under which the figures were earned.
 fn terms(score: &Score) -> [Option<Text>; 4] {
     let is_ramp = percent(score.mean_share) != percent(score.settled_share);
-    let chosen = score.planner.as_ref().and_then(|work| work.chosen.as_deref());
-    let is_simpler = |name: &&str| {
-        PolicyName::deserialize(StrDeserializer::<value::Error>::new(name))
-            .is_ok_and(|policy| policy != score.policy)
-    };
     [
-        chosen.filter(is_simpler).map(|name| format!("No plan did better than the policy “{name}”, so that is what ran.").into()),
+        stand_in(score).map(|name| format!("No plan did better than the policy “{name}”, so that is what ran.").into()),
         (score.policy == PolicyName::MinShare)
             .then(|| "That is the least share with which the optimum can be reached.".into()),
         is_ramp.then(|| {
@@ -140,7 +142,7 @@ fn what_lasts(effect: &Effect, summary: &Summary, score: &Score) -> Option<Findi
             text![
                 format!(
                     "Once the other drivers have adjusted to the policy “{}”, a day's trips cost ",
-                    score.policy
+                    stand_in(score).unwrap_or(score.policy)
                 ),
                 bold(unit.say(with)),
                 ", against ",

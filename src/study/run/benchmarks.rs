@@ -1,8 +1,8 @@
 //! The equilibrium and the optimum in a run's summary.
 
-use crate::equilibrium::{Solution, Target};
+use crate::equilibrium::{Solution, Target, dynamic};
 use crate::model::time::NetworkTime;
-use crate::simulation::{Conditions, DynamicSolution, World};
+use crate::simulation::{Conditions, DynamicSolution, QueueLoader, World};
 use crate::study::results::summary::{Solved, SolvedOnVehicles, Summary};
 
 /// Whether the equilibrium's and the optimum's costs cover every trip to its end.
@@ -13,6 +13,15 @@ pub fn are_complete(conditions: &Conditions) -> bool {
         .is_none_or(|solved| solved.equilibrium.unfinished + solved.optimum.unfinished == 0)
 }
 
+/// The target with the gap that counts as reached under some conditions.
+pub fn accepted(target: Target, world: &World, conditions: &Conditions) -> Target {
+    let on_vehicles = QueueLoader::of(world.timeline.loader()).zip(conditions.dynamic.as_ref());
+    on_vehicles.map_or(target, |(loader, solved)| {
+        let DynamicSolution { fleet, mean_trip_seconds, .. } = &solved.equilibrium;
+        dynamic::accepted(target, loader.roads(), fleet, *mean_trip_seconds)
+    })
+}
+
 /// Checks every phase's, and describes those of the last day.
 pub fn describe(summary: &mut Summary, world: &World, target: Target) {
     for phase in world.timeline.phases() {
@@ -21,6 +30,7 @@ pub fn describe(summary: &mut Summary, world: &World, target: Target) {
         } else {
             String::new()
         };
+        let target = accepted(target, world, &phase.conditions);
         let Conditions { equilibrium, optimum, dynamic, .. } = &*phase.conditions;
         summary.check_gap(&format!("the equilibrium{when}"), equilibrium.relative_gap, target);
         // On vehicles the optimum is the best that was found, and has no gap to reach.

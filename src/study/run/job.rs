@@ -227,10 +227,7 @@ impl Study {
         let world = self.world(timeline);
         let Self { scenario, whole, controlled, policy, is_reproducible, mut summary, .. } = self;
         summary.seconds.insert("equilibrium".into(), seconds);
-        let on_vehicles = QueueLoader::of(world.timeline.loader());
-        let target = on_vehicles
-            .map_or(scenario.equilibrium, |loader| loader.accepted(&whole, scenario.equilibrium));
-        benchmarks::describe(&mut summary, &world, target);
+        benchmarks::describe(&mut summary, &world, scenario.equilibrium);
 
         let planned = controlled
             .map(|controlled| summary.timed("control", || decide(&world, controlled, progress)));
@@ -253,13 +250,8 @@ impl Study {
         let replications = summary.timed(stage, || {
             Replications::run(&scenario, &world, controlling, &observed, progress)
         })?;
-        let record = findings::record(
-            (&scenario, target),
-            (&world, &whole),
-            controlling,
-            replications,
-            summary,
-        );
+        let record =
+            findings::record(&scenario, (&world, &whole), controlling, replications, summary);
         let can_be_replayed = |(control, plan): &(Control, Plan)| {
             plan.advice.is_some() && control.policy != PolicyName::Mpc && scenario.output.plan
         };

@@ -9,5 +9,8 @@ mod diagnostics;
 mod findings;
 pub mod job;
 mod last_day;
+mod learning;
 mod replication;
+mod scoring;
 mod trip_costs;
+mod vehicles;

@@ -221,6 +221,12 @@ impl Replication {
         self.settled_traffic = settled.swap_remove(0).traffic.filter(|_| keeps_traffic);
     }
 
+    /// The mean time on the road, unless some trip did not finish.
+    pub fn mean_trip_seconds(&self) -> Option<f64> {
+        let seconds = self.days.iter().map(|day| day.events()?.mean_trip_seconds);
+        Some(seconds.sum::<Option<f64>>()? / self.days.len() as f64)
+    }
+
     /// The mean total cost of a day, unless some trip did not finish.
     pub fn mean_cost(&self) -> Option<f64> {
         Some(

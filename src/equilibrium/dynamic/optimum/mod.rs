@@ -14,9 +14,7 @@ mod step;
 
 use super::{Iteration, Problem, Solution, mean_trip_seconds};
 use crate::support::error::Result;
-use crate::vehicles::{
-    Fleet, LinkPeriods, NetworkLoading, TravelTimeProfiles, drive_with_externalities,
-};
+use crate::vehicles::{Fleet, LinkPeriods, NetworkLoading};
 pub use average::AverageExternalities;
 pub use bound::lower_bound;
 pub use moves::Move;
@@ -46,13 +44,10 @@ pub fn solve(
     loadings: usize,
     on_progress: impl Fn(f64),
 ) -> Result<Optimum> {
-    let Problem { turns, roads, incidents, .. } = *problem;
     let mut routing = MarginalRouting::new(problem, &fleet);
     let (mut best, mut history) = (None::<((usize, f64), Solution)>, Vec::new());
     for count in 1..=loadings.max(1) {
-        let (loading, externalities) =
-            drive_with_externalities(roads, incidents, &fleet, roads.settings.period_s)?;
-        let profiles = TravelTimeProfiles::measure(turns, roads, incidents, &fleet, &loading);
+        let ((loading, profiles), externalities) = problem.load_with_adjoint(&fleet)?;
         let score = score(problem, &fleet, &loading);
         let mean_trip_seconds = mean_trip_seconds(&fleet, &loading);
         let better = best.as_ref().is_none_or(|best| score < best.0).then(|| fleet.clone());
