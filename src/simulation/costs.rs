@@ -22,8 +22,6 @@ use crate::vehicles::{TravelTimeProfiles, TripQuery, Valuation};
 /// On vehicles, a route is worth learning of only if it saves this part of the best known one's
 /// cost. Smaller gains come and go with the order of single vehicles.
 const NOTICEABLE: f64 = 0.005;
-/// Routes are searched for departures this far apart, and each pair tries the two around its own.
-const SEARCH_SPACING_S: f64 = 120.0;
 
 #[derive(Debug, Clone, Default)]
 pub struct DayCosts {
@@ -220,10 +218,10 @@ impl DayCosts {
             .map(|((pair, &depart_s), known)| {
                 let open = known.iter().copied().filter(|&cost| !is_closed(cost));
                 let bound = open.fold(f64::INFINITY, f64::min);
-                TripQuery { origin: pair.origin, destination: pair.destination, depart_s, bound }
+                TripQuery::new((pair.origin, pair.destination), depart_s, bound)
             })
             .collect();
-        let mut found = self.valuation()?.search_every(SEARCH_SPACING_S, &queries);
+        let mut found = self.valuation()?.search_roughly(&queries);
         for ((cost, route), query) in found.iter_mut().zip(&queries) {
             route.take_if(|_| *cost >= (1.0 - NOTICEABLE) * query.bound);
         }

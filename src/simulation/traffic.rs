@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::costs::DayCosts;
 use crate::math::vector::dot;
-use crate::vehicles::{Fleet, LinkPeriods, NetworkLoading};
+use crate::vehicles::{Fleet, LinkPeriods, Log, NetworkLoading, Roadways};
 
 /// One day on the roads.
 #[derive(Debug, Clone, Default)]
@@ -60,6 +60,11 @@ impl VehicleDay {
     pub fn total_cost(&self) -> f64 {
         let trips = self.fleet.vehicles.iter().zip(&self.trip_costs);
         trips.map(|(vehicle, cost)| f64::from(vehicle.size) * cost).sum()
+    }
+
+    /// Its measures by link and period.
+    pub fn log(&self, roads: &Roadways) -> Log {
+        Log::new(roads, &self.fleet, &self.loading)
     }
 
     /// How many vehicles had not arrived when the day ended.

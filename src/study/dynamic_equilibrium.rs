@@ -23,7 +23,7 @@ use crate::simulation::departures::{self, Travellers, by_pair};
 use crate::simulation::{QueueLoader, driven};
 use crate::support::error::{Result, error};
 use crate::support::progress::Progress;
-use crate::vehicles::{Fleet, Settings};
+use crate::vehicles::{Fleet, Log, Settings};
 
 /// The departures are those of a scenario with the default seed.
 const DRAWS: Draws = Draws { seed: 1, replication: 0 };
@@ -92,9 +92,8 @@ pub fn dynamic_equilibrium(
 
     if objective == Objective::System {
         let (limits, report) = (Default::default(), |done| progress.update("optimum", done));
-        let best = summary.timed("optimum", || {
-            optimum::solve(&problem, solution.fleet, limits, optimum::DEFAULT_LOADINGS, report)
-        })?;
+        let best = summary
+            .timed("optimum", || optimum::solve(&problem, solution.fleet, limits, report))?;
         solution = best.solution;
         let (mut found, best_routes) = describe(&solution);
         for found in found.iter_mut().flat_map(|found| &mut found.on_vehicles) {
@@ -112,11 +111,12 @@ pub fn dynamic_equilibrium(
     let events = summary.events.insert(vehicle_tables::events(&solution.fleet, &solution.loading));
     summary.converged &= events.unfinished == 0;
     summary.warnings.extend(VehicleTotals::of([&*events]).warnings());
+    let log = Log::new(loader.roads(), &solution.fleet, &solution.loading);
     tables.extend([
-        ("links", vehicle_tables::links(&game, loader.roads(), &solution.loading.log)),
+        ("links", vehicle_tables::links(&game, loader.roads(), &log)),
         ("pairs", pair_costs(&game, &problem, &solution, &pairs)),
     ]);
-    let day = (&solution.fleet.into(), &solution.loading.into());
+    let day = (&solution.fleet.into(), &solution.loading.into(), &log);
     tables.extend(vehicle_tables::of_day(network, loader.roads(), day, None));
     tables.extend(tables::unreachable(&game));
     Ok(Record {

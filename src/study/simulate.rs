@@ -14,7 +14,7 @@ use crate::model::demand::DemandBuilder;
 use crate::routing::game::Game;
 use crate::scenario::IncidentSection;
 use crate::support::error::{Error, Result, error};
-use crate::vehicles::{Fleet, Roadways, Rounding, Settings, Vehicle, drive};
+use crate::vehicles::{Fleet, Log, Roadways, Rounding, Settings, Vehicle, drive};
 
 /// Drives the vehicles of a table. Those with only an origin and a destination take the route
 /// that is shortest on an empty network.
@@ -38,11 +38,12 @@ pub fn simulate(
     let loading = summary.timed("events", || drive(&roadways, &incidents, &fleet))?;
     let events = summary.events.insert(vehicle_tables::events(&fleet, &loading));
     summary.warnings.extend(VehicleTotals::of([&*events]).warnings());
-    let mut tables = vec![("links", vehicle_tables::links(&game, &roadways, &loading.log))];
+    let log = Log::new(&roadways, &fleet, &loading);
+    let mut tables = vec![("links", vehicle_tables::links(&game, &roadways, &log))];
     tables.extend(vehicle_tables::of_day(
         game.network(),
         &roadways,
-        (&fleet.into(), &loading.into()),
+        (&fleet.into(), &loading.into(), &log),
         None,
     ));
     let report_data = ReportData::of_periods(settings).with_incidents(&incidents);

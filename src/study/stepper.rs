@@ -227,8 +227,8 @@ impl Stepper {
             (0..periods).flat_map(|period| links().map(move |link| value(link, period))).collect()
         };
         let in_unit = |seconds: f64| loader.unit().network_time(Seconds(seconds)).0;
-        let (log, externalities) =
-            (day.map(|day| &day.loading.log), day.and_then(|day| day.externalities.as_ref()));
+        let log = day.map(|day| day.log(roads));
+        let (log, externalities) = (log.as_ref(), day.and_then(|day| day.externalities.as_ref()));
         ObservedPeriods {
             periods,
             queues: each(&|link, period| {

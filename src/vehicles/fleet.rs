@@ -34,7 +34,7 @@ impl Vehicle {
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Fleet {
     /// Each route's length, its links, and then an end mark.
-    pub(super) steps: Vec<u32>,
+    steps: Vec<u32>,
     /// In any order. Those that leave together do so in this one.
     pub vehicles: Vec<Vehicle>,
 }
@@ -48,6 +48,11 @@ impl Fleet {
         route
     }
 
+    /// A route's links, and then the end mark.
+    pub(super) fn steps_of(&self, route: u32) -> &[u32] {
+        &self.steps[route as usize..][..=self.steps[route as usize - 1] as usize]
+    }
+
     /// A route's links.
     pub fn links(
         &self,
@@ -55,6 +60,11 @@ impl Fleet {
     ) -> impl ExactSizeIterator<Item = LinkId> + DoubleEndedIterator + Clone {
         let (first, length) = (route as usize, self.steps[route as usize - 1] as usize);
         self.steps[first..first + length].iter().map(|&step| LinkId::new(step as usize))
+    }
+
+    /// The links in all its vehicles' routes.
+    pub fn traversals(&self) -> usize {
+        self.vehicles.iter().map(|vehicle| self.links(vehicle.route).len()).sum()
     }
 
     pub(crate) fn check_size(vehicles: f64) -> Result<()> {

@@ -1,5 +1,8 @@
 //! What is measured of each link in each period.
 
+use super::fleet::Fleet;
+use super::loading::NetworkLoading;
+use super::roadways::Roadways;
 use crate::model::network::LinkId;
 
 /// Sums for one link and period.
@@ -13,7 +16,7 @@ pub struct Measured {
     pub queued_seconds: f64,
 }
 
-/// Measures by site: the links, and then the queues of vehicles that wait to start on each.
+/// Measures by place: the links, and then the queues of vehicles that wait to start on each.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Log {
     /// The length of a period.
@@ -21,15 +24,29 @@ pub struct Log {
     link_count: usize,
     /// Period after period.
     cells: Vec<Measured>,
-    /// The period of the latest entry, in which nearly everything is measured: its start and its
-    /// end, and where its cells begin.
-    latest: [f64; 2],
-    latest_row: usize,
 }
 
 impl Log {
-    pub(super) fn new(link_count: usize, period_s: f64) -> Self {
-        Self { period_s, link_count, ..Self::default() }
+    /// Adds up a loading of this fleet. Vehicles that never arrived count until the end of the day.
+    pub fn new(roads: &Roadways, fleet: &Fleet, loading: &NetworkLoading) -> Self {
+        let (period_s, link_count) = (roads.settings.period_s, roads.link_count());
+        let mut log = Self { period_s, link_count, cells: Vec::new() };
+        for (index, vehicle) in fleet.vehicles.iter().enumerate() {
+            let links = fleet.links(vehicle.route);
+            let Some(first) = links.clone().next().filter(|_| vehicle.depart_s <= loading.end_s)
+            else {
+                continue;
+            };
+            let mut stay = (link_count + first.index(), vehicle.depart_s, vehicle.depart_s);
+            let on_bpr = loading.ready_times(index);
+            for (step, (link, &entered)) in links.zip(loading.entries(index)).enumerate() {
+                log.add(stay, entered);
+                let ready = on_bpr.map_or(entered + roads.free_time(link), |ready| ready[step]);
+                stay = (link.index(), entered, ready);
+            }
+            log.add(stay, loading.arrivals[index].min(loading.end_s));
+        }
+        log
     }
 
     /// How many periods had traffic, or came before one that had.
@@ -37,8 +54,8 @@ impl Log {
         self.cells.len() / (2 * self.link_count)
     }
 
-    fn get(&self, site: usize, period: usize) -> Measured {
-        self.cells.get(period * 2 * self.link_count + site).copied().unwrap_or_default()
+    fn get(&self, place: usize, period: usize) -> Measured {
+        self.cells.get(period * 2 * self.link_count + place).copied().unwrap_or_default()
     }
 
     /// A link's measures.
@@ -51,49 +68,31 @@ impl Log {
         self.get(self.link_count + link.index(), period)
     }
 
-    /// Where a period's cells begin.
-    fn row(&mut self, period: usize) -> usize {
-        let width = 2 * self.link_count;
-        self.cells.resize(self.cells.len().max((period + 1) * width), Measured::default());
-        period * width
+    #[inline(always)]
+    fn cell(&mut self, place: usize, period: u32) -> &mut Measured {
+        let (width, period) = (2 * self.link_count, period as usize);
+        if self.cells.len() <= period * width {
+            self.cells.resize((period + 1) * width, Measured::default());
+        }
+        &mut self.cells[period * width + place]
     }
 
-    #[cold]
-    fn turn_to(&mut self, now: f64) {
-        let period = (now / self.period_s) as usize;
-        self.latest_row = self.row(period);
-        self.latest = [period, period + 1].map(|count| count as f64 * self.period_s);
-    }
-
-    /// Shares a wait out among the periods that it overlaps.
-    #[cold]
-    fn add_long_wait(&mut self, site: usize, from: f64, to: f64) {
+    /// Counts a vehicle that entered a place, and could have left it at `ready`.
+    #[inline(always)]
+    fn add(&mut self, (place, entered, ready): (usize, f64, f64), left: f64) {
         let length = self.period_s;
-        for period in (from / length) as usize..=(to / length) as usize {
-            let (start, row) = (period as f64 * length, self.row(period));
-            self.cells[row + site].queued_seconds += to.min(start + length) - from.max(start);
-        }
-    }
-
-    /// Counts a vehicle in, and returns the cell. Entries must come in order of time.
-    #[inline(always)]
-    pub(super) fn enter(&mut self, site: usize, now: f64) -> u32 {
-        if now >= self.latest[1] {
-            self.turn_to(now);
-        }
-        let cell = self.latest_row + site;
-        self.cells[cell].entered += 1.0;
-        cell as u32
-    }
-
-    /// Counts out a vehicle that could have left at `ready`.
-    #[inline(always)]
-    pub(super) fn leave(&mut self, site: usize, cell: u32, [entered, ready, now]: [f64; 3]) {
-        self.cells[cell as usize].seconds += now - entered;
-        if self.latest[0] <= ready && now < self.latest[1] {
-            self.cells[self.latest_row + site].queued_seconds += now - ready;
-        } else if ready < now {
-            self.add_long_wait(site, ready, now);
+        let (period, queued) = ((entered / length) as u32, (left - ready).max(0.0));
+        let is_within = left < f64::from(period + 1) * length;
+        let cell = self.cell(place, period);
+        (cell.entered, cell.seconds) = (cell.entered + 1.0, cell.seconds + (left - entered));
+        if is_within {
+            cell.queued_seconds += queued;
+        } else if queued > 0.0 {
+            for period in (ready / length) as u32..=(left / length) as u32 {
+                let start = f64::from(period) * length;
+                self.cell(place, period).queued_seconds +=
+                    left.min(start + length) - ready.max(start);
+            }
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Every vehicle, within the day, event by event.
 //!
-//! `engine` drives a [`Fleet`] over [`Roadways`], and measures them in a [`Log`]. Around it,
+//! `engine` drives a [`Fleet`] over [`Roadways`], and a [`Log`] adds the day up. Around it,
 //! `simulation` lets populations learn from day to day. Times here are in seconds.
 
 mod engine;
@@ -9,6 +9,7 @@ mod link_periods;
 mod loading;
 mod log;
 mod roadways;
+mod sites;
 mod travel_times;
 mod turn_queues;
 

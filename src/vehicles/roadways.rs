@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::sites::Sites;
 use super::turn_queues::{TurnQueues, is_connector};
 use crate::model::delay::{Delay, DelayFunction};
 use crate::model::network::{LinkId, Network};
@@ -152,6 +153,7 @@ pub(super) struct Roadway {
 pub struct Roadways {
     pub(super) links: Vec<Roadway>,
     pub(super) turn_queues: TurnQueues,
+    pub(super) sites: Sites,
     pub(super) delays: Vec<Delay>,
     /// Seconds per unit of the network's delays.
     pub seconds: f64,
@@ -219,10 +221,18 @@ impl Roadways {
                 .max(0.0);
             Ok(Roadway { free_time, headway, storage, wave_time })
         };
-        let links = network.graph().edge_indices().map(roadway).collect::<Result<_>>()?;
+        let links: Vec<_> = network.graph().edge_indices().map(roadway).collect::<Result<_>>()?;
+        let lookahead_s = |road: &Roadway| {
+            if road.storage.is_finite() {
+                road.free_time.min(road.wave_time)
+            } else {
+                road.free_time
+            }
+        };
+        let sites = Sites::new(network, &Vec::from_iter(links.iter().map(lookahead_s)));
         let delays = network.graph().edge_weights().map(|link| link.delay.clone()).collect();
         let turn_queues = TurnQueues::new(network, settings.link_model == LinkModel::Queue)?;
-        Ok(Self { links, turn_queues, delays, seconds, settings: settings.clone() })
+        Ok(Self { links, turn_queues, sites, delays, seconds, settings: settings.clone() })
     }
 
     /// How many links there are.

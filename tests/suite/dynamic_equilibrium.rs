@@ -112,12 +112,8 @@ fn a_closed_link_is_waited_for_or_driven_round() {
     let closure = Incident::new(LinkId::new(1), 100.0, 400.0, 0.0).unwrap();
     let profiles = TravelTimeProfiles::free_flow(&city.turns, &city.roads, &[closure]);
     let (origin, destination) = (NodeId::new(0), NodeId::new(2));
-    let trips = [89.0, 91.0, 350.0].map(|depart_s| TripQuery {
-        origin,
-        destination,
-        depart_s,
-        bound: f64::INFINITY,
-    });
+    let trips = [89.0, 91.0, 350.0]
+        .map(|depart_s| TripQuery::new((origin, destination), depart_s, f64::INFINITY));
     let expected = [(20.0, [0, 1]), (110.0, [0, 2]), (60.0, [0, 1])];
     assert_eq!(
         city.valuation(&profiles).search(&trips),
@@ -175,11 +171,9 @@ fn the_search_matches_trying_every_route() {
             route.windows(2).any(|turn| network.ends(turn[0]).0 == network.ends(turn[1]).1)
         };
         let trips: Vec<_> = (0..7 * 40)
-            .map(|index| TripQuery {
-                origin: NodeId::new(index / 40),
-                destination: NodeId::new((index / 40 + 1 + below(6)) % 7),
-                depart_s: 0.37 * below(1500) as f64,
-                bound: f64::INFINITY,
+            .map(|index| {
+                let ends = (NodeId::new(index / 40), NodeId::new((index / 40 + 1 + below(6)) % 7));
+                TripQuery::new(ends, 0.37 * below(1500) as f64, f64::INFINITY)
             })
             .collect();
         for (trip, (cost, found)) in trips.iter().zip(valuation.search_every(0.0, &trips)) {
@@ -317,7 +311,20 @@ fn an_independent_script_confirms_the_gap_of_sioux_falls() {
     let judged = reference("check_dynamic_gap.py", &[&network, &trips, "--unit-s=36"]);
     assert!(judged["relative_gap"].as_f64().unwrap() < 0.0015, "{judged}");
     assert!(outcome.figure("equilibrium.loadings") <= 30.0);
-    assert_near(outcome.figure("equilibrium.mean_trip_seconds"), 375.5, 1.0);
+
+    // Twice the loadings hardly move the mean trip. An independent solver had 375.5 s after 100.
+    let twice = format!("--max-rounds={}", 2.0 * outcome.figure("equilibrium.loadings"));
+    let further = Desk::new().attempt(&[
+        "equilibrium",
+        "sioux-falls",
+        options[0],
+        options[1],
+        "--gap=1e-9",
+        &twice,
+    ]);
+    let [first, later] = [outcome, further].map(|own| own.figure("equilibrium.mean_trip_seconds"));
+    assert_near(first, later, 0.002 * later);
+    assert_near(later, 375.5, 1.0);
 }
 
 #[test_with::env(WARDROP_DATA)]

@@ -172,10 +172,8 @@ impl Settled {
         }
     }
 
-    fn optimum(&self, limits: Limits, loadings: usize) -> Solution {
-        optimum::solve(&self.problem(), self.fleet.clone(), limits, loadings, |_| ())
-            .unwrap()
-            .solution
+    fn optimum(&self, limits: Limits) -> Solution {
+        optimum::solve(&self.problem(), self.fleet.clone(), limits, |_| ()).unwrap().solution
     }
 
     /// The total cost of a fleet when it is driven afresh, per vehicle.
@@ -205,7 +203,7 @@ fn the_optimum_of_two_routes_keeps_the_short_one_just_full() {
     // Half take each way, until a queue would clear within the 300 s that the short way saves. So
     // in the last 150 s all take it, and the 75 more that do so save 150 s each on average.
     let (routes, exact) = (two_routes(), 450.0 - 75.0 * 150.0 / 3600.0);
-    let best = routes.optimum(Limits::default(), optimum::DEFAULT_LOADINGS);
+    let best = routes.optimum(Limits::default());
     let (found, bound) = (routes.mean(&best.fleet), routes.bound(&best).unwrap());
     assert!(routes.mean(&routes.fleet) > 550.0);
     assert!((0.995 * exact..exact).contains(&bound), "{bound}");
@@ -233,7 +231,7 @@ fn with_one_destination_the_optimum_is_within_two_percent_of_the_bound() {
         Settled::of(&braess, &[("obcd", 2400, 1.25)]),
         Settled::of(&merge, &[("amd", 1800, 1.5), ("bmd", 1500, 2.0)]),
     ] {
-        let best = settled.optimum(Limits::default(), optimum::DEFAULT_LOADINGS);
+        let best = settled.optimum(Limits::default());
         let (found, bound) = (settled.mean(&best.fleet), settled.bound(&best).unwrap());
         assert!((bound..1.02 * bound).contains(&found), "{found} against {bound}");
         assert!(settled.mean(&settled.fleet) > 1.05 * found);
@@ -244,7 +242,7 @@ fn with_one_destination_the_optimum_is_within_two_percent_of_the_bound() {
 fn the_optimum_moves_only_those_that_may_and_keeps_the_limit_on_detours() {
     let routes = two_routes();
     let (before, may_move) = (routes.mean(&routes.fleet), [true, false, false].repeat(1200));
-    let part = routes.optimum(Limits { may_move: Some(&may_move), max_detour: None }, 30);
+    let part = routes.optimum(Limits { may_move: Some(&may_move), max_detour: None });
     assert!(routes.mean(&part.fleet) < before - 30.0);
     for (index, vehicle) in part.fleet.vehicles.iter().enumerate() {
         assert!(may_move[index] || *vehicle == routes.fleet.vehicles[index]);
@@ -252,7 +250,7 @@ fn the_optimum_moves_only_those_that_may_and_keeps_the_limit_on_detours() {
 
     // The long way may take 1.5 times the short, which must then keep a queue of 100 s.
     let limits = Limits { may_move: None, max_detour: Some(1.5) };
-    let limited = routes.optimum(limits, optimum::DEFAULT_LOADINGS);
+    let limited = routes.optimum(limits);
     let short = [0, 1].map(LinkId::new);
     let valuation = Valuation {
         profiles: &limited.profiles,
@@ -283,7 +281,7 @@ fn the_optimum_lies_between_the_bound_and_the_equilibrium() {
             Incident::new(LinkId::new(link), 20.0, 21.0 + 7.0 * seed as f64, factor).unwrap()
         });
         let settled = Settled::new(Case::new(network, &[]), fleet, incidents.into());
-        let best = settled.optimum(Limits::default(), 20);
+        let best = settled.optimum(Limits::default());
         let (found, bound) = (settled.mean(&best.fleet), settled.bound(&best));
         assert!(found <= settled.mean(&settled.fleet), "seed {seed}");
         assert!(bound.is_none_or(|bound| bound <= found + 1e-6), "seed {seed}");

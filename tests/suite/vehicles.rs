@@ -4,7 +4,7 @@ use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 use wardrop::delay::{Bpr, Delay};
 use wardrop::network::{self, LaneUse, Link, LinkId, Network, units::Units};
-use wardrop::vehicles::{Fleet, Incident, LinkModel, Roadways, Settings, Vehicle, drive};
+use wardrop::vehicles::{Fleet, Incident, LinkModel, Log, Roadways, Settings, Vehicle, drive};
 
 use crate::common::{Desk, Outcome, assert_all_near, assert_near, shipped};
 
@@ -431,8 +431,9 @@ fn laws_hold_on_random_networks() {
         }
         assert_eq!(day.link_traversals as usize, stays.iter().map(Vec::len).sum::<usize>());
 
+        let log = Log::new(&roadways, &fleet, &day);
         for (link, mut stays) in network.graph().edge_indices().zip(stays) {
-            let logged = (0..day.log.periods()).map(|period| day.log.on(link, period).entered);
+            let logged = (0..log.periods()).map(|period| log.on(link, period).entered);
             assert_eq!(logged.sum::<f64>(), stays.len() as f64);
             stays.sort_by(|a, b| a.entered.total_cmp(&b.entered).then(a.left.total_cmp(&b.left)));
             let headway = roadways.headway(link);

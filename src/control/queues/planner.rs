@@ -7,13 +7,10 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::marginal::Marginal;
 use super::search::{self, Search};
 use crate::control::controller::{BUILT_IN, Controller};
 use crate::control::log::Candidate;
-use crate::control::open_loop::{FollowPlan, Scale};
 use crate::control::plan::Plan;
-use crate::control::policy::Policy;
 use crate::control::settings::{Control, PolicyName};
 use crate::equilibrium::Target;
 use crate::math::random::Draws;
@@ -22,7 +19,7 @@ use crate::simulation::{Simulation, Start, Traffic, World};
 use crate::support::progress::{Counter, Progress};
 
 /// A trial lasts as many days as make up this many trips, but no fewer than the least.
-const TRIAL_TRIPS: f64 = 600_000.0;
+const TRIAL_TRIPS: f64 = 300_000.0;
 const LEAST_TRIAL_DAYS: usize = 3;
 /// Small fleets are noisier, so they are tried on as many draws as make up this many vehicles.
 const TRIAL_VEHICLES: f64 = 30_000.0;
@@ -134,19 +131,12 @@ fn trial(
     draws: Draws,
 ) -> Option<f64> {
     let mut simulation = Simulation::new(world.clone(), draws);
-    let policy: Option<Box<dyn Policy>> = match plan.stand_in {
-        Some(PolicyName::None) => None,
-        Some(PolicyName::Scale) => Some(Box::new(Scale)),
-        Some(_) => Some(Box::new(Marginal::default())),
-        None => Some(Box::new(FollowPlan::default())),
-    };
-    let price = control.price.filter(|_| policy.is_some()).unwrap_or(0.0);
+    let price = control.price.filter(|_| plan.stand_in != Some(PolicyName::None)).unwrap_or(0.0);
     let outlay =
         |day: usize| price * plan.activity_on(day) * dot(&plan.shares, &world.on(day).trips);
-    let mut controller = match policy {
-        Some(policy) => Controller::with_policy(&mut simulation, control, plan.clone(), policy),
-        None => Controller::idle(control, plan.clone()),
-    };
+    // `mpc` is tried by the plan that it starts from.
+    let following = Control { policy: PolicyName::Optimal, ..control.clone() };
+    let mut controller = Controller::new(&mut simulation, &following, plan.clone());
     let complete = |traffic: &Traffic| {
         traffic.vehicles.as_ref().filter(|day| day.unfinished() == 0).map(|day| day.total_cost())
     };

@@ -48,7 +48,7 @@ pub fn search(
     log: &PlannerLog,
     report: impl Fn(f64),
 ) -> Fleet {
-    let rounds = limits.gradients.min(optimum::DEFAULT_LOADINGS);
+    let rounds = limits.gradients.min(optimum::usual_loadings(&fleet));
     let mut others = Rerouting::new(problem, &fleet);
     let mut routing =
         MarginalRouting::new(&Problem { classes: limits.planner_costs, ..*problem }, &fleet);

@@ -10,7 +10,7 @@ use crate::math::random::Draws;
 use crate::routing::Routes;
 use crate::simulation::{QueueLoader, Routing, Simulation, World, driven};
 use crate::support::progress::Progress;
-use crate::vehicles::{Fleet, TripQuery, Vehicle};
+use crate::vehicles::Fleet;
 
 pub struct Search<'a> {
     pub world: &'a World,
@@ -88,18 +88,10 @@ impl Search<'_> {
     fn optimum_with_misfits(&self) -> (Fleet, &[u32]) {
         let (game, conditions) = (&self.lasting.game, self.lasting.on(1));
         let solved = conditions.dynamic.as_ref().expect("the world has vehicles");
-        let valuation = solved.optimum.costs.valuation().expect("vehicles have measured times");
         let mut fleet = Fleet::clone(&solved.optimum.fleet);
-        let query = |(vehicle, &pair): (&Vehicle, &u32)| {
-            let (pair, depart_s) = (game.demand().pairs()[pair as usize], vehicle.depart_s);
-            let bound = valuation.cost_along(fleet.links(vehicle.route), depart_s);
-            TripQuery { origin: pair.origin, destination: pair.destination, depart_s, bound }
-        };
-        let queries: Vec<_> = fleet.vehicles.iter().zip(&solved.pairs).map(query).collect();
-        for ((vehicle, query), (least, _)) in
-            fleet.vehicles.iter_mut().zip(&queries).zip(valuation.search(&queries))
+        for detour in solved.optimum.costs.detours(game.network(), &solved.optimum.fleet, |_| true)
         {
-            vehicle.is_controlled = query.bound > (1.0 + TIE) * least;
+            fleet.vehicles[detour.vehicle].is_controlled = detour.ratio > 1.0 + TIE;
         }
         (fleet, &solved.pairs)
     }

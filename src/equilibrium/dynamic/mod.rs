@@ -22,7 +22,7 @@ use crate::vehicles::{
 };
 use ramp::Part;
 pub use rerouting::Rerouting;
-use rerouting::{COARSE_S, FINE_S};
+use rerouting::Search;
 
 /// The gap to reach, and the most loadings to spend on it, unless others are asked for.
 pub const DEFAULT_TARGET: Target = Target { gap: 0.01, max_rounds: 100 };
@@ -98,7 +98,7 @@ pub struct Iteration {
     pub loading: usize,
     /// Over all the vehicles; those that never arrived count until the end of the day.
     pub mean_trip_seconds: f64,
-    /// Its gap. Before the last loading it may come from a coarser search, and be a little low.
+    /// Its gap. Before the last loading it may come from a rough search, and be a little low.
     pub relative_gap: f64,
 }
 
@@ -137,7 +137,7 @@ pub fn solve(
         let driven = rerouting.part_of(&fleet, part);
         let (loading, profiles) = problem.load(&driven)?;
         let (offers, response) =
-            rerouting.survey(&fleet, &driven, (&loading, &profiles), next, COARSE_S);
+            rerouting.survey(&fleet, &driven, (&loading, &profiles), next, Search::Rough);
         rerouting.sweep(&mut fleet, &profiles, &offers, response, [part, next]);
         on_progress((step + 1) as f64 / target.max_rounds as f64);
     }
@@ -157,14 +157,14 @@ pub fn solve(
             loadings >= target.max_rounds
                 || (target.gap > 0.0 && gap <= target.gap && (gap <= DRIFTING_GAP || is_steady))
         };
-        // A coarse search misses a little of the gap, so the last word goes to a fine one.
+        // A rough search misses a little of the gap, so the last word goes to a fine one.
         let is_likely_last =
             is_done(history.last().map_or(f64::INFINITY, |last| last.relative_gap));
-        let spacing_s = if is_likely_last { FINE_S } else { COARSE_S };
+        let search = if is_likely_last { Search::Fine } else { Search::Rough };
         let (mut offers, response) =
-            rerouting.survey(&fleet, &fleet, (&loading, &profiles), Part::WHOLE, spacing_s);
+            rerouting.survey(&fleet, &fleet, (&loading, &profiles), Part::WHOLE, search);
         if !is_likely_last && is_done(offers.relative_gap) {
-            offers = rerouting.search(&fleet, &profiles, Part::WHOLE, FINE_S);
+            offers = rerouting.search(&fleet, &profiles, Part::WHOLE, Search::Fine);
         }
         let (relative_gap, is_done) = (offers.relative_gap, is_done(offers.relative_gap));
         history.push(Iteration { loading: loadings, mean_trip_seconds, relative_gap });

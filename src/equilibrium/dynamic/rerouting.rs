@@ -18,9 +18,8 @@ use crate::vehicles::{
     Fleet, NetworkLoading, TIME_LIMIT, TravelTimeProfiles, TripQuery, Valuation, Vehicle,
 };
 
-/// The spacing of the departures that are searched from: for a gap, and for routes alone.
-pub(super) const FINE_S: f64 = 60.0;
-pub(super) const COARSE_S: f64 = 240.0;
+/// A gap is judged against routes for departures this far apart.
+const FINE_S: f64 = 60.0;
 /// Nobody moves to gain less than this fraction of their cost.
 const LEAST_GAIN: f64 = 3e-4;
 /// The inertia stays within these, and grows by this factor after a step that leaves this much of
@@ -45,6 +44,13 @@ impl Traveller {
         (self.class, self.origin, self.destination)
             == (other.class, other.origin, other.destination)
     }
+}
+
+/// A fine search gives the gap. A rough one is enough to find routes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Search {
+    Fine,
+    Rough,
 }
 
 /// What a search found.
@@ -102,7 +108,7 @@ impl<'a> Rerouting<'a> {
     }
 
     /// Moves some selfish vehicles to cheaper routes, after a loading of the fleet as it is.
-    /// Returns that loading's gap.
+    /// Returns that loading's gap, which may be a little low.
     pub fn step(
         &mut self,
         fleet: &mut Fleet,
@@ -110,14 +116,14 @@ impl<'a> Rerouting<'a> {
         profiles: &TravelTimeProfiles,
     ) -> f64 {
         let (offers, response) =
-            self.survey(fleet, fleet, (loading, profiles), Part::WHOLE, FINE_S);
+            self.survey(fleet, fleet, (loading, profiles), Part::WHOLE, Search::Rough);
         self.sweep(fleet, profiles, &offers, response, [Part::WHOLE; 2]);
         offers.relative_gap
     }
 
     /// The gap of a fleet on the times that it met.
     pub fn relative_gap(&self, fleet: &Fleet, profiles: &TravelTimeProfiles) -> f64 {
-        self.search(fleet, profiles, Part::WHOLE, FINE_S).relative_gap
+        self.search(fleet, profiles, Part::WHOLE, Search::Fine).relative_gap
     }
 
     /// Puts each selfish vehicle on its pair's cheapest route over the empty network.
@@ -127,8 +133,7 @@ impl<'a> Rerouting<'a> {
         for class in self.travellers.chunk_by(|a, b| a.class == b.class) {
             let pairs = || class.chunk_by(Traveller::shares_pair);
             let query = |pair: &[Traveller]| {
-                let Traveller { origin, destination, .. } = pair[0];
-                TripQuery { origin, destination, depart_s: 0.0, bound: f64::INFINITY }
+                TripQuery::new((pair[0].origin, pair[0].destination), 0.0, f64::INFINITY)
             };
             let queries: Vec<_> = pairs().map(query).collect();
             let found = self.valuation(&profiles, class[0].class).search(&queries);
@@ -161,10 +166,10 @@ impl<'a> Rerouting<'a> {
         driven: &Fleet,
         (loading, profiles): (&NetworkLoading, &TravelTimeProfiles),
         asked: Part,
-        spacing_s: f64,
+        kind: Search,
     ) -> (Offers, Response<'a>) {
         rayon::join(
-            || self.search(fleet, profiles, asked, spacing_s),
+            || self.search(fleet, profiles, asked, kind),
             || Response::new(&self.problem, driven, loading),
         )
     }
@@ -185,7 +190,7 @@ impl<'a> Rerouting<'a> {
         fleet: &Fleet,
         profiles: &TravelTimeProfiles,
         asked: Part,
-        spacing_s: f64,
+        kind: Search,
     ) -> Offers {
         let (mut routes, mut excess, mut shortest) = (Vec::new(), 0.0, 0.0);
         let vehicle = |position: usize| &fleet.vehicles[self.travellers[position].vehicle as usize];
@@ -197,14 +202,12 @@ impl<'a> Rerouting<'a> {
             positions.chunk_by(|&a, &b| self.travellers[a].class == self.travellers[b].class)
         {
             let valuation = self.valuation(profiles, self.travellers[class[0]].class);
-            let query = |&position: &usize| {
-                let Traveller { origin, destination, .. } = self.travellers[position];
-                let Vehicle { route, depart_s, .. } = *vehicle(position);
-                let bound = valuation.cost_along(fleet.links(route), depart_s);
-                TripQuery { origin, destination, depart_s, bound }
-            };
+            let query = |&at: &usize| valuation.query(self.problem.network, fleet, vehicle(at));
             let queries: Vec<_> = class.par_iter().map(query).collect();
-            let found = valuation.search_every(spacing_s, &queries);
+            let found = match kind {
+                Search::Fine => valuation.search_every(FINE_S, &queries),
+                Search::Rough => valuation.search_roughly(&queries),
+            };
             for ((&position, query), (least, route)) in class.iter().zip(&queries).zip(found) {
                 // A trip that no route can finish would swamp the others.
                 if !is_closed(least) && least * self.problem.roads.seconds < TIME_LIMIT {

@@ -1,93 +1,179 @@
-//! An agenda for a clock in seconds, on which most things are scheduled a little ahead.
+//! An agenda for a clock in seconds, over sites that cannot affect each other within a window of time.
 //!
-//! Those are dropped into the slot for their time, and each slot is sorted when its turn comes,
-//! which is far quicker than a heap. The order is exactly that of an [`EventQueue`].
+//! This is conservative simulation with a fixed lookahead (Lubachevsky, 1989). Each window's events
+//! are sorted in bulk, and taken site after site, which is far quicker than one heap for them all.
 
-use super::{Entry, EventQueue};
+use super::EventQueue;
 
-const SLOTS_PER_SECOND: f64 = 16.0;
-const SLOT_COUNT: usize = 8192;
-const NONE: u32 = u32::MAX;
+/// How many windows ahead have a list of their own.
+const WINDOWS: usize = 1024;
+/// Counting the events of every site pays only if there are at most this many sites to an event.
+const SITES_PER_EVENT: usize = 16;
+/// How many events have their memory fetched together.
+const TOUCHED: usize = 128;
 
+#[derive(Clone, Copy)]
+struct Listed<T> {
+    time: f64,
+    site: u32,
+    item: T,
+}
+
+/// Each site's events come in the order of an [`EventQueue`]. What is scheduled within the open
+/// window belongs to the site whose event is being handled.
 pub struct Calendar<T> {
-    /// What is too near or too far for a slot.
-    others: EventQueue<T>,
-    /// The latest slot to have been opened, counted from time zero.
+    sites: usize,
+    /// The length of a window, which is a power of two so that its ends are exact, and its inverse.
+    window_s: f64,
+    per_second: f64,
+    /// The open window, counted from time zero, and its end.
     open: i64,
-    /// What is left of it, with the next thing last.
-    due: Vec<Entry<T>>,
-    /// The slots after it, in a ring. Each is a chain through `cells`, as the unused cells are.
-    slots: Box<[u32; SLOT_COUNT]>,
-    cells: Vec<(Entry<T>, u32)>,
-    unused: u32,
-    slotted: usize,
+    end: f64,
+    /// Its events by site and time, how many of those have been taken, and the site of the last.
+    due: Vec<Listed<T>>,
+    taken: usize,
+    site: u32,
+    /// Those that have been added to it since it was opened.
+    added: EventQueue<T>,
+    /// The windows after it, in a ring, and the events beyond those.
+    ahead: Box<[Vec<Listed<T>>; WINDOWS]>,
+    listed: usize,
+    distant: EventQueue<(u32, T)>,
+    /// Memory that is used again.
+    spare: Vec<Vec<Listed<T>>>,
+    counts: Vec<u32>,
 }
 
 impl<T: Copy> Calendar<T> {
-    pub fn new() -> Self {
+    /// `window_s` must be a power of two.
+    pub fn new(sites: usize, window_s: f64) -> Self {
         Self {
-            others: EventQueue::new(),
-            open: 0,
+            sites,
+            window_s,
+            per_second: 1.0 / window_s,
+            open: -1,
+            end: 0.0,
             due: Vec::new(),
-            slots: Box::new([NONE; SLOT_COUNT]),
-            cells: Vec::new(),
-            unused: NONE,
-            slotted: 0,
+            taken: 0,
+            site: 0,
+            added: EventQueue::new(),
+            ahead: Box::new([const { Vec::new() }; WINDOWS]),
+            listed: 0,
+            distant: EventQueue::new(),
+            spare: Vec::new(),
+            counts: Vec::new(),
         }
     }
 
-    /// Adds something at a time of zero or more.
+    /// The start and the end of the window that a time lies in.
+    pub fn window_of(&self, time: f64) -> [f64; 2] {
+        let start = (time * self.per_second).floor() * self.window_s;
+        [start, start + self.window_s]
+    }
+
+    /// Adds an event at a time of zero or more.
     #[inline(always)]
-    pub fn schedule(&mut self, time: f64, item: T) {
-        let slot = slot_of(time);
-        if !(1..SLOT_COUNT as i64).contains(&(slot - self.open)) {
-            return self.others.schedule(time, item);
+    pub fn schedule(&mut self, time: f64, site: u32, item: T) {
+        if time < self.end {
+            return self.added.schedule(time, item);
         }
-        let first = &mut self.slots[slot as usize % SLOT_COUNT];
-        let filled = (self.others.entry(time, item), *first);
-        if let Some(cell) = self.cells.get_mut(self.unused as usize) {
-            *first = self.unused;
-            self.unused = std::mem::replace(cell, filled).1;
+        let window = (time * self.per_second) as i64;
+        if window > self.open + WINDOWS as i64 {
+            return self.distant.schedule(time, (site, item));
+        }
+        let list = &mut self.ahead[window as usize % WINDOWS];
+        if list.capacity() == 0 {
+            *list = self.spare.pop().unwrap_or_default();
+        }
+        list.push(Listed { time, site, item });
+        self.listed += 1;
+    }
+
+    /// A time in the next window that has events.
+    pub fn next_window(&self) -> Option<f64> {
+        let has_events = |window: &i64| !self.ahead[*window as usize % WINDOWS].is_empty();
+        let listed = (self.open + 1..).take_while(|_| self.listed > 0).find(has_events);
+        let start = listed.map(|window| window as f64 * self.window_s);
+        start.into_iter().chain(self.distant.next_time()).reduce(f64::min)
+    }
+
+    /// Opens the window of a time, which may be no later than [`Self::next_window`]. Unless
+    /// `by_site`, its events come in order of time alone, as if there were one site.
+    pub fn open(&mut self, time: f64, by_site: bool) {
+        let [start, end] = self.window_of(time);
+        (self.open, self.end, self.taken) = ((start * self.per_second) as i64, end, 0);
+        let mut events = std::mem::take(&mut self.ahead[self.open as usize % WINDOWS]);
+        self.listed -= events.len();
+        // These were scheduled first, which decides ties.
+        let distant = std::iter::from_fn(|| self.distant.pop_until(end.next_down()));
+        events.splice(..0, distant.map(|(time, (site, item))| Listed { time, site, item }));
+
+        let (slots, counts) = (events.len(), &mut self.counts);
+        let slots_per_second = slots as f64 * self.per_second;
+        let slot = |event: &Listed<T>| ((event.time - start) * slots_per_second) as u32;
+        counting_sort(&events, &mut self.due, (slots + 1, counts), slot);
+        if !by_site {
+            self.due.iter_mut().for_each(|event| event.site = 0);
+        } else if self.sites > SITES_PER_EVENT * slots {
+            self.due.sort_by_key(|event| event.site);
         } else {
-            *first = self.cells.len() as u32;
-            self.cells.push(filled);
+            counting_sort(&self.due, &mut events, (self.sites, counts), |event| event.site);
+            std::mem::swap(&mut self.due, &mut events);
         }
-        self.slotted += 1;
+        // Only events that shared a slot can still be out of order.
+        for event in 1..self.due.len() {
+            let is_early = |at: usize, due: &[Listed<T>]| {
+                (due[at].site == due[at - 1].site) & (due[at].time < due[at - 1].time)
+            };
+            let mut at = event;
+            while at > 0 && is_early(at, &self.due) {
+                self.due.swap(at, at - 1);
+                at -= 1;
+            }
+        }
+        events.clear();
+        self.spare.push(events);
     }
 
-    /// Takes the next thing, unless it is later than `time`.
+    /// Takes the open window's next event, with its time. `touch` is shown events shortly before
+    /// their turn, and should read the memory that they will need: many reads that wait for nothing
+    /// take hardly longer than one.
     #[inline(always)]
-    pub fn pop_until(&mut self, time: f64) -> Option<(f64, T)> {
-        if self.due.is_empty() && self.slotted > 0 {
-            self.open_next_slot();
+    pub fn pop(&mut self, touch: impl Fn(&T) -> u64) -> Option<(f64, T)> {
+        let Some(next) = self.due.get(self.taken) else { return self.added.pop() };
+        if self.added.next_time().is_some_and(|time| (time < next.time) | (next.site != self.site))
+        {
+            return self.added.pop();
         }
-        if self.due.last() > self.others.entries.peek() {
-            let next = self.due.pop_if(|next| next.time() <= time)?;
-            return Some((next.time(), next.item));
+        if self.taken.is_multiple_of(TOUCHED) {
+            let soon = self.due[self.taken..].iter().take(TOUCHED);
+            std::hint::black_box(soon.fold(0, |read, event| read ^ touch(&event.item)));
         }
-        let next = self.others.pop_until(time)?;
-        self.open = self.open.max(slot_of(next.0));
-        Some(next)
-    }
-
-    fn open_next_slot(&mut self) {
-        let mut next = NONE;
-        while next == NONE {
-            self.open += 1;
-            next = std::mem::replace(&mut self.slots[self.open as usize % SLOT_COUNT], NONE);
-        }
-        while let Some((entry, onward)) = self.cells.get_mut(next as usize) {
-            self.due.push(*entry);
-            (next, *onward, self.unused) = (*onward, self.unused, next);
-        }
-        self.slotted -= self.due.len();
-        self.due.sort_unstable();
+        (self.taken, self.site) = (self.taken + 1, next.site);
+        Some((next.time, next.item))
     }
 }
 
+/// A stable sort by keys that are below a limit. `counts` is only memory to work in.
 #[inline(always)]
-fn slot_of(time: f64) -> i64 {
-    (time * SLOTS_PER_SECOND) as i64
+fn counting_sort<T: Copy>(
+    items: &[T],
+    sorted: &mut Vec<T>,
+    (limit, counts): (usize, &mut Vec<u32>),
+    key: impl Fn(&T) -> u32,
+) {
+    let Some(&filler) = items.first() else { return sorted.clear() };
+    counts.clear();
+    counts.resize(limit, 0);
+    items.iter().for_each(|item| counts[key(item) as usize] += 1);
+    let mut start = 0;
+    counts.iter_mut().for_each(|count| start += std::mem::replace(count, start));
+    sorted.resize(items.len(), filler);
+    for item in items {
+        let position = &mut counts[key(item) as usize];
+        sorted[*position as usize] = *item;
+        *position += 1;
+    }
 }
 
 #[cfg(test)]
@@ -98,19 +184,32 @@ mod tests {
     use crate::math::random::{Draws, Purpose};
 
     #[test]
-    fn it_keeps_the_order_of_an_agenda() {
-        let mut random = Draws::default().stream(0, Purpose::Departures);
-        let mut below = |count: u32| f64::from(random.next_u32() % count);
-        let (mut calendar, mut agenda, mut now) = (Calendar::new(), EventQueue::new(), 0.0);
-        for item in 0..20_000 {
-            let time = now + below(40) * [0.0, 1.0 / 64.0, 1.0, 32.0][item % 4];
-            calendar.schedule(time, item);
-            agenda.schedule(time, item);
-            now += if item % 5000 == 0 { 1e4 } else { below(3) / 64.0 };
-            while let Some(next) = agenda.pop_until(now) {
-                assert_eq!(calendar.pop_until(now), Some(next));
+    fn each_site_keeps_the_order_of_an_event_queue() {
+        for sites in [1, 7, 500] {
+            let mut random = Draws::default().stream(0, Purpose::Departures);
+            let mut below = |count: u32| random.next_u32() % count;
+            let (mut calendar, mut queues) =
+                (Calendar::new(sites as usize, 2.0), vec![EventQueue::new(); sites as usize]);
+            for item in 0..3000 {
+                let (site, time) =
+                    (below(sites), [0.25, 1.0, 99.0][item % 3] * f64::from(below(40)));
+                calendar.schedule(time, site, (site, item));
+                queues[site as usize].schedule(time, item);
             }
-            assert_eq!(calendar.pop_until(now), None);
+            let mut taken = 0;
+            while let Some(time) = calendar.next_window() {
+                calendar.open(time, below(4) > 0);
+                while let Some((now, (site, item))) = calendar.pop(|_| 0) {
+                    assert_eq!(queues[site as usize].pop(), Some((now, item)));
+                    taken += 1;
+                    if item < 6000 {
+                        let time = now + f64::from(below(8)) / 2.0;
+                        calendar.schedule(time, site, (site, item + 3000));
+                        queues[site as usize].schedule(time, item + 3000);
+                    }
+                }
+            }
+            assert_eq!(taken, 9000);
         }
     }
 }

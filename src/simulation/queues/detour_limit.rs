@@ -1,6 +1,6 @@
 //! Keeps `max_detour` on the day, by moving the recruits that are over it and loading again.
 
-use crate::model::demand::Demand;
+use crate::model::network::Network;
 use crate::simulation::traffic::Traffic;
 use crate::vehicles::Fleet;
 
@@ -23,7 +23,7 @@ const STEP_FACTORS: [f64; 2] = [1.3, 0.5];
 /// fleet, given each vehicle's pair. Returns whether any vehicle was moved.
 pub fn keep(
     traffic: &mut Traffic,
-    demand: &Demand,
+    network: &Network,
     limit: f64,
     drive: impl Fn(Fleet, &[u32]) -> Traffic,
 ) -> bool {
@@ -31,7 +31,7 @@ pub fn keep(
     let (mut step, mut last_excess) = (FIRST_STEP, f64::INFINITY);
     for repair in 0.. {
         let day = latest.as_ref().unwrap_or(traffic).vehicles.clone().expect("a day of vehicles");
-        let mut detours = day.detours(demand);
+        let mut detours = day.detours(network);
         let allowed = (OVER_LIMIT * detours.len() as f64) as usize;
         detours.retain(|detour| detour.ratio > limit);
         let over = detours.iter().filter(|detour| detour.ratio > limit * (1.0 + TOLERANCE)).count();

@@ -1,13 +1,13 @@
-//! What the controlled vehicles' routes cost, against the cheapest for their own departures.
+//! What vehicles' routes cost, against the cheapest for their own departures.
 
 use rayon::prelude::*;
 
-use crate::model::demand::Demand;
-use crate::model::network::LinkId;
+use crate::model::network::{LinkId, Network};
+use crate::simulation::costs::DayCosts;
 use crate::simulation::traffic::VehicleDay;
-use crate::vehicles::TripQuery;
+use crate::vehicles::{Fleet, Vehicle};
 
-/// One controlled vehicle's detour.
+/// One vehicle's detour.
 #[derive(Debug)]
 pub struct Detour {
     /// Its position in the fleet.
@@ -20,18 +20,25 @@ pub struct Detour {
 
 impl VehicleDay {
     /// The detour of each controlled vehicle, on the day's measured times.
-    pub(crate) fn detours(&self, demand: &Demand) -> Vec<Detour> {
-        let valuation = self.costs.valuation().expect("vehicles have measured times");
-        let vehicles = &self.fleet.vehicles;
-        let controlled: Vec<_> =
-            (0..vehicles.len()).filter(|&at| vehicles[at].is_controlled).collect();
-        let query = |&at: &usize| {
-            let (pair, depart_s) = (demand.pairs()[self.pairs[at] as usize], vehicles[at].depart_s);
-            let bound = valuation.cost_along(self.fleet.links(vehicles[at].route), depart_s);
-            TripQuery { origin: pair.origin, destination: pair.destination, depart_s, bound }
-        };
-        let queries: Vec<_> = controlled.par_iter().map(query).collect();
-        let found = controlled.into_iter().zip(&queries).zip(valuation.search(&queries));
+    pub(crate) fn detours(&self, network: &Network) -> Vec<Detour> {
+        self.costs.detours(network, &self.fleet, |vehicle| vehicle.is_controlled)
+    }
+}
+
+impl DayCosts {
+    /// The detours of some of a fleet's vehicles, on these measured times.
+    pub(crate) fn detours(
+        &self,
+        network: &Network,
+        fleet: &Fleet,
+        counts: impl Fn(&Vehicle) -> bool,
+    ) -> Vec<Detour> {
+        let valuation = self.valuation().expect("vehicles have measured times");
+        let vehicles = &fleet.vehicles;
+        let counted: Vec<_> = (0..vehicles.len()).filter(|&at| counts(&vehicles[at])).collect();
+        let query = |&at: &usize| valuation.query(network, fleet, &vehicles[at]);
+        let queries: Vec<_> = counted.par_iter().map(query).collect();
+        let found = counted.into_iter().zip(&queries).zip(valuation.search(&queries));
         // A trip whose cheapest route is free has no ratio.
         (found.filter(|(_, (least, _))| *least > 0.0))
             .map(|((vehicle, query), (least, cheapest))| Detour {

@@ -125,7 +125,7 @@ impl QueueLoader {
         traffic: &mut Traffic,
         limit: f64,
     ) -> bool {
-        detour_limit::keep(traffic, choices.game.demand(), limit, |fleet, pairs| {
+        detour_limit::keep(traffic, choices.game.network(), limit, |fleet, pairs| {
             self.drive(choices, Travellers { fleet, pairs: pairs.into(), members: members.into() })
         })
     }

@@ -43,8 +43,7 @@ impl QueueLoader {
         let problem = Problem { classes: &planner_costs, ..problem };
         let (fleet, report) = (equilibrium.fleet.clone(), |done| progress.update("optimum", done));
         let Optimum { solution: optimum, externalities, lower_bound } =
-            optimum::solve(&problem, fleet, Limits::default(), optimum::DEFAULT_LOADINGS, report)
-                .expect(WITHIN_LIMITS);
+            optimum::solve(&problem, fleet, Limits::default(), report).expect(WITHIN_LIMITS);
 
         let (day, classes) = ((game, &costs, populations), UserClass::of(populations));
         let everyone =

@@ -88,12 +88,12 @@ pub fn links(game: &Game, roadways: &Roadways, log: &Log) -> Table {
 pub fn of_day(
     network: &Network,
     roadways: &Roadways,
-    (fleet, loading): (&Arc<Fleet>, &Arc<NetworkLoading>),
-    baseline: Option<&NetworkLoading>,
+    (fleet, loading, log): (&Arc<Fleet>, &Arc<NetworkLoading>, &Log),
+    baseline: Option<(&NetworkLoading, &Log)>,
 ) -> Vec<(&'static str, Table)> {
     let mut tables = vec![
-        ("link_periods", link_periods(network, &loading.log)),
-        ("periods", periods(network, fleet, loading, baseline)),
+        ("link_periods", link_periods(network, log)),
+        ("periods", periods(network, fleet, (loading, log), baseline)),
     ];
     tables.extend(roadways.settings.per_trip.then(|| ("trips", trips(fleet, loading))));
     tables
@@ -129,17 +129,17 @@ fn link_periods(network: &Network, log: &Log) -> Table {
 fn periods(
     network: &Network,
     fleet: &Fleet,
-    loading: &NetworkLoading,
-    baseline: Option<&NetworkLoading>,
+    (loading, log): (&NetworkLoading, &Log),
+    baseline: Option<(&NetworkLoading, &Log)>,
 ) -> Table {
-    let period_s = loading.log.period_s;
+    let period_s = log.period_s;
     let period_of = |time: f64| (time / period_s) as usize;
-    let span = |loading: &NetworkLoading| {
+    let span = |(loading, log): (&NetworkLoading, &Log)| {
         let last =
             loading.arrivals.iter().copied().filter(|time| time.is_finite()).fold(0.0, f64::max);
-        loading.log.periods().max(1 + period_of(last))
+        log.periods().max(1 + period_of(last))
     };
-    let count = span(loading).max(baseline.map_or(0, span));
+    let count = span((loading, log)).max(baseline.map_or(0, span));
     let per_period = |times: &mut dyn Iterator<Item = f64>| {
         let mut counts = vec![0.0; count];
         times.for_each(|time| {
@@ -160,7 +160,7 @@ fn periods(
         };
         (0..count).map(of_period).unzip()
     };
-    let (queue, origin_queue) = queues(&loading.log);
+    let (queue, origin_queue) = queues(log);
     let table = Table::default()
         .counts("period", 1..=count)
         .numbers("start_s", (0..count).map(|period| period as f64 * period_s))
@@ -168,10 +168,10 @@ fn periods(
         .numbers("arrived", per_period(&mut loading.arrivals.iter().copied()))
         .numbers("queue", queue)
         .numbers("origin_queue", origin_queue);
-    baseline.into_iter().fold(table, |table, none| {
+    baseline.into_iter().fold(table, |table, (none, none_log)| {
         table
             .numbers("none_arrived", per_period(&mut none.arrivals.iter().copied()))
-            .numbers("none_queue", queues(&none.log).0)
+            .numbers("none_queue", queues(none_log).0)
     })
 }
 

@@ -3,10 +3,12 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::replication::{Controlling, PolicyMaker, Replications};
+use super::diagnostics::Diagnostics;
+use super::planner::Planner;
+use super::replication::{Arm, PolicyMaker, Replications, replicate};
 use super::{benchmarks, findings};
 use crate::behaviour::{Learner, Population};
-use crate::control::{self, Control, Plan, Policy, PolicyName};
+use crate::control::{Control, Plan, Policy, PolicyName};
 use crate::io::formats::{Import, Provenance, SavedPlan};
 use crate::routing::game::Game;
 use crate::scenario::{Controlled, Scenario};
@@ -229,27 +231,46 @@ impl Study {
         summary.seconds.insert("equilibrium".into(), seconds);
         benchmarks::describe(&mut summary, &world, scenario.equilibrium);
 
-        let planned = controlled
-            .map(|controlled| summary.timed("control", || decide(&world, controlled, progress)));
-        let planned = planned.transpose().map_err(|error| scenario.at("control", error))?;
+        let mut planner = Planner::new(controlled);
+        // A search on vehicles leaves a core idle, so the days without control run beside it.
+        if !world.has_vehicles() || planner.is_replay() {
+            planner.decide(&scenario, &world, progress)?;
+        }
         if scenario.players.is_some() {
-            let control = planned.as_ref().map(|(control, plan)| (control, plan));
+            summary.seconds.extend(planner.seconds.map(|seconds| ("control".into(), seconds)));
+            let control = planner.planned.as_ref().map(|(control, plan)| (control, plan));
             return crate::study::players::run(scenario, &world, control, summary, progress);
         }
+
+        let diagnostics =
+            (scenario.output.diagnostics == Some(true)).then(|| Diagnostics::new(&world));
+        let observed = observed_pairs(&world.game, &scenario);
+        let (measures, may_act) = ((diagnostics.as_ref(), &observed[..]), planner.may_act());
+        let days = |arm: Arm| replicate((&scenario, &world), arm, measures, progress);
+        let (with, without) = rayon::join(
+            || {
+                planner.decide(&scenario, &world, progress)?;
+                let (with, seconds) =
+                    timed(|| days(Arm::Main(planner.controlling(policy.as_ref()))));
+                with.map(|with| (with, seconds))
+            },
+            || may_act.then(|| timed(|| days(Arm::Baseline))),
+        );
+        let ((with, seconds), (without, baseline_seconds)) = (with?, without.unzip());
+        let stage = if world.has_vehicles() { "events" } else { "learning" };
+        summary
+            .seconds
+            .insert(stage.into(), baseline_seconds.map_or(seconds, |own| own.max(seconds)));
+        summary.seconds.extend(planner.seconds.map(|seconds| ("control".into(), seconds)));
+        let replications = Replications {
+            with,
+            without: without.transpose()?.filter(|_| planner.may_act()),
+            diagnostics: diagnostics.map_or_else(Vec::new, |own| own.names()),
+        };
+        let controlling = planner.controlling(policy.as_ref());
         summary
             .warnings
-            .extend(planned.as_ref().and_then(|(_, plan)| plan.stand_in).map(stand_in_warning));
-
-        let controlling = planned.as_ref().map(|(control, plan)| Controlling {
-            control,
-            plan,
-            custom: policy.as_ref(),
-        });
-        let observed = observed_pairs(&world.game, &scenario);
-        let stage = if world.has_vehicles() { "events" } else { "learning" };
-        let replications = summary.timed(stage, || {
-            Replications::run(&scenario, &world, controlling, &observed, progress)
-        })?;
+            .extend(controlling.and_then(|own| own.plan.stand_in).map(stand_in_warning));
         let record =
             findings::record(&scenario, (&world, &whole), controlling, replications, summary);
         let can_be_replayed = |(control, plan): &(Control, Plan)| {
@@ -265,7 +286,7 @@ impl Study {
             game: Some(whole),
             wants_geojson: scenario.output.geojson,
             wants_report: scenario.output.report,
-            plan: planned.filter(can_be_replayed).map(save),
+            plan: planner.planned.filter(can_be_replayed).map(save),
             ..record
         })
     }
@@ -287,16 +308,6 @@ fn check_custom(control: &Control, has_policy: bool) -> Result<()> {
         }
         _ => Ok(()),
     }
-}
-
-fn decide(
-    world: &World,
-    Controlled { control, replayed, .. }: Controlled,
-    progress: &dyn Progress,
-) -> Result<(Control, Plan)> {
-    let plan = replayed.map_or_else(|| control::plan(world, &control, progress), Ok)?;
-    plan.advice.iter().try_for_each(|advice| advice.check_open(world, &plan.shares))?;
-    Ok((control, plan))
 }
 
 fn stand_in_warning(policy: PolicyName) -> String {

@@ -34,7 +34,7 @@ pub fn detours(
 ) -> Vec<(f64, f64)> {
     match &traffic.vehicles {
         Some(driven) => {
-            driven.detours(world.game.demand()).iter().map(|detour| (detour.ratio, 1.0)).collect()
+            driven.detours(world.game.network()).iter().map(|detour| (detour.ratio, 1.0)).collect()
         }
         None => equity::detours(controlled, &traffic.link_costs, least, &world.on(day).volumes)
             .collect(),

@@ -10,6 +10,7 @@ mod findings;
 pub mod job;
 mod last_day;
 mod learning;
+mod planner;
 mod replication;
 mod scoring;
 mod trip_costs;

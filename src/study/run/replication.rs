@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::diagnostics::{Diagnostics, OscillationTest};
 use super::last_day::{LastDay, detours};
 use super::trip_costs::TripCosts;
-use crate::control::{Control, Controller, Plan, Policy, PolicyName};
+use crate::control::{Control, Controller, Plan, Policy};
 use crate::math::random::Draws;
 use crate::scenario::Scenario;
 use crate::simulation::{Observation, RunningMeans, Settled, Simulation, Traffic, World};
@@ -35,11 +35,6 @@ pub struct Controlling<'a> {
 }
 
 impl Controlling<'_> {
-    /// Whether its days differ from those without control.
-    pub fn acts(&self) -> bool {
-        self.plan.stand_in.unwrap_or(self.control.policy) != PolicyName::None
-    }
-
     fn start(&self, simulation: &mut Simulation) -> Controller {
         match self.custom {
             Some(make) => {
@@ -50,15 +45,22 @@ impl Controlling<'_> {
     }
 }
 
+/// Which side of a comparison is simulated.
+#[derive(Clone, Copy)]
+pub enum Arm<'a> {
+    /// The scenario as it is, with its policy if it has one.
+    Main(Option<Controlling<'a>>),
+    /// The same draws without the policy. Only its costs are needed.
+    Baseline,
+}
+
 /// What one replication simulates, and what it measures.
 #[derive(Clone, Copy)]
 struct RunOptions<'a> {
     scenario: &'a Scenario,
     world: &'a Arc<World>,
-    controlling: Option<Controlling<'a>>,
+    arm: Arm<'a>,
     replication: usize,
-    /// Whether this is the arm without control, of which only the costs are needed.
-    is_baseline: bool,
     diagnostics: Option<&'a Diagnostics>,
     /// The pairs to observe, in rising order.
     observed: &'a [usize],
@@ -118,10 +120,14 @@ pub struct Replication {
 impl Replication {
     /// `on_day` is called after each day.
     fn run(options: RunOptions, on_day: impl Fn()) -> Result<Self> {
-        let RunOptions { scenario, world, replication, is_baseline, .. } = options;
+        let RunOptions { scenario, world, replication, arm, .. } = options;
         let draws = Draws { seed: scenario.seed, replication: replication as u64 };
         let mut simulation = Simulation::new(world.clone(), draws);
-        let acting = options.controlling.filter(|_| !is_baseline);
+        let (acting, is_baseline) = match arm {
+            Arm::Main(controlling) => (controlling, false),
+            Arm::Baseline => (None, true),
+        };
+        let is_compared = is_baseline || acting.is_some();
         let mut controller = acting.map(|controlling| controlling.start(&mut simulation));
         let (mut own, mut means, mut oscillation) =
             (Self::default(), RunningMeans::default(), OscillationTest::default());
@@ -130,7 +136,7 @@ impl Replication {
         own.samples = (is_first && scenario.output.report)
             .then(|| Samples::new(world, (!is_baseline).then_some(observed)));
         own.trip_costs =
-            options.controlling.and_then(|_| TripCosts::new(world, scenario.replications));
+            is_compared.then(|| TripCosts::new(world, scenario.replications)).flatten();
         // With fixed routes a search would be most of a day's work, unless a limit needs one anyway.
         let searches_daily =
             world.discover || acting.is_some_and(|own| own.control.max_detour.is_some());
@@ -196,7 +202,7 @@ impl Replication {
         }
 
         own.oscillates = oscillation.oscillates(world);
-        if options.controlling.is_some() {
+        if is_compared {
             let draws = settled_draws(world, scenario.replications, draws);
             own.keep_settled(
                 match &mut controller {
@@ -255,46 +261,25 @@ pub struct Replications {
     pub diagnostics: Vec<String>,
 }
 
-impl Replications {
-    pub fn run(
-        scenario: &Scenario,
-        world: &Arc<World>,
-        controlling: Option<Controlling>,
-        observed: &[usize],
-        progress: &dyn Progress,
-    ) -> Result<Self> {
-        let diagnostics =
-            (scenario.output.diagnostics == Some(true)).then(|| Diagnostics::new(world));
-        let (count, has_baseline) =
-            (scenario.replications, controlling.is_some_and(|own| own.acts()));
-        let runs = count * (1 + usize::from(has_baseline));
-        let counter = Counter::new(progress, "days", runs * world.days);
-        let run = |index: usize| {
-            // A job that has been stopped then starts no more replications.
-            counter.report();
-            let (replication, is_baseline, diagnostics) =
-                (index % count, index >= count, diagnostics.as_ref());
-            let options = RunOptions {
-                scenario,
-                world,
-                controlling,
-                replication,
-                is_baseline,
-                diagnostics,
-                observed,
-            };
-            Replication::run(options, || counter.count())
-        };
-        let mut with =
-            (0..runs).into_par_iter().with_max_len(1).map(run).collect::<Result<Vec<_>>>()?;
-        let without = has_baseline.then(|| with.split_off(count));
-        Ok(Self {
-            with,
-            without,
-            diagnostics: diagnostics.map_or_else(Vec::new, |own| own.names()),
-        })
-    }
+/// Simulates every replication of one arm.
+pub fn replicate(
+    (scenario, world): (&Scenario, &Arc<World>),
+    arm: Arm,
+    (diagnostics, observed): (Option<&Diagnostics>, &[usize]),
+    progress: &dyn Progress,
+) -> Result<Vec<Replication>> {
+    let stage = if matches!(arm, Arm::Baseline) { "no control" } else { "days" };
+    let counter = Counter::new(progress, stage, scenario.replications * world.days);
+    let run = |replication: usize| {
+        // A job that has been stopped then starts no more replications.
+        counter.report();
+        let options = RunOptions { scenario, world, arm, replication, diagnostics, observed };
+        Replication::run(options, || counter.count())
+    };
+    (0..scenario.replications).into_par_iter().with_max_len(1).map(run).collect()
+}
 
+impl Replications {
     /// Those without control, which are the only ones if no policy acts.
     pub fn baselines(&self) -> &[Replication] {
         self.without.as_ref().unwrap_or(&self.with)

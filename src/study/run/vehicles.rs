@@ -48,9 +48,11 @@ pub fn tables(
     baseline: Option<&LastDay>,
 ) -> Vec<(&'static str, Table)> {
     let (network, roads, mut tables) = (world.game.network(), loader.roads(), Vec::new());
-    let none = baseline.and_then(|none| none.traffic.vehicles.as_ref()).map(|none| &*none.loading);
+    let none = baseline.and_then(|none| none.traffic.vehicles.as_ref());
     if let Some(day) = &last.traffic.vehicles {
-        tables = vehicle_tables::of_day(network, roads, (&day.fleet, &day.loading), none);
+        let (log, none_log) = rayon::join(|| day.log(roads), || none.map(|none| none.log(roads)));
+        let none = none.map(|none| &*none.loading).zip(none_log.as_ref());
+        tables = vehicle_tables::of_day(network, roads, (&day.fleet, &day.loading, &log), none);
     }
     let settled =
         runs.with[0].settled_traffic.as_ref().and_then(|traffic| traffic.vehicles.as_ref());

@@ -54,11 +54,11 @@ impl<const RECORDS: bool> Engine<'_, RECORDS> {
         let gate = &mut self.links[link as usize];
         if !gate.is_opening_scheduled && opening.is_finite() {
             gate.is_opening_scheduled = true;
-            self.agenda.schedule(later(opening, now), Event::GateOpens(link));
+            self.agenda.schedule(later(opening, now), gate.tail, Event::GateOpens(link));
         }
         if !gate.is_stall_scheduled && opening > stall + INSTANT {
             gate.is_stall_scheduled = true;
-            self.agenda.schedule(stall, Event::Stalled(link));
+            self.agenda.schedule(stall, gate.tail, Event::Stalled(link));
         }
     }
 

@@ -14,6 +14,10 @@ use crate::vehicles::roadways::INSTANT;
 
 impl<const RECORDS: bool> Engine<'_, RECORDS> {
     pub fn resolve_gridlock(&mut self, link: u32, now: f64) {
+        // A ring runs through several sites, and can be seen only when they are in step.
+        if let Some(stalled) = &mut self.stalled {
+            return stalled.push(link);
+        }
         self.links[link as usize].is_stall_scheduled = false;
         if !self.is_stalled(link, now) {
             return self.watch_gate(link, now);

@@ -3,44 +3,35 @@
 use super::adjoint::Gate;
 use super::spaces::Space;
 use super::state::{Engine, Event, Inflow, NONE, later};
-use super::trip::Trip;
+use super::trip::{ARRIVED, Trip};
 use crate::model::delay::DelayFunction;
 use crate::vehicles::fleet::{END, Vehicle};
 use crate::vehicles::roadways::{INSTANT, Roadways};
 
 impl<const RECORDS: bool> Engine<'_, RECORDS> {
-    /// A vehicle sets out. Its times of entry are to be written from `cursor` on.
-    pub fn depart(&mut self, vehicle: &Vehicle, cursor: u32) {
-        let (&Vehicle { depart_s: now, route, size, .. }, id) = (vehicle, self.trips.len() as u32);
-        let next = self.steps[route as usize];
-        let trip = Trip { ready: now, behind: NONE, next, step: END, cursor, cell: 0, size };
-        if next == END {
-            return self.trips.push(trip);
-        }
-        let cell = self.loading.log.enter(self.links.len() + next as usize, now);
-        self.trips.push(Trip { step: route, cell, ..trip });
-        let queue = self.queues.start(next);
-        if self.join(queue, id) {
-            self.reach_head(queue, id, next, now);
+    /// Puts a vehicle's departure on the agenda.
+    pub fn add_trip(&mut self, &Vehicle { depart_s, route, size, .. }: &Vehicle) {
+        let (steps, cells) = (self.fleet.steps_of(route), &mut self.loading.entry_times);
+        let (trip, cursor) = (self.trips.len() as u32, cells.len() as u32);
+        cells.extend(steps[1..].iter().map(|&link| f64::from_bits(link.into())));
+        self.first_cells.push(cursor);
+        let next = if steps[0] == END { ARRIVED } else { steps[0] };
+        self.trips.push(Trip { ready: depart_s, behind: NONE, next, cursor, size });
+        if let Some(link) = self.links.get(next as usize) {
+            self.agenda.schedule(depart_s, link.tail, Event::Departs { trip, next });
         }
     }
 
-    /// Returns whether the trip is the first in the queue.
+    /// A vehicle joins the back of a queue.
     #[inline(always)]
-    fn join(&mut self, queue: u32, trip: u32) -> bool {
-        let queue = &mut self.turns[queue as usize];
-        let is_first = queue.first == NONE;
-        if is_first {
-            queue.first = trip;
-        } else {
-            self.trips[queue.last as usize].behind = trip;
+    pub fn join(&mut self, queue: u32, trip: u32, next: u32, now: f64) {
+        let turn = &mut self.turns[queue as usize];
+        let ahead = std::mem::replace(&mut turn.last, trip);
+        if turn.first != NONE {
+            self.trips[ahead as usize].behind = trip;
+            return;
         }
-        queue.last = trip;
-        is_first
-    }
-
-    #[inline(always)]
-    pub fn reach_head(&mut self, queue: u32, trip: u32, next: u32, now: f64) {
+        turn.first = trip;
         let time = self.claim_exit(queue, trip, now);
         if time <= now + INSTANT {
             self.try_to_leave(queue, next, now);
@@ -77,7 +68,8 @@ impl<const RECORDS: bool> Engine<'_, RECORDS> {
         if self.links.get(next as usize).is_some_and(|link| time <= link.next_entry) {
             self.wait_at_gate(queue, next, now);
         } else {
-            self.agenda.schedule(time, Event::MayLeave { queue, next });
+            let turn = &self.turns[queue as usize];
+            self.agenda.schedule(time, turn.site, Event::MayLeave { queue, next });
         }
     }
 
@@ -102,15 +94,13 @@ impl<const RECORDS: bool> Engine<'_, RECORDS> {
             self.record_move(queue, now);
         }
         self.turns[queue as usize].first = trip.behind;
-        self.log_exit(&turn, &trip, now);
         if !turn.is_origin {
             let link = &mut self.links[turn.link as usize];
             self.turns[queue as usize].next_exit = now + link.exit_headway() * f64::from(trip.size);
-            self.loading.link_traversals += 1;
             if link.road.storage.is_finite() {
                 let exit = if RECORDS { self.tape.last_move(id) } else { 0 };
                 let space = Space { due: now + link.road.wave_time, size: trip.size, exit };
-                link.spaces.release(&mut self.space_pool, space, now);
+                link.spaces.release(&mut self.space_pool, space, self.window_start);
                 if link.first_waiter != NONE && !link.is_opening_scheduled {
                     self.watch_gate(turn.link, now);
                 }
@@ -118,47 +108,40 @@ impl<const RECORDS: bool> Engine<'_, RECORDS> {
         }
 
         if trip.next == END {
-            self.trips[id as usize] = Trip { ready: now, step: END, ..trip };
+            self.trips[id as usize] = Trip { ready: now, next: ARRIVED, ..trip };
         } else {
             self.enter(id, &trip, now);
         }
 
-        if let Some(&Trip { ready, next, .. }) = self.trips.get(trip.behind as usize) {
-            if ready > now {
-                self.agenda.schedule(ready, Event::AtHead { queue, trip: trip.behind, next });
-            } else {
-                let time = self.claim_exit(queue, trip.behind, now);
-                self.leave_later(queue, next, time, now);
-            }
+        if let Some(&Trip { next, .. }) = self.trips.get(trip.behind as usize) {
+            let time = self.claim_exit(queue, trip.behind, now);
+            self.leave_later(queue, next, time, now);
         }
     }
 
     #[inline(always)]
     fn enter(&mut self, id: u32, trip: &Trip, now: f64) {
         let (index, size) = (trip.next, trip.size);
-        let ready = now
-            + if self.inflows.is_empty() {
-                self.links[index as usize].road.free_time
-            } else {
-                self.delay_at_inflow(index, size, now)
-            };
+        let ready = if self.inflows.is_empty() {
+            now + self.links[index as usize].road.free_time
+        } else {
+            self.enter_bpr(trip, now)
+        };
         let link = &mut self.links[index as usize];
         link.spaces.take(&self.space_pool, size, now);
         (link.last_entry, link.next_entry) = (now, now + link.entry_headway * f64::from(size));
 
-        self.loading.entry_times[trip.cursor as usize] = now;
-        let (step, cursor) = (trip.step + 1, trip.cursor + 1);
-        let (next, cell) = (self.steps[step as usize], self.loading.log.enter(index as usize, now));
-        self.trips[id as usize] = Trip { ready, behind: NONE, next, step, cursor, cell, size };
-        let queue = self.queues.queue(self.queues.turn(index, next));
-        if self.join(queue, id) {
-            self.agenda.schedule(ready, Event::AtHead { queue, trip: id, next });
-        }
+        let cell = &mut self.loading.entry_times[trip.cursor as usize];
+        let next = std::mem::replace(cell, now).to_bits() as u32;
+        self.trips[id as usize] = Trip { ready, behind: NONE, next, cursor: trip.cursor + 1, size };
+        self.agenda.schedule(ready, link.head, Event::AtHead { link: index, trip: id, next });
     }
 
+    /// When a vehicle that enters a `bpr` link reaches its head, which it does in its turn.
+    ///
     /// The recent inflow is a moving average. A link remembers for longer the more steeply its
     /// delay rises, since it would otherwise bunch its vehicles and magnify every ripple.
-    fn delay_at_inflow(&mut self, index: u32, size: f32, now: f64) -> f64 {
+    fn enter_bpr(&mut self, &Trip { next: index, size, cursor, .. }: &Trip, now: f64) -> f64 {
         let (link, inflow) = (&self.links[index as usize], &mut self.inflows[index as usize]);
         let Roadways { delays, seconds, settings, .. } = self.roadways;
         let per_second = inflow.per_second * ((link.last_entry - now) / inflow.memory_s).exp();
@@ -166,11 +149,15 @@ impl<const RECORDS: bool> Engine<'_, RECORDS> {
         let delay = delays[index as usize].at(per_second * flow_per_rate);
         let slope = delay.slope * flow_per_rate * seconds;
         let memory_s = settings.window_s.max(per_second * slope / 1.5);
-        *inflow = Inflow { per_second: per_second + f64::from(size) / memory_s, memory_s };
+        let ready = now + later(delay.value * seconds, link.road.free_time);
+        let last_ready = later(ready, inflow.last_ready);
+        *inflow =
+            Inflow { per_second: per_second + f64::from(size) / memory_s, memory_s, last_ready };
+        self.loading.ready_times[cursor as usize] = ready;
         if RECORDS {
             self.tape.enter_bpr(index, now, slope * f64::from(size));
         }
-        delay.value * seconds
+        last_ready
     }
 
     /// Tells the tape of a move that is about to be made.

@@ -65,7 +65,7 @@ impl Spaces {
         }
     }
 
-    /// A vehicle leaves at `now`, and its space sets out for the tail.
+    /// A vehicle leaves, and its space sets out for the tail. The tail has been simulated until `now`.
     #[inline(always)]
     pub fn release(&mut self, pool: &mut Vec<Space>, space: Space, now: f64) {
         if self.count == self.capacity {

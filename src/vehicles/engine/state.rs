@@ -6,7 +6,6 @@ use super::trip::Trip;
 use crate::math::event_queue::Calendar;
 use crate::vehicles::fleet::Fleet;
 use crate::vehicles::loading::NetworkLoading;
-use crate::vehicles::log::Log;
 use crate::vehicles::roadways::{Incident, LinkModel, Roadway, Roadways};
 use crate::vehicles::turn_queues::TurnQueues;
 
@@ -16,9 +15,11 @@ pub const NONE: u32 = u32::MAX;
 /// An event names the trip and its `next` link, so that they are fetched from memory at once.
 #[derive(Debug, Clone, Copy)]
 pub enum Event {
-    /// The first vehicle in a queue has driven to the head of its link.
-    AtHead { queue: u32, trip: u32, next: u32 },
-    /// Its own link lets it leave.
+    /// A vehicle sets out.
+    Departs { trip: u32, next: u32 },
+    /// A vehicle has driven to the head of its link.
+    AtHead { link: u32, trip: u32, next: u32 },
+    /// The first vehicle in a queue may leave, as far as its own link goes.
     MayLeave { queue: u32, next: u32 },
     /// A link's gate may be able to admit a vehicle that waits.
     GateOpens(u32),
@@ -35,6 +36,7 @@ pub struct Turn {
     pub first: u32,
     pub last: u32,
     pub link: u32,
+    pub site: u32,
     /// Whether it is the queue at the origin of the trips that start on the link.
     pub is_origin: bool,
     /// A headway after the last vehicle left the queue.
@@ -51,6 +53,9 @@ pub struct Turn {
 #[derive(Debug, Clone, Copy)]
 pub struct Link {
     pub road: Roadway,
+    /// The sites of its gate and of its queues.
+    pub tail: u32,
+    pub head: u32,
     /// What incidents multiply its capacity by.
     pub factor: f64,
     pub entry_headway: f64,
@@ -75,23 +80,31 @@ pub struct Link {
 pub struct Inflow {
     pub per_second: f64,
     pub memory_s: f64,
+    /// When the last to enter reaches the head.
+    pub last_ready: f64,
 }
 
 /// With `RECORDS`, it keeps a tape for the adjoint.
 pub struct Engine<'a, const RECORDS: bool> {
     pub roadways: &'a Roadways,
     pub queues: &'a TurnQueues,
-    pub steps: &'a [u32],
+    pub fleet: &'a Fleet,
     /// In the order of their links.
     pub incidents: Vec<Incident>,
     pub links: Vec<Link>,
     pub turns: Vec<Turn>,
     /// In the order of departure, so that those on the road lie close together.
     pub trips: Vec<Trip>,
+    /// Per trip, where its times of entry begin.
+    pub first_cells: Vec<u32>,
     pub space_pool: Vec<Space>,
     /// Per link; empty unless the link model is `bpr`.
     pub inflows: Vec<Inflow>,
     pub agenda: Calendar<Event>,
+    /// The start of the window of time that is being simulated, which every site has reached.
+    pub window_start: f64,
+    /// While the sites are not in step, the links that have stalled in this window.
+    pub stalled: Option<Vec<u32>>,
     pub loading: NetworkLoading,
     pub tape: Tape,
 }
@@ -106,34 +119,32 @@ impl<'a, const RECORDS: bool> Engine<'a, RECORDS> {
     ) -> Self {
         let (queues, vehicles) = (&roadways.turn_queues, fleet.vehicles.len());
         let mut turns = Vec::new();
-        for link in 0..roadways.link_count() as u32 {
-            turns.push(Turn::new(link, true));
-            turns.extend(queues.exits(link).map(|_| Turn::new(link, false)));
+        for (link, &[tail, head]) in (0..).zip(&roadways.sites.ends) {
+            turns.push(Turn::new(link, tail, true));
+            turns.extend(queues.exits(link).map(|_| Turn::new(link, head, false)));
         }
-        let (mut incidents, mut agenda) = (incidents.to_vec(), Calendar::new());
+        let (mut incidents, sites) = (incidents.to_vec(), &roadways.sites);
         incidents.sort_by_key(|incident| incident.link);
-        for incident in &incidents {
-            for time in [incident.from_s, incident.to_s].into_iter().filter(|&time| time <= end_s) {
-                agenda.schedule(time, Event::Incident(incident.link.index() as u32));
-            }
-        }
         let is_bpr = roadways.settings.link_model == LinkModel::Bpr;
-        let inflow = Inflow { per_second: 0.0, memory_s: 1.0 };
+        let inflow = Inflow { per_second: 0.0, memory_s: 1.0, last_ready: 0.0 };
         Self {
             roadways,
             queues,
-            steps: &fleet.steps,
+            fleet,
             incidents,
-            links: roadways.links.iter().copied().map(Link::new).collect(),
+            links: roadways.links.iter().zip(&sites.ends).map(Link::new).collect(),
             trips: Vec::with_capacity(vehicles),
+            first_cells: Vec::with_capacity(vehicles),
             space_pool: Vec::new(),
             inflows: vec![inflow; if is_bpr { roadways.link_count() } else { 0 }],
-            agenda,
+            agenda: Calendar::new(sites.count, sites.window_s),
+            window_start: 0.0,
+            stalled: None,
             loading: NetworkLoading {
                 arrivals: vec![f64::INFINITY; vehicles],
                 end_s,
-                log: Log::new(roadways.link_count(), roadways.settings.period_s),
-                entry_times: vec![0.0; traversals],
+                entry_times: Vec::with_capacity(traversals),
+                ready_times: vec![0.0; if is_bpr { traversals } else { 0 }],
                 entry_spans: vec![0..0; vehicles],
                 ..NetworkLoading::default()
             },
@@ -145,37 +156,15 @@ impl<'a, const RECORDS: bool> Engine<'a, RECORDS> {
             turns,
         }
     }
-
-    /// Counts a vehicle out of its queue in the log.
-    #[inline(always)]
-    pub fn log_exit(&mut self, queue: &Turn, trip: &Trip, now: f64) {
-        let (site, entered) = if queue.is_origin {
-            (self.links.len() + queue.link as usize, trip.ready)
-        } else {
-            (queue.link as usize, self.loading.entry_times[trip.cursor as usize - 1])
-        };
-        self.loading.log.leave(site, trip.cell, [entered, trip.ready.min(now), now]);
-    }
-
-    /// Counts out the vehicles that are still under way.
-    pub fn log_unfinished(&mut self) {
-        for turn in 0..self.turns.len() {
-            let queue = self.turns[turn];
-            let mut next = queue.first;
-            while let Some(&trip) = self.trips.get(next as usize) {
-                self.log_exit(&queue, &trip, self.loading.end_s);
-                next = trip.behind;
-            }
-        }
-    }
 }
 
 impl Turn {
-    fn new(link: u32, is_origin: bool) -> Self {
+    fn new(link: u32, site: u32, is_origin: bool) -> Self {
         Self {
             first: NONE,
             last: NONE,
             link,
+            site,
             is_origin,
             next_exit: f64::MIN,
             waits_for: NONE,
@@ -187,9 +176,11 @@ impl Turn {
 }
 
 impl Link {
-    fn new(road: Roadway) -> Self {
+    fn new((&road, &[tail, head]): (&Roadway, &[u32; 2])) -> Self {
         Self {
             road,
+            tail,
+            head,
             factor: 1.0,
             entry_headway: road.headway,
             last_entry: f64::MIN,

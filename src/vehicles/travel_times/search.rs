@@ -1,19 +1,24 @@
 //! The cheapest route of each of many trips.
 
+use std::hash::Hasher;
 use std::sync::Mutex;
 
 use rayon::prelude::*;
+use rustc_hash::{FxHashSet, FxHasher};
 
 use super::profiles::BIN_S;
 use super::tree::{Tree, WIDTH};
 use super::valuation::Valuation;
 use crate::model::cost::is_closed;
-use crate::model::network::{LinkId, NodeId};
+use crate::model::network::{LinkId, Network, NodeId};
+use crate::vehicles::{Fleet, Vehicle};
 
 /// A route is clearly cheaper than another if it costs less than this fraction of it.
 const CLEARLY: f64 = 1.0 - 1e-5;
 /// A tree for a nearby departure reaches this far past a trip's bound, as costs change in between.
 const REACH: f64 = 1.1;
+/// The bounds on the spacing of the departures in a rough search.
+const ROUGH_SPACING_S: [f64; 2] = [240.0, 480.0];
 
 /// A trip that looks for a route.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -24,11 +29,33 @@ pub struct TripQuery {
     pub depart_s: f64,
     /// The cost to beat, such as that of its present route. It may be infinite.
     pub bound: f64,
+    /// The hash of its present route, which need not be costed again.
+    present: Option<u64>,
+}
+
+impl TripQuery {
+    /// A trip between an origin and a destination.
+    pub fn new((origin, destination): (NodeId, NodeId), depart_s: f64, bound: f64) -> Self {
+        Self { origin, destination, depart_s, bound, present: None }
+    }
 }
 
 type Found = (f64, Option<Vec<LinkId>>);
 
 impl Valuation<'_> {
+    /// Asks for a route that is cheaper than a vehicle's own.
+    pub fn query(&self, network: &Network, fleet: &Fleet, vehicle: &Vehicle) -> TripQuery {
+        let (links, depart_s) = (fleet.links(vehicle.route), vehicle.depart_s);
+        let (first, last) = (links.clone().next(), links.clone().next_back());
+        let ends =
+            first.zip(last).map(|(first, last)| (network.ends(first).0, network.ends(last).1));
+        let bound = self.cost_along(links.clone(), depart_s);
+        TripQuery {
+            present: Some(hash(links)),
+            ..TripQuery::new(ends.unwrap_or_default(), depart_s, bound)
+        }
+    }
+
     /// For each trip, its least cost, which is at most its bound, and the route if that is clearly
     /// cheaper than the bound. The trips of one origin should be adjacent.
     ///
@@ -36,6 +63,15 @@ impl Valuation<'_> {
     /// minute, and each trip tries those on either side of it at its own departure.
     pub fn search(&self, trips: &[TripQuery]) -> Vec<(f64, Option<Vec<LinkId>>)> {
         self.search_every(BIN_S / 2.0, trips)
+    }
+
+    /// The same, with routes found for departures four minutes apart, or up to eight if that lets one
+    /// tree serve the whole day. It finds most of what there is to gain, at a fraction of the cost.
+    pub fn search_roughly(&self, trips: &[TripQuery]) -> Vec<(f64, Option<Vec<LinkId>>)> {
+        let last = trips.iter().map(|trip| trip.depart_s).fold(0.0, f64::max);
+        let ([least, most], covering) =
+            (ROUGH_SPACING_S, (last / (WIDTH - 1) as f64).floor() + 1.0);
+        self.search_every(covering.clamp(least, most), trips)
     }
 
     /// The same, with routes found for departures `spacing_s` apart; at 0, for each trip's own.
@@ -66,8 +102,9 @@ impl Valuation<'_> {
                 }
             }
             for (members, with_u_turns) in [(forward, false), (turning, true)] {
-                let probes = probes(trips, &members, spacing_s);
-                self.answer(&mut tree, trips, &probes, with_u_turns, found);
+                for batch in batches(trips, &members, spacing_s) {
+                    self.answer(&mut tree, trips, &batch, with_u_turns, found);
+                }
             }
             if let Ok(mut trees) = idle_trees.lock() {
                 trees.push(tree);
@@ -76,90 +113,100 @@ impl Valuation<'_> {
         found
     }
 
-    /// Grows the trees of one origin's probes, and gives each trip the best route among them.
+    /// Grows the trees of a batch of departures, and gives each trip the best route among them.
     fn answer(
         &self,
         tree: &mut Tree,
         trips: &[TripQuery],
-        probes: &[Probe],
+        Batch { departures, probes }: &Batch,
         with_u_turns: bool,
         found: &mut [Found],
     ) {
-        let by_departure: Vec<_> = probes.chunk_by(|a, b| a.depart_s == b.depart_s).collect();
-        let (mut route, mut asked) = (Vec::new(), Vec::new());
-        for lanes in by_departure.chunks(WIDTH) {
-            let origin = trips[lanes[0][0].trip].origin;
-            let starts = self.profiles.turns.starts(origin).iter();
-            let per_second = starts.map(|&link| self.per_second[link as usize]).fold(0.0, f64::max);
-            let (mut departures, mut limits) = ([0.0; WIDTH], [0.0_f32; WIDTH]);
-            asked.clear();
-            for (lane, probes) in lanes.iter().enumerate() {
-                departures[lane] = probes[0].depart_s as f32;
-                for probe in *probes {
-                    let trip = &trips[probe.trip];
-                    let shift_s = (trip.depart_s - probe.depart_s).abs();
-                    let limit = if shift_s > 0.0 {
-                        REACH * trip.bound + shift_s * per_second
-                    } else {
-                        trip.bound
-                    };
-                    limits[lane] = limits[lane].max(limit as f32);
-                    asked.push((trip.destination, probe.trip as u32, lane as u8));
+        let origin = trips[0].origin;
+        let starts = self.profiles.turns.starts(origin).iter();
+        let per_second = starts.map(|&link| self.per_second[link as usize]).fold(0.0, f64::max);
+        let mut limits = [0.0_f32; WIDTH];
+        for &(trip, lane) in probes {
+            let TripQuery { depart_s, bound, .. } = trips[trip];
+            let shift_s = (depart_s - departures[lane]).abs();
+            let limit = if shift_s > 0.0 { REACH * bound + shift_s * per_second } else { bound };
+            limits[lane] = limits[lane].max(limit as f32);
+        }
+        tree.grow(origin, &departures.map(|time| time as f32), &limits, with_u_turns);
+
+        let mut routes: [Vec<LinkId>; WIDTH] = Default::default();
+        for probes in probes.chunk_by(|a, b| trips[a.0].destination == trips[b.0].destination) {
+            let arrival = tree.arrival(trips[probes[0].0].destination);
+            let (mut hashes, mut tried) = ([None; WIDTH], (usize::MAX, 0));
+            for &(index, lane) in probes {
+                let (trip, found) = (&trips[index], &mut found[index]);
+                let to_beat = found.0.min(CLEARLY * trip.bound);
+                let most = if departures[lane] == trip.depart_s { to_beat } else { f64::INFINITY };
+                if f64::from(arrival.cost[lane]) >= most {
+                    continue;
                 }
-            }
-            tree.grow(origin, &departures, &limits, with_u_turns);
-            asked.sort_unstable();
-            for asked in asked.chunk_by(|a, b| a.0 == b.0) {
-                let arrival = tree.arrival(asked[0].0);
-                let mut tried = (u32::MAX, Vec::new());
-                for &(_, index, lane) in asked {
-                    let (trip, found) = (&trips[index as usize], &mut found[index as usize]);
-                    let (lane, to_beat) = (usize::from(lane), found.0.min(CLEARLY * trip.bound));
-                    let is_own_departure = lanes[lane][0].depart_s == trip.depart_s;
-                    let most = if is_own_departure { to_beat } else { f64::INFINITY };
-                    if f64::from(arrival.cost[lane]) >= most {
-                        continue;
-                    }
-                    tree.trace(&arrival, lane, &mut route);
-                    if (index, &route) == (tried.0, &tried.1) {
-                        continue;
-                    }
-                    let cost = self.cost_of(&route, trip.depart_s);
-                    if cost < to_beat {
-                        *found = (cost, Some(route.clone()));
-                    }
-                    tried.0 = index;
-                    std::mem::swap(&mut tried.1, &mut route);
+                let route = &mut routes[lane];
+                let hash = *hashes[lane].get_or_insert_with(|| {
+                    tree.trace(&arrival, lane, route);
+                    hash(route.iter().copied())
+                });
+                if trip.present == Some(hash) || tried == (index, hash) {
+                    continue;
+                }
+                tried = (index, hash);
+                let cost = self.cost_of(route, trip.depart_s);
+                if cost < to_beat {
+                    *found = (cost, Some(route.clone()));
                 }
             }
         }
     }
 }
 
-/// A departure whose route a trip will try.
-#[derive(Clone, Copy)]
-struct Probe {
-    depart_s: f64,
-    trip: usize,
+fn hash(links: impl Iterator<Item = LinkId>) -> u64 {
+    let mut hasher = FxHasher::default();
+    links.for_each(|link| hasher.write_usize(link.index()));
+    hasher.finish()
 }
 
-/// The trips' own departures, or the multiples of the spacing around them if those are fewer. They
-/// are in the order of time.
-fn probes(trips: &[TripQuery], members: &[usize], spacing_s: f64) -> Vec<Probe> {
-    let mut own: Vec<_> =
-        members.iter().map(|&trip| Probe { depart_s: trips[trip].depart_s, trip }).collect();
-    own.sort_unstable_by_key(|probe| probe.depart_s.abs().to_bits());
-    if spacing_s == 0.0 {
-        return own;
+/// Departures that are searched together.
+#[derive(Default)]
+struct Batch {
+    departures: [f64; WIDTH],
+    /// Each trip that will try the route of one of them, and which.
+    probes: Vec<(usize, usize)>,
+}
+
+/// The trips' own departures, or the multiples of the spacing around them if those are fewer.
+fn batches(trips: &[TripQuery], members: &[usize], spacing_s: f64) -> Vec<Batch> {
+    let times = || members.iter().map(|&trip| trips[trip].depart_s.abs());
+    let mut steps = FxHashSet::default();
+    if spacing_s > 0.0 {
+        steps.extend(times().map(|time| (time / spacing_s) as u64));
+        steps.extend(steps.clone().into_iter().map(|step| step + 1));
     }
-    let step_of = |probe: &Probe| (probe.depart_s / spacing_s) as u64;
-    let mut spaced = Vec::with_capacity(2 * own.len());
-    for between in own.chunk_by(|a, b| step_of(a) == step_of(b)) {
-        for step in [step_of(&between[0]), step_of(&between[0]) + 1] {
-            let depart_s = step as f64 * spacing_s;
-            spaced.extend(between.iter().map(|probe| Probe { depart_s, ..*probe }));
+    let mut own = FxHashSet::default();
+    let are_fewer = times().all(|time| {
+        own.insert(time.to_bits());
+        spacing_s == 0.0 || own.len() <= steps.len()
+    });
+    let mut departures: Vec<_> = match are_fewer {
+        true => own.into_iter().map(f64::from_bits).collect(),
+        false => steps.into_iter().map(|step| step as f64 * spacing_s).collect(),
+    };
+    departures.sort_unstable_by(f64::total_cmp);
+
+    let batch = |times: &[f64]| {
+        let mut batch = Batch::default();
+        batch.departures[..times.len()].copy_from_slice(times);
+        batch
+    };
+    let mut batches: Vec<_> = departures.chunks(WIDTH).map(batch).collect();
+    for (&trip, time) in members.iter().zip(times()) {
+        let after = departures.partition_point(|&searched| searched <= time).max(1);
+        for position in after - 1..(after + usize::from(!are_fewer)).min(departures.len()) {
+            batches[position / WIDTH].probes.push((trip, position % WIDTH));
         }
     }
-    let departures = |probes: &[Probe]| probes.chunk_by(|a, b| a.depart_s == b.depart_s).count();
-    if departures(&spaced) < departures(&own) { spaced } else { own }
+    batches
 }

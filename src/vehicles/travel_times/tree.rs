@@ -5,8 +5,6 @@
 //! is time, since nobody overtakes. With charges that change over the day, it can miss a dearer
 //! start that would have met a lower charge.
 
-use std::array::from_fn;
-
 use multiversion::multiversion;
 
 use super::profiles::{BIN_S, Place, TravelTimeProfiles};
@@ -132,14 +130,19 @@ impl<'a> Tree<'a> {
     /// The cost so far of those who have entered a link, with all that it costs besides its time.
     #[inline(always)]
     fn cost_on_entry(&self, link: LinkId, label: &Label) -> PerDeparture {
-        if self.valuation.charges.is_some() {
-            from_fn(|i| {
-                label.cost[i] + self.valuation.on_entry(link, label.entry_s[i].into()) as f32
-            })
-        } else {
-            let fixed = self.valuation.per_link[link.index()] as f32;
-            from_fn(|i| label.cost[i] + fixed)
+        let fixed = self.valuation.per_link[link.index()] as f32;
+        let mut cost = each(|i| label.cost[i] + fixed);
+        if let Some((charges, weight)) = self.valuation.charges {
+            let (values, per_second) = (charges.of(link), (1.0 / charges.period_s) as f32);
+            let last = values.len() as f32;
+            let (period, _) = whole_parts(&each(|i| label.entry_s[i] * per_second), last);
+            let mut charge = [0.0; WIDTH];
+            for i in 0..WIDTH {
+                charge[i] = *values.get(period[i] as usize).unwrap_or(&0.0);
+            }
+            cost = each(|i| cost[i] + (weight * charge[i]) as f32);
         }
+        cost
     }
 
     /// Offers a vertex the way from `from`, which takes this long unless the vertex is closed.
@@ -154,7 +157,7 @@ impl<'a> Tree<'a> {
             }
         }
         let label = &mut self.labels[vertex as usize];
-        let cost: PerDeparture = from_fn(|i| from.cost[i] + seconds[i] * per_second);
+        let cost: PerDeparture = each(|i| from.cost[i] + seconds[i] * per_second);
         let known = label.cost;
         if (0..WIDTH).fold(false, |wins, i| wins | (cost[i] < known[i])) {
             *label = Label {
@@ -162,14 +165,14 @@ impl<'a> Tree<'a> {
                 entry_s: select(
                     &cost,
                     &known,
-                    from_fn(|i| from.entry_s[i] + seconds[i]),
+                    each(|i| from.entry_s[i] + seconds[i]),
                     label.entry_s,
                 ),
                 parent: select(&cost, &known, from.parent, label.parent),
             };
             // The cheapest lane sets the order, improved or not, so that all go on in one wave.
             let is_reached = |i: usize| label.parent[i] != UNREACHED;
-            let reached = from_fn(|i| if is_reached(i) { label.cost[i] } else { f32::INFINITY });
+            let reached = each(|i| if is_reached(i) { label.cost[i] } else { f32::INFINITY });
             self.frontier.add(vertex, least(reached));
         }
     }
@@ -243,7 +246,7 @@ fn arrival(tree: &Tree, destination: NodeId) -> Arrival {
         let seconds = Clocks::new(profiles.link(link), &label.entry_s).seconds(profiles, ARRIVAL);
         let (on_entry, per_second) =
             (tree.cost_on_entry(link, label), per_second[link.index()] as f32);
-        let cost = from_fn(|i| {
+        let cost = each(|i| {
             let cost = on_entry[i] + seconds[i] * per_second;
             if label.parent[i] == UNREACHED { f32::INFINITY } else { cost }
         });
@@ -265,22 +268,13 @@ struct Clocks<'a> {
 impl<'a> Clocks<'a> {
     #[inline(always)]
     fn new(place: &'a Place, entry_s: &PerDeparture) -> Self {
-        /// Adding this leaves the nearest integer in the low bits, which is quicker than a cast.
-        const ROUNDER: f32 = (1 << 23) as f32;
         let (first, last) = (place.first_bin as f32, place.bins as f32 - 1.0);
-        let position: PerDeparture = from_fn(|i| {
+        let position: PerDeparture = each(|i| {
             let position = entry_s[i] * (1.0 / BIN_S) as f32 - first;
             lesser(if position > 0.0 { position } else { 0.0 }, last)
         });
-        let rounded: PerDeparture = from_fn(|i| {
-            let below = lesser(position[i] - 0.5, last - 1.0);
-            ROUNDER + if below > 0.0 { below } else { 0.0 }
-        });
-        Self {
-            place,
-            bin: from_fn(|i| rounded[i].to_bits() - ROUNDER.to_bits()),
-            beyond: from_fn(|i| position[i] - (rounded[i] - ROUNDER)),
-        }
+        let (bin, whole) = whole_parts(&position, last - 1.0);
+        Self { place, bin, beyond: each(|i| position[i] - whole[i]) }
     }
 
     /// How long it takes to leave by an exit.
@@ -291,24 +285,46 @@ impl<'a> Clocks<'a> {
             return [free_time; WIDTH];
         }
         let delays = profiles.delays(self.place, exit);
-        let (mut before, mut after) = ([0.0; WIDTH], [0.0; WIDTH]);
-        for i in 0..WIDTH {
-            let bin = self.bin[i] as usize;
-            (after[i], before[i]) = (delays[bin + 1], delays[bin]);
+        let (mut around, last) = ([[0.0; 2]; WIDTH], delays.len().saturating_sub(2));
+        for (around, &bin) in around.iter_mut().zip(&self.bin) {
+            *around = *delays[(bin as usize).min(last)..].first_chunk().unwrap_or(&[0.0; 2]);
         }
-        from_fn(|i| free_time + (before[i] + self.beyond[i] * (after[i] - before[i])))
+        each(|i| free_time + (around[i][0] + self.beyond[i] * (around[i][1] - around[i][0])))
     }
+}
+
+/// The whole parts of numbers, from 0 to `most`, as integers and as numbers. A whole number may give
+/// the one below it.
+#[inline(always)]
+fn whole_parts(numbers: &PerDeparture, most: f32) -> ([u32; WIDTH], PerDeparture) {
+    /// Adding this leaves the nearest integer in the low bits, which is quicker than a cast.
+    const ROUNDER: f32 = (1 << 23) as f32;
+    let rounded = each(|i| {
+        let below = lesser(numbers[i] - 0.5, most);
+        ROUNDER + if below > 0.0 { below } else { 0.0 }
+    });
+    (each(|i| rounded[i].to_bits() - ROUNDER.to_bits()), each(|i| rounded[i] - ROUNDER))
+}
+
+/// A value per lane. The standard library's `from_fn` is not always inlined, and then not vectorised.
+#[inline(always)]
+fn each<T: Copy + Default>(value: impl Fn(usize) -> T) -> [T; WIDTH] {
+    let mut values = [T::default(); WIDTH];
+    for (lane, slot) in values.iter_mut().enumerate() {
+        *slot = value(lane);
+    }
+    values
 }
 
 /// `new` in the lanes where `cost` is below `known`, and `old` in the others.
 #[inline(always)]
-fn select<T: Copy>(
+fn select<T: Copy + Default>(
     cost: &PerDeparture,
     known: &PerDeparture,
     new: [T; WIDTH],
     old: [T; WIDTH],
 ) -> [T; WIDTH] {
-    from_fn(|i| {
+    each(|i| {
         let (new, old) = (new[i], old[i]);
         if cost[i] < known[i] { new } else { old }
     })

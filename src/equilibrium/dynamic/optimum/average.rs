@@ -4,7 +4,7 @@ use crate::vehicles::LinkPeriods;
 
 /// The weight of the latest loading in the average: at first, and at last.
 const WEIGHTS: [f64; 2] = [0.1, 0.05];
-/// Values that settle fall from their first to their last over this many loadings.
+/// It falls from the first to the last over this many loadings.
 const SETTLING_LOADINGS: f64 = 50.0;
 /// Vehicles choose by the average and this much more of the latest loading, which damps its swings.
 const DAMPING: f64 = 0.1;
@@ -26,7 +26,7 @@ impl AverageExternalities {
 
     /// Takes a loading's externalities in.
     pub fn observe(&mut self, latest: &LinkPeriods) {
-        let weight = settled(WEIGHTS, self.loadings);
+        let weight = settled(WEIGHTS, self.loadings as f64 / SETTLING_LOADINGS);
         self.mean.blend(1.0 - weight, weight, latest);
         self.prices.clone_from(&self.mean);
         self.prices.blend(1.0 - DAMPING, DAMPING, latest);
@@ -44,7 +44,7 @@ impl AverageExternalities {
     }
 }
 
-/// A value on its way from the first to the last.
-pub(super) fn settled([first, last]: [f64; 2], loadings: usize) -> f64 {
-    first * (last / first).powf((loadings as f64 / SETTLING_LOADINGS).min(1.0))
+/// A value on its way from the first to the last, which it reaches at a progress of 1.
+pub(super) fn settled([first, last]: [f64; 2], progress: f64) -> f64 {
+    first * (last / first).powf(progress.min(1.0))
 }

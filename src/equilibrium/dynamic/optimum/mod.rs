@@ -18,10 +18,7 @@ use crate::vehicles::{Fleet, LinkPeriods, NetworkLoading};
 pub use average::AverageExternalities;
 pub use bound::lower_bound;
 pub use moves::Move;
-pub use step::{Limits, MarginalRouting, Step};
-
-/// How many loadings to spend, unless another number is asked for.
-pub const DEFAULT_LOADINGS: usize = 50;
+pub use step::{Limits, MarginalRouting, Step, usual_loadings};
 
 /// The best routes that were found.
 #[derive(Debug, Clone)]
@@ -41,12 +38,12 @@ pub fn solve(
     problem: &Problem,
     mut fleet: Fleet,
     limits: Limits,
-    loadings: usize,
     on_progress: impl Fn(f64),
 ) -> Result<Optimum> {
+    let loadings = usual_loadings(&fleet);
     let mut routing = MarginalRouting::new(problem, &fleet);
     let (mut best, mut history) = (None::<((usize, f64), Solution)>, Vec::new());
-    for count in 1..=loadings.max(1) {
+    for count in 1..=loadings {
         let ((loading, profiles), externalities) = problem.load_with_adjoint(&fleet)?;
         let score = score(problem, &fleet, &loading);
         let mean_trip_seconds = mean_trip_seconds(&fleet, &loading);
@@ -63,7 +60,7 @@ pub fn solve(
                 Solution { fleet, loading, profiles, relative_gap, loadings, history },
             ));
         }
-        on_progress(count as f64 / loadings.max(1) as f64);
+        on_progress(count as f64 / loadings as f64);
         if routing.is_at_rest() {
             break;
         }

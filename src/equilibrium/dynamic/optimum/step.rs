@@ -24,14 +24,21 @@ const TRUST: [f64; 2] = [0.15, 0.01];
 const DETOUR_USED: f64 = 0.5;
 /// The further chance that a vehicle beyond that moves, over the part by which it is beyond.
 const DETOUR_EAGERNESS: f64 = 2.0;
-/// Routes are searched for departures this far apart.
-const SPACING_S: f64 = 120.0;
 /// Where the route of least marginal cost is too long a detour, the externalities count for less.
 const EXTERNALITY_WEIGHTS: [f64; 4] = [1.0, 0.5, 0.2, 0.0];
 /// A fleet keeps the limit on detours if at most this part of those that may move is over it by
 /// more than the tolerance.
 const OVER_LIMIT: f64 = 0.005;
 const DETOUR_TOLERANCE: f64 = 1.02;
+/// The usual loadings are as many as make up this many crossings of links, within these bounds. A
+/// large fleet is slow to load, and its externalities are less noisy.
+const TRAVERSALS: usize = 36_000_000;
+const LOADINGS: [usize; 2] = [32, 50];
+
+/// How many loadings to spend on a fleet.
+pub fn usual_loadings(fleet: &Fleet) -> usize {
+    (TRAVERSALS / fleet.traversals().max(1)).clamp(LOADINGS[0], LOADINGS[1])
+}
 
 /// What the planner may do.
 #[derive(Debug, Clone, Copy, Default)]
@@ -81,6 +88,8 @@ pub struct MarginalRouting<'a> {
     /// What it has observed so far, which starts at zero.
     pub externalities: AverageExternalities,
     steps: usize,
+    /// Over how many steps it grows more careful.
+    loadings: usize,
     /// For how many steps in a row there was neither an externality nor a better route.
     idle_steps: usize,
 }
@@ -107,6 +116,7 @@ impl<'a> MarginalRouting<'a> {
             per_second: vec![1.0 / problem.roads.seconds; links],
             externalities: AverageExternalities::new(zeros),
             steps: 0,
+            loadings: usual_loadings(fleet),
             idle_steps: 0,
         }
     }
@@ -149,7 +159,8 @@ impl<'a> MarginalRouting<'a> {
 
         let (mut excess, mut least, mut moves) = (0.0, 0.0, Vec::new());
         let range = if limits.max_detour.is_some() { EAGERNESS_UNDER_LIMIT } else { EAGERNESS };
-        let eagerness = settled(range, self.steps);
+        let progress = self.steps as f64 / self.loadings as f64;
+        let eagerness = settled(range, progress);
         for Candidate { traveller, beyond, cost, better, .. } in candidates {
             let gain = better.as_ref().map_or(0.0, |better| (cost - better.0).max(0.0));
             (excess, least) = (excess + gain, least + cost - gain);
@@ -159,7 +170,7 @@ impl<'a> MarginalRouting<'a> {
         }
         let mut is_idle = moves.is_empty();
         filter(fleet, &mut moves);
-        let (roads, trust) = (self.problem.roads, settled(TRUST, self.steps));
+        let (roads, trust) = (self.problem.roads, settled(TRUST, progress));
         keep_to_trust_region(
             &mut moves,
             fleet,
@@ -204,18 +215,22 @@ impl<'a> MarginalRouting<'a> {
             let own = self.own_costs(profiles, class[0].class);
             let marginal =
                 Valuation { charges: Some((self.externalities.mean(), self.per_second[0])), ..own };
-            let queries: Vec<_> = class.par_iter().map(|one| one.query(fleet, own)).collect();
-            let found = own.search_every(SPACING_S, &queries);
+            let queries: Vec<_> = class.par_iter().map(|one| self.query(fleet, own, one)).collect();
+            let found = own.search_roughly(&queries);
             moves.extend(class.iter().zip(queries).zip(found).filter_map(
                 |((one, query), (least, route))| {
                     let route = route.filter(|_| query.bound > (1.0 + tie) * least)?;
-                    let gain =
-                        one.query(fleet, marginal).bound - marginal.cost_of(&route, query.depart_s);
+                    let gain = self.query(fleet, marginal, one).bound
+                        - marginal.cost_of(&route, query.depart_s);
                     Some(Move { vehicle: one.vehicle, route, gain, chance: 1.0 })
                 },
             ));
         }
         moves
+    }
+
+    fn query(&self, fleet: &Fleet, valuation: Valuation, traveller: &Traveller) -> TripQuery {
+        valuation.query(self.problem.network, fleet, &fleet.vehicles[traveller.vehicle])
     }
 
     fn own_costs<'b>(&'b self, profiles: &'b TravelTimeProfiles, class: u16) -> Valuation<'b> {
@@ -242,7 +257,7 @@ impl<'a> MarginalRouting<'a> {
         let mut candidates: Vec<_> = turn().map(|index| candidate(&class[index])).collect();
         let Some(limit) = max_detour else { return (candidates, 0) };
 
-        let queries: Vec<_> = class.par_iter().map(|one| one.query(fleet, own)).collect();
+        let queries: Vec<_> = class.par_iter().map(|one| self.query(fleet, own, one)).collect();
         let least: Vec<_> = own.search(&queries).into_iter().map(|found| found.0).collect();
         for (candidate, index) in candidates.iter_mut().zip(turn()) {
             candidate.allowed = least[index] * (1.0 + DETOUR_USED * (limit - 1.0));
@@ -262,14 +277,14 @@ impl<'a> MarginalRouting<'a> {
         let mut open: Vec<_> = candidates.iter_mut().collect();
         for weight in EXTERNALITY_WEIGHTS {
             let query = |candidate: &mut &mut Candidate| {
-                let query = candidate.traveller.query(fleet, weighted(weight));
+                let query = self.query(fleet, weighted(weight), &candidate.traveller);
                 if weight == 1.0 {
                     candidate.cost = query.bound;
                 }
                 query
             };
             let queries: Vec<_> = open.par_iter_mut().map(query).collect();
-            let found = weighted(weight).search_every(SPACING_S, &queries);
+            let found = weighted(weight).search_roughly(&queries);
             let mut answers = queries.iter().map(|query| query.depart_s).zip(found);
             open.retain_mut(|candidate| {
                 let Some((depart_s, (least, Some(route)))) = answers.next() else {
@@ -287,14 +302,5 @@ impl<'a> MarginalRouting<'a> {
                 false
             });
         }
-    }
-}
-
-impl Traveller {
-    /// Asks for a route that is cheaper than its own.
-    fn query(&self, fleet: &Fleet, valuation: Valuation) -> TripQuery {
-        let (&Self { origin, destination, .. }, vehicle) = (self, &fleet.vehicles[self.vehicle]);
-        let bound = valuation.cost_along(fleet.links(vehicle.route), vehicle.depart_s);
-        TripQuery { origin, destination, depart_s: vehicle.depart_s, bound }
     }
 }
