@@ -1,20 +1,61 @@
-//! The dynamic user equilibrium, beside METROPOLIS2.
+//! The dynamic user equilibrium and studies on queues, beside METROPOLIS2.
 
-use crate::process::{Case, from_environment, python};
+use serde_json::Value;
+
+use crate::process::{Case, Outcome, from_environment, python};
 
 /// The gap that METROPOLIS2 has after ten iterations, for when it is not there to be run.
 const USUAL_GAP: f64 = 0.0034;
+const CHICAGO: Case = Case::plain("ChicagoSketch");
 
 pub fn beside_metropolis() {
-    let case = Case::plain("ChicagoSketch");
-    let [net, trips] = ["net", "trips"].map(|part| case.file(part).display().to_string());
-    let theirs = from_environment("WARDROP_METROPOLIS").and_then(|peer| {
-        let peer = peer.display().to_string();
-        let arguments =
-            ["metropolis_peer.py", &peer, &net, &trips, "--unit-m=1609.344", "--scale=0.5"];
-        python(&arguments.map(String::from))?.pop()
-    });
-    let their = |key: &str| theirs.as_ref().and_then(|theirs| theirs[key].as_f64());
+    let on_chicago = metropolis(CHICAGO, &["--unit-m=1609.344", "--scale=0.5"]);
+    equilibrium(on_chicago.as_ref());
+    study(CHICAGO, 0.5, on_chicago);
+    let anaheim = Case::plain("Anaheim");
+    study(anaheim, 1.0, metropolis(anaheim, &["--unit-m=0.3048"]));
+
+    let city = concat!(env!("CARGO_MANIFEST_DIR"), "/scenarios/city_on_queues.toml");
+    describe("the README's study", &Outcome::of_scenario(city.as_ref(), &[]));
+}
+
+/// The figures of ten iterations.
+fn metropolis(case: Case, options: &[&str]) -> Option<Value> {
+    let paths = [from_environment("WARDROP_METROPOLIS")?, case.file("net"), case.file("trips")];
+    let mut arguments = vec!["metropolis_peer.py".to_owned()];
+    arguments.extend(paths.map(|path| path.display().to_string()));
+    arguments.extend(options.iter().map(|&option| option.to_owned()));
+    python(&arguments)?.pop()
+}
+
+/// A tenth of the trips, recruited, with everything else at its default.
+fn study(case: Case, scale: f64, theirs: Option<Value>) {
+    let scale = format!("demand.scale={scale}");
+    let ours =
+        case.run(&["loading.model=events", "control.share=0.1", "control.recruit=optimal", &scale]);
+    describe(&format!("a study of {}", case.name), &ours);
+    if let Some(seconds) = theirs.and_then(|theirs| theirs["seconds"].as_f64()) {
+        let iterations = 10.0 * ours.usage.seconds / seconds;
+        println!(
+            "  that is {iterations:.1} iterations of METROPOLIS2, whose ten take {seconds:.1} s"
+        );
+    }
+}
+
+fn describe(name: &str, study: &Outcome) {
+    let [mean, low, high] = ["", "_low", "_high"]
+        .map(|end| study.figure(&format!("/control/seconds_saved_settled{end}")));
+    println!(
+        "{name}: {}; saves {mean:.2} s a trip once settled ({low:.2} to {high:.2})",
+        study.usage
+    );
+    println!("  seconds by stage: {}", study.summary["seconds"]);
+    println!("  the planner: {}", study.summary["control"]["planner"]);
+}
+
+fn equilibrium(theirs: Option<&Value>) {
+    let (case, net) = (CHICAGO, CHICAGO.file("net").display().to_string());
+    let their = |key: &str| theirs.and_then(|theirs| theirs[key].as_f64());
     let gap = format!("--gap={}", their("relative_gap").unwrap_or(USUAL_GAP));
     let options = ["--model=events", "--demand-scale=0.5", "--no-report", &gap, "--per-trip"];
     let options = options.map(String::from);

@@ -221,10 +221,21 @@ impl DemandBuilder {
     pub fn add(&mut self, origin: NodeId, destination: NodeId, trips: f64) -> Result<()> {
         let trips = non_negative("the number of trips", trips)?;
         if trips > 0.0 {
-            if self.cells.len() >= PAIR_LIMIT {
-                return Err(error!(Limit: "the demand passes the limit of {PAIR_LIMIT} pairs"));
-            }
+            self.check_room(1)?;
             self.cells.push(Pair { origin, destination, trips });
+        }
+        Ok(())
+    }
+
+    /// Adds all the trips of another.
+    pub fn append(&mut self, mut other: Self) -> Result<()> {
+        self.check_room(other.cells.len()).map(|()| self.cells.append(&mut other.cells))
+    }
+
+    #[inline]
+    fn check_room(&self, more: usize) -> Result<()> {
+        if self.cells.len() + more > PAIR_LIMIT {
+            return Err(error!(Limit: "the demand passes the limit of {PAIR_LIMIT} pairs"));
         }
         Ok(())
     }

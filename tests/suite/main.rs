@@ -36,6 +36,7 @@ mod stored;
 mod sweep;
 mod tntp;
 mod vehicle_days;
+mod vehicle_laws;
 mod vehicles;
 
 // Tests are marked ignored at compile time, so a change in these must recompile them.

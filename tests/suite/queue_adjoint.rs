@@ -13,7 +13,8 @@ use wardrop::vehicles::{
 };
 
 use crate::common::assert_near;
-use crate::vehicles::{Road, fleet_of, network_of, random_day, roadways_of};
+use crate::vehicle_laws::random_day;
+use crate::vehicles::{Road, fleet_of, network_of, roadways_of};
 
 /// A network with its traffic.
 struct Case {

@@ -125,15 +125,16 @@ fn feedback_policies_answer_an_incident_that_no_plan_foresaw() {
 #[test]
 fn the_limit_on_detours_holds_for_every_policy() {
     let (desk, scenario) = grid_desk(&format!("days = 6\ndemand.scale = 2\n{ON_VEHICLES}"));
-    let free = desk.run(&scenario, &["control.share=0.5", "control.policy=marginal"]);
+    // This jam of a few cars has no equilibrium within the default gap, and the runs say so.
+    let run = |settings: &[&str]| desk.attempt(&with_settings(&["run", &scenario], settings));
+    let free = run(&["control.share=0.5", "control.policy=marginal"]);
     assert!(free.figure("control.detour.worst") > 1.3);
     for policy in
         ["scale", "llf", "greedy", "marginal", "optimal", "mpc", "stackelberg", "min-share"]
     {
         let named = format!("control.policy={policy}");
         let share: &[_] = if policy == "min-share" { &[] } else { &["control.share=0.5"] };
-        let outcome =
-            desk.run(&scenario, &[&[&named[..], "control.max_detour=1.15"], share].concat());
+        let outcome = run(&[&[&named[..], "control.max_detour=1.15"], share].concat());
         // A planner may find that within this limit nothing beats no control.
         if outcome.figure("control.mean_share") > 0.0 {
             assert!(

@@ -43,10 +43,27 @@ pub fn read(source: &NetworkSource, trips: &DemandSource) -> Result<Model> {
     let table = files.first().and_then(|file| file.table.as_ref());
     let points = table.map(TripTable::points).unwrap_or_default();
     let is_named = |name: &str| table.is_some_and(|table| table.names(name));
-    let mut roads = reading.roads(TripEnds { is_named: &is_named, points: &points })?;
+    // A GMNS folder's usual table of trips is read beside its links, in case it is the one to use.
+    let is_gmns = wants_own_trips && reading.format == Format::Gmns;
+    let usual = is_gmns.then(|| gmns::usual_trip_table(&reading.network.path)).flatten();
+    let read_usual = |path: PathBuf| {
+        let mut notes = Notes::default();
+        (demand::read(&path, trips, &mut notes), path, notes)
+    };
+    let (roads, mut usual) = rayon::join(
+        || reading.roads(TripEnds { is_named: &is_named, points: &points }),
+        || usual.map(read_usual),
+    );
+    let mut roads = roads?;
     if wants_own_trips {
         for (path, weight) in std::mem::take(&mut roads.trip_tables) {
-            files.push(reading.trip_file(path, weight)?);
+            files.push(match usual.take_if(|usual| usual.1 == path) {
+                Some((table, _, notes)) => {
+                    reading.notes.append(notes);
+                    TripFile { path, weight, table: table? }
+                }
+                None => reading.trip_file(path, weight)?,
+            });
         }
     }
     let builder = if files.is_empty() {

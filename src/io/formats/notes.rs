@@ -22,6 +22,11 @@ impl Notes {
         self.warnings.push(format!("{}: {text}", file.display()));
     }
 
+    pub fn append(&mut self, mut other: Self) {
+        self.files.append(&mut other.files);
+        self.warnings.append(&mut other.warnings);
+    }
+
     /// Names the columns, files or the like that had no effect, if there are any.
     pub fn unused(&mut self, file: &Path, kind: &str, names: impl IntoIterator<Item: Display>) {
         let mut names = names.into_iter();

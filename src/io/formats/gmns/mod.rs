@@ -29,6 +29,11 @@ pub fn folder_of(path: &Path) -> &Path {
     if path.is_dir() { path } else { path.parent().unwrap_or(path) }
 }
 
+/// The trips, unless `mode_type.csv` names others.
+pub fn usual_trip_table(path: &Path) -> Option<PathBuf> {
+    table_in(folder_of(path), "demand")
+}
+
 pub fn read(source: &NetworkSource, classes: &Classes, notes: &mut Notes) -> Result<Roads> {
     let (path, folder) = (&source.path, folder_of(&source.path));
     let table = |name| table_in(folder, name);
@@ -87,7 +92,7 @@ pub fn read(source: &NetworkSource, classes: &Classes, notes: &mut Notes) -> Res
     }
     roads.trip_tables = match table("mode_type").filter(|path| has_column(path, "demand_file")) {
         Some(path) => modes::read_trip_tables(&path, notes)?,
-        None => Vec::from_iter(table("demand").map(|path| (path, 1.0))),
+        None => Vec::from_iter(usual_trip_table(path).map(|path| (path, 1.0))),
     };
     Ok(roads)
 }

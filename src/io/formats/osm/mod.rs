@@ -106,13 +106,16 @@ pub fn read(
 
 /// The roads with their restrictions, and their nodes.
 fn gather(path: &Path, classes: &Classes) -> Result<(OsmElements, FxHashMap<i64, Place>)> {
-    let gather = if super::text::extension(path) == "pbf" { pbf::gather } else { xml::gather };
-    let mut roads = gather(path, Wanted::Roads(classes))?;
+    let (is_pbf, mut decoded) = (super::text::extension(path) == "pbf", Vec::new());
+    let mut gather = |wanted: Wanted| {
+        if is_pbf { pbf::gather(path, wanted, &mut decoded) } else { xml::gather(path, wanted) }
+    };
+    let mut roads = gather(Wanted::Roads(classes))?;
     let mut seen = FxHashSet::default();
     roads.ways.retain(|way| seen.insert(way.id));
     let wanted: FxHashSet<_> =
         roads.ways.iter().flat_map(|way| way.nodes.iter().copied()).collect();
-    let nodes = gather(path, Wanted::Nodes(&wanted, roads.node_span))?;
+    let nodes = gather(Wanted::Nodes(&wanted, roads.node_span))?;
     if roads.has_history || nodes.has_history {
         return Err(error!(
             "this is a history file, with several versions of its elements; take one date from it, as `osmium time-filter` does"

@@ -27,13 +27,30 @@ impl<R: Read> Read for Strict<R> {
     }
 }
 
-pub fn gather(path: &Path, wanted: Wanted) -> Result<OsmElements> {
+/// `first_blocks` keeps those of the first batch for the next pass, so a small map is decoded once.
+pub fn gather(
+    path: &Path,
+    wanted: Wanted,
+    first_blocks: &mut Vec<PrimitiveBlock>,
+) -> Result<OsmElements> {
     let broken =
         |cause| error!("this is not a whole OpenStreetMap PBF file; is it truncated? ({cause})");
     let mut reader = OsmPbfReader::new(Strict(BufReader::new(open(path)?)));
     let wanted_blocks = if let Wanted::Nodes(_, span) = wanted { span } else { usize::MAX };
-    let mut blobs = reader.blobs().take(wanted_blocks);
+    first_blocks.truncate(wanted_blocks);
     let (mut elements, mut blocks_read) = (OsmElements::default(), 0);
+    let read = |block: &PrimitiveBlock| (gather_block(block, wanted), has_nodes(block));
+    let mut add = |(part, has_nodes): (OsmElements, bool)| {
+        elements.append(part);
+        blocks_read += 1;
+        if has_nodes {
+            elements.node_span = blocks_read;
+        }
+    };
+    let (mut keeps, kept) = (matches!(wanted, Wanted::Roads(_)), first_blocks.len());
+    let parts: Vec<_> = first_blocks.par_drain(..).map(|block| read(&block)).collect();
+    parts.into_iter().for_each(&mut add);
+    let mut blobs = reader.blobs().take(wanted_blocks).skip(kept);
     loop {
         let batch = blobs
             .by_ref()
@@ -44,16 +61,17 @@ pub fn gather(path: &Path, wanted: Wanted) -> Result<OsmElements> {
             return Ok(elements);
         }
         let parts = batch.par_iter().map(|blob| {
-            primitive_block_from_blob(blob)
-                .map(|block| (gather_block(&block, wanted), has_nodes(&block)))
+            let block = primitive_block_from_blob(blob)?;
+            let part = read(&block);
+            // One without nodes only holds its place.
+            let block = if keeps && part.1 { block } else { PrimitiveBlock::default() };
+            Ok((part, block))
         });
-        for (part, has_nodes) in parts.collect::<osmpbfreader::Result<Vec<_>>>().map_err(broken)? {
-            elements.append(part);
-            blocks_read += 1;
-            if has_nodes {
-                elements.node_span = blocks_read;
-            }
+        for (part, block) in parts.collect::<osmpbfreader::Result<Vec<_>>>().map_err(broken)? {
+            add(part);
+            first_blocks.extend(keeps.then_some(block));
         }
+        keeps = false;
     }
 }
 

@@ -45,7 +45,11 @@ pub fn read_links(text: &str, source: &NetworkSource, notes: &mut Notes) -> Resu
         (Some(per), _) => per == CapacityPer::Lane,
         (None, lanes) => lanes.is_some() && says_per_lane(remarks, &mut warn),
     };
-    let count = columns.check_rows(rows.clone())?;
+    let (count, added) = rayon::join(
+        || columns.check_rows(rows.clone()),
+        || add_links(rows.clone(), (&columns, per_lane), first_passable, declared_nodes),
+    );
+    let count = count?;
     match declared_links {
         Some(declared) if count < declared => {
             let cause = error!(
@@ -62,19 +66,7 @@ pub fn read_links(text: &str, source: &NetworkSource, notes: &mut Notes) -> Resu
         _ => {}
     }
 
-    let mut nodes =
-        Nodes { network: Network::default(), by_id: FxHashMap::default(), first_passable };
-    let mut first_stray = None;
-    let mut values = Vec::new();
-    for (line, row) in rows {
-        values.clear();
-        values.extend(fields(row));
-        let ends = add_link(&mut nodes, &columns, per_lane, &values)
-            .map_err(|error| error.on_line(line))?;
-        let stray = ends.into_iter().find(|&id| declared_nodes.is_some_and(|n| id > n as u64));
-        first_stray = first_stray.or(stray.map(|id| (id, line)));
-    }
-
+    let (mut nodes, first_stray) = added?;
     // Ids may be any numbers, so a high one is wrong only if it also makes too many nodes.
     if let (Some((id, line)), Some(declared)) = (first_stray, declared_nodes)
         && nodes.network.node_count() > declared
@@ -93,6 +85,27 @@ pub fn read_links(text: &str, source: &NetworkSource, notes: &mut Notes) -> Resu
     }
     nodes.network.units = header.units()?;
     Ok(Roads { network: nodes.network, factors: header.factors()?, zones, ..Roads::default() })
+}
+
+/// Also returns the first node whose id is above the declared number of nodes, with its line.
+fn add_links<'a>(
+    rows: impl Iterator<Item = (usize, &'a str)>,
+    (columns, per_lane): (&Columns, bool),
+    first_passable: u64,
+    declared_nodes: Option<usize>,
+) -> Result<(Nodes, Option<(u64, usize)>)> {
+    let mut nodes =
+        Nodes { network: Network::default(), by_id: FxHashMap::default(), first_passable };
+    let (mut first_stray, mut values) = (None, Vec::new());
+    for (line, row) in rows {
+        values.clear();
+        values.extend(fields(row));
+        let ends = add_link(&mut nodes, columns, per_lane, &values)
+            .map_err(|error| error.on_line(line))?;
+        let stray = ends.into_iter().find(|&id| declared_nodes.is_some_and(|n| id > n as u64));
+        first_stray = first_stray.or(stray.map(|id| (id, line)));
+    }
+    Ok((nodes, first_stray))
 }
 
 /// Whether a title or a comment calls the capacity per lane in so many words.

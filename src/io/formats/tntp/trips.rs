@@ -1,5 +1,8 @@
 //! A TNTP trips file: `Origin 1`, then cells such as `2 : 100.0;`.
 
+use std::ops::Range;
+
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::header::Header;
@@ -11,6 +14,8 @@ use crate::support::error::{Result, error};
 
 /// A declared total may differ from the sum by this fraction through rounding alone.
 const ROUNDING: f64 = 1e-4;
+/// A long file is read in parts of about this many bytes, side by side.
+const PART_BYTES: usize = 1 << 18;
 
 /// Returns the trips, what their tags say, and their origins.
 ///
@@ -25,21 +30,28 @@ pub fn read_trips(
     header.unknown_tags().for_each(|tag| warn(format!("the tag {tag} is not used")));
     let declared_zones = header.count("NUMBER OF ZONES")?.map(|count| count as u64);
     let nodes = network.graph().node_indices();
-    let mut reader = Reader {
-        rest: header.body,
-        nodes: nodes
-            .chain(network.zones())
-            .filter_map(|node| Some((network.zone_name(node).parse().ok()?, node)))
-            .collect(),
+    let nodes = nodes
+        .chain(network.zones())
+        .filter_map(|node| Some((network.zone_name(node).parse().ok()?, node)))
+        .collect();
+    let begin = |rest| Reader {
+        rest,
+        nodes: &nodes,
         highest_zone: zones.map(|zones| zones.max(declared_zones.unwrap_or(0))),
         demand: DemandBuilder::default(),
         blocks: Vec::new(),
         total: 0.0,
-        last_cells_ended: [false; 2],
+        last_cells_ended: [None; 2],
     };
-    if let Err(error) = reader.read_blocks() {
-        return Err(error.on_line(line_at(text, text.len() - reader.rest.len())));
-    }
+    let read_part = |part: Range<usize>| {
+        let mut reader = begin(&text[part.clone()]);
+        let outcome = reader.read_blocks();
+        let unread = reader.rest.len();
+        outcome.map(|()| reader).map_err(|error| error.on_line(line_at(text, part.end - unread)))
+    };
+    let parts: Vec<_> = parts(text, header.body.len()).into_par_iter().map(read_part).collect();
+    let mut reader = begin("");
+    parts.into_iter().try_for_each(|part| reader.append(part?))?;
 
     if reader.blocks.is_empty() {
         return Err(error!("the file has no trips").on_line(line_at(text, text.trim_end().len())));
@@ -47,7 +59,7 @@ pub fn read_trips(
     let declared_total = header.amount("TOTAL OD FLOW")?;
     let matches = |tolerance| declared_total.map(|d| (d - reader.total).abs() <= tolerance * d);
     let at_end = |error: crate::Error| error.on_line(line_at(text, text.trim_end().len()));
-    if reader.last_cells_ended == [true, false]
+    if reader.last_cells_ended == [Some(true), Some(false)]
         && !text.ends_with('\n')
         && matches(1e-12) != Some(true)
     {
@@ -69,19 +81,40 @@ pub fn read_trips(
     Ok((reader.demand, header.factors()?, origins))
 }
 
+/// The last `length` bytes of a text, cut where origins begin.
+fn parts(text: &str, length: usize) -> Vec<Range<usize>> {
+    let (mut parts, mut start) = (Vec::new(), text.len() - length);
+    while start < text.len() {
+        let from = text.floor_char_boundary(start + PART_BYTES);
+        let end = text[from..].find("\nOrigin").map_or(text.len(), |at| from + at + 1);
+        parts.push(start..end);
+        start = end;
+    }
+    parts
+}
+
 struct Reader<'a> {
     rest: &'a str,
-    nodes: FxHashMap<u64, NodeId>,
+    nodes: &'a FxHashMap<u64, NodeId>,
     highest_zone: Option<u64>,
     demand: DemandBuilder,
     /// Each block's origin and last destination.
     blocks: Vec<(u64, Option<u64>)>,
     total: f64,
     /// Whether the last two cells had their semicolon.
-    last_cells_ended: [bool; 2],
+    last_cells_ended: [Option<bool>; 2],
 }
 
 impl<'a> Reader<'a> {
+    fn append(&mut self, mut part: Self) -> Result<()> {
+        self.blocks.append(&mut part.blocks);
+        self.total += part.total;
+        for has_ended in part.last_cells_ended.into_iter().filter(Option::is_some) {
+            self.last_cells_ended = [self.last_cells_ended[1], has_ended];
+        }
+        self.demand.append(part.demand)
+    }
+
     fn read_blocks(&mut self) -> Result<()> {
         let mut origin = None;
         while self.skip_to_data() {
@@ -124,7 +157,7 @@ impl<'a> Reader<'a> {
         let value = self.word();
         // With no semicolons, an empty cell would take the next destination for its value.
         let value = if self.take(b':') { "" } else { value };
-        self.last_cells_ended = [self.last_cells_ended[1], self.take(b';')];
+        self.last_cells_ended = [self.last_cells_ended[1], Some(self.take(b';'))];
         number("the number of trips", value)
     }
 
