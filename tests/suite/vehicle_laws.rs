@@ -20,6 +20,11 @@ struct Stay {
 
 /// A ring with chords, and vehicles of several sizes that wander over it.
 pub fn random_day(seed: u64) -> (Network, Fleet) {
+    uneven_day(seed, 0.0)
+}
+
+/// With some `unevenness`, no two times are ever equal.
+fn uneven_day(seed: u64, unevenness: f64) -> (Network, Fleet) {
     let mut random = ChaCha8Rng::seed_from_u64(seed);
     let mut below = |count: usize| random.next_u32() as usize % count;
     let mut network = network_of(&[], |_, _| ());
@@ -27,6 +32,8 @@ pub fn random_day(seed: u64) -> (Network, Fleet) {
         (0..4 + below(6)).map(|name| network.add_node(&name.to_string()).unwrap()).collect();
     for index in 0..2 * nodes.len() {
         let (time, headway) = (below(20) as f64, 1.0 + below(4) as f64);
+        let [time, headway] = [(time, 2.5), (headway, 3.7)]
+            .map(|(value, shift)| value * (1.0 + unevenness * (index as f64 + shift).ln()));
         let lanes = [None, Some(1.0), Some(2.0)][below(3)];
         let link = Link {
             length: 5.0 * time,
@@ -119,7 +126,7 @@ fn laws_hold_on_random_networks() {
 fn junctions_simulated_apart_give_the_times_of_one_clock() {
     let mut compared = 0;
     for seed in 0..100 {
-        let (mut network, mut fleet) = random_day(seed);
+        let (mut network, mut fleet) = uneven_day(seed, 0.01);
         let ends = ["unused", "road"].map(|name| network.add_node(name).unwrap());
         let unused = Link::new(Delay::Bpr(Bpr::new(9.0, 900.0, 0.15, 4.0).unwrap()));
         let unused = network.add_link(ends[0], ends[1], Link { length: 45.0, ..unused }).unwrap();
@@ -133,10 +140,9 @@ fn junctions_simulated_apart_give_the_times_of_one_clock() {
         let [apart, in_step] = [vec![], (0..1000).map(incident).collect()]
             .map(|incidents| drive(&roadways, &incidents, &fleet).unwrap());
         if in_step.forced == 0 {
-            compared += usize::from(apart.arrivals == in_step.arrivals);
-            let total = |arrivals: &[f64]| [arrivals.iter().sum::<f64>() / arrivals.len() as f64];
-            assert_all_near(&total(&apart.arrivals), &total(&in_step.arrivals), 1e-6);
+            compared += 1;
+            assert_all_near(&apart.arrivals, &in_step.arrivals, 1e-6);
         }
     }
-    assert!(compared > 50, "{compared}");
+    assert!(compared > 20, "{compared}");
 }

@@ -142,7 +142,7 @@ pub fn solve(
         on_progress((step + 1) as f64 / target.max_rounds as f64);
     }
 
-    let mut history: Vec<Iteration> = Vec::new();
+    let (mut history, mut best) = (Vec::<Iteration>::new(), None::<(f64, Fleet)>);
     loop {
         let (loading, profiles) = problem.load(&fleet)?;
         let loadings = parts.len() + history.len() + 1;
@@ -173,7 +173,15 @@ pub fn solve(
             return Ok(Solution { fleet, loading, profiles, relative_gap, loadings, history });
         }
         on_progress(loadings as f64 / target.max_rounds as f64);
-        rerouting.sweep(&mut fleet, &profiles, &offers, response, [Part::WHOLE; 2]);
+        // A gap that has stalled goes up and down, so the last loading goes back to the best routes.
+        let has_stalled = target.gap > 0.0 && 2 * loadings > target.max_rounds;
+        if has_stalled && best.as_ref().is_none_or(|best| relative_gap < best.0) {
+            best = Some((relative_gap, fleet.clone()));
+        }
+        match best.take_if(|best| loadings + 1 == target.max_rounds && best.0 < relative_gap) {
+            Some(best) => fleet = best.1,
+            None => rerouting.sweep(&mut fleet, &profiles, &offers, response, [Part::WHOLE; 2]),
+        }
     }
 }
 

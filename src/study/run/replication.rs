@@ -20,8 +20,8 @@ use crate::support::progress::{Counter, Progress};
 /// On vehicles a settled cost depends on when exactly they leave, so it is measured on at least so
 /// many draws of their departures, in all the replications together. Small fleets are noisier and
 /// cheaper, so they get more: as many as make up the given number of vehicles.
-const SETTLED_DRAWS: [usize; 2] = [4, 12];
-const SETTLED_VEHICLES: f64 = 100_000.0;
+const SETTLED_DRAWS: [usize; 2] = [3, 12];
+const SETTLED_VEHICLES: f64 = 200_000.0;
 
 /// Makes a policy of the user's own.
 pub type PolicyMaker = Arc<dyn Fn() -> Box<dyn Policy> + Send + Sync>;
