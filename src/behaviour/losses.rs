@@ -35,6 +35,8 @@ pub struct LossTable {
     scales: Vec<Lanes>,
     /// Per bundle, the noise-free mean loss.
     pub means: Vec<Lanes>,
+    /// The pairs of the block, in the order in which a bandit draws for them.
+    pub draw_order: Vec<usize>,
 }
 
 impl LossTable {
@@ -77,7 +79,7 @@ impl LossTable {
         );
         // Per open route: where its chance ends, and how many draws it has.
         let mut tickets: Vec<(f64, f64)> = Vec::new();
-        for (_, slot) in choices.slots() {
+        for slot in self.draw_order.iter().filter_map(|&local| choices.slot(local)) {
             let open = slot.values(&self.values).filter(|&loss| !is_closed(loss)).count();
             let chance =
                 |share: f64| (1.0 - bandit.exploration) * share + bandit.exploration / open as f64;

@@ -55,9 +55,13 @@ impl Policy for FollowPlan {
     fn route(&mut self, mut morning: Morning) -> Result<Routes> {
         let previous = morning.previous.take();
         let advice = morning.plan.advice.as_ref().expect("only a plan with routes is followed");
+        let (day, costs) = (morning.simulation.day(), &morning.simulation.conditions().costs);
+        if let Some(lasting) = advice.lasting.as_ref().filter(|_| day > advice.guides.len()) {
+            return Ok(lasting.clone().splits(day, costs).scaled(morning.volume()));
+        }
         let evaluator = self.evaluator.get_or_insert_with(|| PlanEvaluator::new(advice));
         let mut routes = previous.unwrap_or_else(|| advice.routes.clone());
-        evaluator.split(advice, morning.simulation.day(), &morning.simulation.conditions().costs);
+        evaluator.split(advice, day, costs);
         evaluator.write(&mut routes, morning.volume());
         Ok(routes)
     }

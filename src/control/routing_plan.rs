@@ -5,6 +5,7 @@
 //! pair's. Mirror descent only ever adds link gradients to the guide, so nothing is lost, and
 //! memory grows with days times links rather than days times routes.
 
+use std::iter::repeat_n;
 use std::sync::Arc;
 
 use multiversion::multiversion;
@@ -38,6 +39,8 @@ pub struct RoutingPlan {
     pub guides: Vec<Vec<f64>>,
     /// Per pair.
     pub(crate) scales: Vec<f64>,
+    /// A constant plan that takes over once the guides have run out.
+    pub(crate) lasting: Option<Box<RoutingPlan>>,
 }
 
 impl RoutingPlan {
@@ -53,7 +56,8 @@ impl RoutingPlan {
             world.game.shortest_costs(&conditions.costs.at(&conditions.equilibrium.link_flows));
         let floor = (1e-6 * costs.iter().sum::<f64>() / costs.len() as f64).max(1e-100);
         let scales = costs.iter().map(|cost| cost.max(floor)).collect();
-        let mut plan = Self { routes: routes.carrying(0.0, |_| 1.0), guides: Vec::new(), scales };
+        let routes = routes.carrying(0.0, |_| 1.0);
+        let mut plan = Self { routes, guides: Vec::new(), scales, lasting: None };
         plan.add_last_resorts(world);
         plan
     }
@@ -72,7 +76,7 @@ impl RoutingPlan {
         let mut routes = world.on(1).union();
         for phase in world.timeline.phases() {
             routes.absorb(&phase.conditions.union(), 0.0);
-            routes.absorb(&phase.conditions.optimum.routes(), 1.0);
+            routes.absorb(&phase.conditions.optimum.main_routes(), 1.0);
         }
         let mut advice = Self::constant(world, routes.carrying(SPREAD, |_| 1.0));
         advice.bar_detours(world, max_detour);
@@ -86,10 +90,29 @@ impl RoutingPlan {
         self.guides.resize(self.guides.len().max(days), last);
     }
 
+    /// The same plan, with any constant one in its place from a day on.
+    pub(crate) fn ending_with(mut self, lasting: Option<Self>, day: usize) -> Self {
+        if lasting.is_some() {
+            self.give_guides(day - 1);
+            self.guides.truncate(day - 1);
+        }
+        Self { lasting: lasting.map(Box::new), ..self }
+    }
+
+    /// Forgets the routes of the pairs that are idle, but for one each.
+    pub(crate) fn drop_idle(&mut self, is_idle: impl Fn(usize) -> bool + Sync) {
+        self.routes.blocks.par_iter_mut().for_each(|block| {
+            let pairs = block.pairs().zip(block.by_pair());
+            let kept: Vec<_> =
+                pairs.flat_map(|(pair, own)| repeat_n(!is_idle(pair), own.len())).collect();
+            block.retain(|route, _| kept[route]);
+        });
+    }
+
     /// The part that concerns a sample's pairs.
     pub(crate) fn within(&self, sample: &Sample) -> Self {
         let (routes, scales) = (sample.routes(&self.routes), sample.pick(&self.scales));
-        Self { routes, guides: self.guides.clone(), scales }
+        Self { routes, guides: self.guides.clone(), scales, lasting: None }
     }
 
     /// The routes with their shares on one day.
@@ -237,17 +260,6 @@ impl PlanEvaluator {
                 cells.zip(logs).for_each(|(cell, log)| *cell = log);
             }
         });
-    }
-
-    /// Per pair, a link value summed along its routes, as a mean under the latest splits.
-    pub fn means(&self, advice: &RoutingPlan, per_link: &[f64]) -> Vec<f64> {
-        advice.routes.map_pairs(per_link, |pair, routes, sums| {
-            let (block, local) = advice.routes.locate(pair);
-            let block = &self.blocks[block];
-            block.choices.slot(local).map_or(sums.along(&routes[0]), |slot| {
-                slot.values(&block.shares).zip(routes).map(|(share, r)| share * sums.along(r)).sum()
-            })
-        })
     }
 
     /// Sets the cars that are steered on each pair when control is fully active.

@@ -128,16 +128,7 @@ impl Control {
 
     /// Whether planning takes the adjoint of the learning.
     pub(crate) fn plans_against_learning(&self) -> bool {
-        match self.policy {
-            PolicyName::Optimal | PolicyName::Mpc => true,
-            PolicyName::Scale | PolicyName::Llf | PolicyName::Greedy => self.ceiling().is_some(),
-            PolicyName::None
-            | PolicyName::Stackelberg
-            | PolicyName::MinShare
-            | PolicyName::Tolls
-            | PolicyName::Marginal
-            | PolicyName::Custom => false,
-        }
+        matches!(self.policy, PolicyName::Optimal | PolicyName::Mpc)
     }
 
     /// Checks that the policy can be planned for these links and learners.
@@ -159,7 +150,7 @@ impl Control {
         if has_vehicles || !self.plans_against_learning() {
             return Ok(());
         }
-        let advice = "use policy greedy with uniform recruits, or stackelberg";
+        let advice = "use policy greedy or stackelberg";
         if let Some(index) = populations.iter().position(|group| !group.learner.is_differentiable())
         {
             return Err(error!(

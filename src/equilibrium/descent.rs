@@ -1,8 +1,10 @@
 //! Balances segment pairs one at a time by Newton steps (coordinate descent), and all together
 //! where those stall.
 
+use rayon::prelude::*;
+
 use super::Problem;
-use crate::routing::RouteBlock;
+use crate::routing::{CanonicalOrder, RouteBlock};
 
 /// A link's price follows its tangent until its flow has moved by this fraction.
 const TANGENT_RANGE: f64 = 0.02;
@@ -16,6 +18,10 @@ const MAX_REVISITS: usize = 10;
 const MAX_CORRECTIONS: usize = 60;
 /// An extrapolation goes on by up to this multiple of the latest sweep's changes.
 const REACH: f64 = 2.0;
+
+/// So few variables are taken in a canonical order, as each one's turn can decide which route flows
+/// come out. More are left in the order of their pairs, which is kinder to the cache.
+const SORTED_VARIABLES: usize = 500;
 
 /// A way to move flow from some links to others.
 pub struct Variable {
@@ -38,6 +44,15 @@ impl Variable {
     pub fn terms(&self) -> impl Iterator<Item = (usize, f64)> {
         let gain = |place| if place < self.losing { -1.0 } else { 1.0 };
         self.links.iter().enumerate().map(move |(place, &link)| (link as usize, gain(place)))
+    }
+
+    /// What variables are sorted by. It does not depend on which way round they are.
+    fn key(&self, order: &CanonicalOrder) -> [u64; 2] {
+        let places = self.links.iter().map(|&link| u64::from(order.link_places[link as usize]));
+        [
+            places.map(|place| (place + 1).pow(2)).sum(),
+            (self.most_shift - self.least_shift).to_bits(),
+        ]
     }
 
     fn bounded(&self, shift: f64) -> f64 {
@@ -76,11 +91,12 @@ impl Comparer {
         let mut walker = block.walker();
         losing.clear();
         gaining.clear();
-        walker.for_each_link(&block.routes[routes[0]], |link| {
+        let [first, second] = block.without_common_halves(routes);
+        walker.for_each_link(&first, |link| {
             surplus[link.index()] += 1;
             losing.push(link.index() as u32);
         });
-        walker.for_each_link(&block.routes[routes[1]], |link| {
+        walker.for_each_link(&second, |link| {
             if !take_one(&mut surplus[link.index()]) {
                 gaining.push(link.index() as u32);
             }
@@ -128,9 +144,17 @@ impl Links<'_> {
     /// What a unit of shift saves, and how fast that saving shrinks.
     #[inline]
     fn saving(&self, variable: &Variable) -> (f64, f64) {
+        let add = |sum: (f64, f64), link: u32| {
+            let state = &self.states[link as usize];
+            (sum.0 + state.price, sum.1 + state.slope)
+        };
+        // Two running sums, so that each addition does not wait for the one before.
         let totals = |links: &[u32]| {
-            let states = links.iter().map(|&link| &self.states[link as usize]);
-            states.fold((0.0, 0.0), |sum, state| (sum.0 + state.price, sum.1 + state.slope))
+            let (twos, rest) = links.as_chunks();
+            let first = rest.iter().fold((0.0, 0.0), |sum, &link| add(sum, link));
+            let [a, b] =
+                twos.iter().fold([first, (0.0, 0.0)], |[a, b], &[x, y]| [add(a, x), add(b, y)]);
+            (a.0 + b.0, a.1 + b.1)
         };
         let (losing, gaining) = variable.sides();
         let (losing, gaining) = (totals(losing), totals(gaining));
@@ -230,15 +254,44 @@ impl Links<'_> {
 }
 
 /// Balances the variables of one round after another.
-#[derive(Default)]
-pub struct Descent {
+pub struct Descent<'a> {
+    order: &'a CanonicalOrder,
     /// How many rounds have run out of sweeps. Until one has, extrapolating costs more than it saves.
     stalls: usize,
 }
 
-impl Descent {
+impl<'a> Descent<'a> {
+    pub fn new(order: &'a CanonicalOrder) -> Self {
+        Self { order, stalls: 0 }
+    }
+
     /// The shift of each variable that leaves only `reduction` of their excess cost.
     pub fn balance(
+        &mut self,
+        problem: Problem,
+        flows: &[f64],
+        variables: Vec<Variable>,
+        reduction: f64,
+    ) -> Vec<f64> {
+        if variables.len() > SORTED_VARIABLES {
+            let shifts = self.sweep(problem, flows, &variables, reduction);
+            // Freeing a million of them on one thread would be a noticeable part of a round.
+            variables.into_par_iter().with_min_len(10_000).for_each(drop);
+            return shifts;
+        }
+        let mut sorted: Vec<_> = variables.into_iter().enumerate().collect();
+        sorted.sort_by_cached_key(|(_, variable)| variable.key(self.order));
+        let (places, variables): (Vec<_>, Vec<_>) = sorted.into_iter().unzip();
+        let mut shifts = vec![0.0; places.len()];
+        for (place, shift) in
+            places.into_iter().zip(self.sweep(problem, flows, &variables, reduction))
+        {
+            shifts[place] = shift;
+        }
+        shifts
+    }
+
+    fn sweep(
         &mut self,
         problem: Problem,
         flows: &[f64],

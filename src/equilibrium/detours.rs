@@ -13,7 +13,7 @@ const MAX_ROUNDS: usize = 1000;
 /// Moves flow from routes that cost more than `limit` times their pair's shortest onto that one.
 pub fn limit_detours(game: &Game, problem: Problem, routes: &mut Routes, limit: f64) {
     let mut comparer = Comparer::new(routes.link_count());
-    let mut descent = Descent::default();
+    let mut descent = Descent::new(game.order());
     for _ in 0..MAX_ROUNDS {
         let link_flows = problem.link_flows([&*routes]);
         let prices = problem.costs.at(&link_flows);
@@ -38,7 +38,7 @@ pub fn limit_detours(game: &Game, problem: Problem, routes: &mut Routes, limit: 
         if is_within {
             return;
         }
-        let shifts = descent.balance(problem, &link_flows, &variables, ROUND_REDUCTION);
+        let shifts = descent.balance(problem, &link_flows, variables, ROUND_REDUCTION);
         for ((home, [from, to]), shift) in moves.into_iter().zip(shifts) {
             routes.blocks[home].routes[from].flow -= shift;
             routes.blocks[home].routes[to].flow += shift;

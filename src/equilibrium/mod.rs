@@ -13,23 +13,23 @@ mod segment_pairs;
 mod uniqueness;
 
 use std::borrow::Cow;
+use std::num::Wrapping;
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::math::vector::{add_scaled, dot, sum_of};
+use crate::math::vector::{add_scaled, dot, mean, sum_of};
 use crate::model::cost::{LinkCosts, Objective, relative_gap};
-use crate::routing::Routes;
 use crate::routing::game::Game;
+use crate::routing::{PerRoute, Routes};
 use crate::support::error::{Result, positive};
 use descent::Descent;
 pub(crate) use detours::limit_detours;
-use most_likely::most_likely;
-use segment_pairs::SegmentPairs;
+use most_likely::make_most_likely;
+use segment_pairs::{MANY_ROUTES, SegmentPairs};
 pub(crate) use uniqueness::has_unique_split;
 
 /// Each round removes all but this fraction of the excess cost among the known routes.
-const ROUND_REDUCTION: f64 = 0.03;
+const ROUND_REDUCTION: f64 = 0.01;
 /// So few are balanced to the last digit, which gives textbook cases their exact flows even where
 /// the gap hardly depends on them.
 const FEW_VARIABLES: usize = 8;
@@ -37,6 +37,9 @@ const FEW_VARIABLES: usize = 8;
 const PATIENCE: usize = 100;
 /// At a looser gap, routes that tie cannot be told from those that nearly do.
 const GAP_FOR_TIES: f64 = 1e-8;
+
+/// Of a pair's many routes, one with less than this part of the busiest's flow is a sliver.
+const SLIVER: f64 = 0.2;
 
 /// What to solve.
 #[derive(Debug, Clone, Copy)]
@@ -59,7 +62,7 @@ impl<'a> Problem<'a> {
         Self { background: Some(background), ..self }
     }
 
-    fn link_flows<'r>(&self, routes: impl IntoIterator<Item = &'r Routes>) -> Vec<f64> {
+    pub fn link_flows<'r>(&self, routes: impl IntoIterator<Item = &'r Routes>) -> Vec<f64> {
         let mut flows = sum_of(routes.into_iter().map(Routes::link_flows));
         add_scaled(&mut flows, 1.0, self.background.unwrap_or_default());
         // A sample's background can be negative.
@@ -146,6 +149,21 @@ impl Solution {
         self.classes[1..].iter().for_each(|class| routes.to_mut().absorb(&class.routes, 1.0));
         routes
     }
+
+    /// The same without the slivers. On a street grid the most likely flows spread a pair over
+    /// hundreds of routes, and whatever starts from them would pay for each on every day.
+    pub(crate) fn main_routes(&self) -> Routes {
+        let mut routes = self.routes().into_owned();
+        routes.set_flows(|_, routes| {
+            if self.has_most_likely_routes && routes.len() > MANY_ROUTES {
+                let most = routes.iter().fold(0.0, |most, route| route.flow.max(most));
+                let slivers = routes.iter_mut().filter(|route| route.flow < SLIVER * most);
+                slivers.for_each(|route| route.flow = 0.0);
+            }
+        });
+        routes.drop_unused();
+        routes
+    }
 }
 
 /// Solves the game. `on_progress` hears how far along the solver is, from 0 to 1.
@@ -169,15 +187,21 @@ pub(crate) fn solve_most_likely(
     target: Target,
     on_progress: impl Fn(f64),
 ) -> Solution {
-    let first = solve_from(game, problem, classes, target, on_progress);
-    let is_exact = first.relative_gap <= GAP_FOR_TIES.min(target.gap);
-    let Some(classes) = is_exact.then(|| most_likely(game, problem, &first)).flatten() else {
+    let mut first = solve_from(game, problem, classes, target, on_progress);
+    if first.relative_gap > GAP_FOR_TIES.min(target.gap) {
         return first;
-    };
-    // This measures the gap again, and restores it if the new split has cost a little.
-    let second = solve_from(game, problem, classes, target, |_| {});
+    }
+    if make_most_likely(game, problem, &mut first).is_none() {
+        first.classes.iter_mut().for_each(|class| class.routes.drop_unused());
+        return first;
+    }
+    // Every route that nearly ties is known by now, so the gap can be measured without a search.
+    let measure = Target { max_rounds: 0, ..target };
+    let mut second =
+        solve_from(game, Problem { discover: false, ..problem }, first.classes, measure, |_| {});
+    second.classes.iter_mut().for_each(|class| class.routes.drop_unused());
     if second.relative_gap > target.gap {
-        return first;
+        second = solve_from(game, problem, second.classes, target, |_| {});
     }
     Solution { rounds: first.rounds + second.rounds, has_most_likely_routes: true, ..second }
 }
@@ -190,29 +214,31 @@ pub(crate) fn solve_from(
     target: Target,
     on_progress: impl Fn(f64),
 ) -> Solution {
-    let link_fingerprints = classes[0].routes.link_fingerprints();
     let (mut best_gap, mut best_round) = (f64::INFINITY, 0);
-    let mut descent = Descent::default();
+    let (mut last_gap, mut can_list) = (0.0, true);
+    let mut balancer = Balancer::new(game, &classes[0].routes);
     for rounds in 0.. {
         let link_flows = problem.link_flows(classes.iter().map(|class| &class.routes));
         let prices = problem.costs.prices(problem.objective, &link_flows);
-        let examine = |class: &mut Class| {
-            let prices = with_surcharge(&prices, class.surcharge.as_deref());
-            if problem.discover {
-                game.discover(&mut class.routes, &prices);
+        for Class { routes, surcharge } in classes.iter_mut().filter(|_| problem.discover) {
+            let prices = with_surcharge(&prices, surcharge.as_deref());
+            let least = game.discover(routes, &prices);
+            // A search finds one route per pair, and pairs on parallel links can need hundreds.
+            if can_list && rounds > MANY_ROUTES && routes.count() > MANY_ROUTES * least.len() {
+                can_list = game.add_tied_routes(routes, &prices, last_gap * mean(&least)).is_some();
             }
-            SegmentPairs::new(&class.routes, &prices, &link_fingerprints)
-        };
-        let segment_pairs: Vec<_> = classes.iter_mut().map(examine).collect();
+        }
+        let segment_pairs = balancer.examine(&prices, &classes, &[]);
         let total = |cost: fn(&SegmentPairs) -> f64| segment_pairs.iter().map(cost).sum();
         let gap = relative_gap(total(SegmentPairs::excess_cost), total(SegmentPairs::least_cost));
+        last_gap = gap;
         if gap < 0.99 * best_gap {
             (best_gap, best_round) = (gap, rounds);
         }
         let is_done = gap <= target.gap || rounds >= target.max_rounds.min(best_round + PATIENCE);
         if !is_done {
             on_progress((best_gap.ln() / target.gap.ln()).clamp(0.0, 1.0));
-            shift_flows(&mut descent, problem, &link_flows, segment_pairs, &mut classes);
+            balancer.shift(problem, &link_flows, segment_pairs, &mut classes, &[]);
         }
         if problem.discover {
             classes.iter_mut().for_each(|class| class.routes.drop_unused());
@@ -231,29 +257,66 @@ pub(crate) fn solve_from(
     unreachable!("the rounds are limited")
 }
 
-fn shift_flows(
-    descent: &mut Descent,
-    problem: Problem,
-    link_flows: &[f64],
-    segment_pairs: Vec<SegmentPairs>,
-    classes: &mut [Class],
-) {
-    let mut variables = Vec::new();
-    for (segment_pairs, class) in segment_pairs.iter().zip(&*classes) {
-        let mut own = segment_pairs.variables(&class.routes);
-        if let Some(surcharge) = &class.surcharge {
-            own.iter_mut().for_each(|variable| variable.charge(surcharge));
-        }
-        variables.append(&mut own);
+/// Moves flow between known routes, a round at a time.
+pub(crate) struct Balancer<'a> {
+    descent: Descent<'a>,
+    link_fingerprints: Vec<Wrapping<u64>>,
+}
+
+impl<'a> Balancer<'a> {
+    pub fn new(game: &'a Game, routes: &Routes) -> Self {
+        Self { descent: Descent::new(game.order()), link_fingerprints: routes.link_fingerprints() }
     }
-    let reduction = if variables.len() <= FEW_VARIABLES { 0.0 } else { ROUND_REDUCTION };
-    let shifts = descent.balance(problem, link_flows, &variables, reduction);
-    // Freeing a million of them on one thread would be a noticeable part of a round.
-    variables.into_par_iter().with_min_len(10_000).for_each(drop);
-    let mut rest = &shifts[..];
-    for (segment_pairs, class) in segment_pairs.into_iter().zip(classes) {
-        let own;
-        (own, rest) = rest.split_at(segment_pairs.len());
-        segment_pairs.apply(own, &mut class.routes);
+
+    /// One round. The first few classes may have `rebates`, which come off their routes' prices.
+    pub fn balance(
+        &mut self,
+        problem: Problem,
+        link_flows: &[f64],
+        classes: &mut [Class],
+        rebates: &[PerRoute<f64>],
+    ) {
+        let prices = problem.costs.prices(problem.objective, link_flows);
+        let segment_pairs = self.examine(&prices, classes, rebates);
+        self.shift(problem, link_flows, segment_pairs, classes, rebates);
+    }
+
+    fn examine(
+        &self,
+        prices: &[f64],
+        classes: &[Class],
+        rebates: &[PerRoute<f64>],
+    ) -> Vec<SegmentPairs> {
+        let of_class = |(index, class): (usize, &Class)| {
+            let prices = with_surcharge(prices, class.surcharge.as_deref());
+            SegmentPairs::new(&class.routes, &prices, rebates.get(index), &self.link_fingerprints)
+        };
+        classes.iter().enumerate().map(of_class).collect()
+    }
+
+    fn shift(
+        &mut self,
+        problem: Problem,
+        link_flows: &[f64],
+        segment_pairs: Vec<SegmentPairs>,
+        classes: &mut [Class],
+        rebates: &[PerRoute<f64>],
+    ) {
+        let mut variables = Vec::new();
+        for (index, (segment_pairs, class)) in segment_pairs.iter().zip(&*classes).enumerate() {
+            let mut own = segment_pairs.variables(&class.routes, rebates.get(index));
+            if let Some(surcharge) = &class.surcharge {
+                own.iter_mut().for_each(|variable| variable.charge(surcharge));
+            }
+            variables.append(&mut own);
+        }
+        let reduction = if variables.len() <= FEW_VARIABLES { 0.0 } else { ROUND_REDUCTION };
+        let shifts = self.descent.balance(problem, link_flows, variables, reduction);
+        let mut rest = &shifts[..];
+        for (segment_pairs, class) in segment_pairs.into_iter().zip(classes) {
+            let own;
+            (own, rest) = rest.split_at(segment_pairs.len());
+            segment_pairs.apply(own, &mut class.routes);
+        }
     }
 }

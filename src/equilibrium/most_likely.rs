@@ -20,7 +20,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::descent::Comparer;
-use super::{Class, Problem, Solution, with_surcharge};
+use super::{Problem, Solution, with_surcharge};
 use crate::math::cholesky::SymmetricMatrix;
 use crate::math::random::{Draws, Purpose};
 use crate::math::vector::{add_scaled, dot, mean};
@@ -42,14 +42,14 @@ const MAX_HALVINGS: i32 = 20;
 /// The most multipliers. Each Newton step factorises a square matrix of this size.
 const MULTIPLIER_LIMIT: usize = 3000;
 
-/// The solution's classes with their most likely route flows, unless too many routes tie.
-pub fn most_likely(game: &Game, problem: Problem, solution: &Solution) -> Option<Vec<Class>> {
-    let flows = &solution.link_flows;
+/// Gives a solution its most likely route flows, unless too many routes tie. Either way it gains
+/// routes that have no flow.
+pub fn make_most_likely(game: &Game, problem: Problem, solution: &mut Solution) -> Option<()> {
+    let Solution { link_flows: flows, classes, .. } = solution;
     let prices = problem.costs.prices(problem.objective, flows);
     let tolerance = TIE_TOLERANCE * dot(flows, &prices) / game.demand().counts().assigned;
-    let mut classes = solution.classes.clone();
     let (mut choices, mut members) = (Vec::new(), Vec::new());
-    for class in &mut classes {
+    for class in classes.iter_mut() {
         let prices = with_surcharge(&prices, class.surcharge.as_deref());
         game.add_tied_routes(&mut class.routes, &prices, tolerance)?;
         let penalty = TIE_PENALTY / tolerance.max(f64::MIN_POSITIVE * TIE_PENALTY);
@@ -72,9 +72,8 @@ pub fn most_likely(game: &Game, problem: Problem, solution: &Solution) -> Option
         (class.routes.blocks.par_iter_mut().zip(members)).for_each(|(block, members)| {
             members.iter().for_each(|member| member.split(&choices[member.choice], block));
         });
-        class.routes.drop_unused();
     }
-    Some(classes)
+    Some(())
 }
 
 /// The alternatives that some pairs all face.

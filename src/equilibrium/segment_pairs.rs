@@ -11,10 +11,12 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::descent::{Comparer, Variable};
-use crate::routing::{RouteBlock, Routes};
+use crate::routing::{PerRoute, RouteBlock, Routes};
 
 /// With more routes than this, the busiest has too little flow to trade with all the others.
-const MANY_ROUTES: usize = 8;
+pub const MANY_ROUTES: usize = 8;
+/// Rebates count as equal if they differ by this part of the greatest.
+const REBATE_RESOLUTION: f64 = 1e-7;
 
 /// Two routes of one pair. A positive shift moves flow from the first to the second.
 #[derive(Clone, Copy)]
@@ -64,9 +66,20 @@ pub struct SegmentPairs {
 }
 
 impl SegmentPairs {
-    pub fn new(routes: &Routes, prices: &[f64], link_fingerprints: &[Wrapping<u64>]) -> Self {
-        let of_block = |block| group(block, prices, link_fingerprints);
-        let blocks: Vec<_> = routes.blocks.par_iter().map(of_block).collect();
+    /// Any `rebates` are taken off the routes' prices.
+    pub fn new(
+        routes: &Routes,
+        prices: &[f64],
+        rebates: Option<&PerRoute<f64>>,
+        link_fingerprints: &[Wrapping<u64>],
+    ) -> Self {
+        let greatest = rebates.into_iter().flatten().flatten().fold(1e-100, |a: f64, &b| a.max(b));
+        let unit = REBATE_RESOLUTION * greatest;
+        let of_block = |(index, block): (usize, _)| match rebates {
+            Some(own) => group(block, prices, (|r| own[index][r], unit), link_fingerprints),
+            None => group(block, prices, (|_| 0.0, 1.0), link_fingerprints),
+        };
+        let blocks: Vec<_> = routes.blocks.par_iter().enumerate().map(of_block).collect();
         let (mut whole, mut first_blocks, mut numbers) =
             (SegmentPairSums::default(), Vec::new(), Vec::new());
         for (index, block) in blocks.iter().enumerate() {
@@ -92,13 +105,16 @@ impl SegmentPairs {
     }
 
     /// Each segment pair as the links that lose and gain flow.
-    pub fn variables(&self, routes: &Routes) -> Vec<Variable> {
+    pub fn variables(&self, routes: &Routes, rebates: Option<&PerRoute<f64>>) -> Vec<Variable> {
         (self.whole.listed.par_iter().zip(&self.first_blocks).with_min_len(256))
             .map_init(
                 || Comparer::new(routes.link_count()),
                 |comparer, ((_, sum), &block)| {
                     let ends = sum.routes.map(|route| route as usize);
-                    comparer.variable(&routes.blocks[block], ends, sum.spare)
+                    let mut variable = comparer.variable(&routes.blocks[block], ends, sum.spare);
+                    variable.bonus =
+                        rebates.map_or(0.0, |own| own[block][ends[1]] - own[block][ends[0]]);
+                    variable
                 },
             )
             .collect()
@@ -132,6 +148,7 @@ impl SegmentPairs {
 fn group(
     block: &RouteBlock,
     prices: &[f64],
+    (rebate, unit): (impl Fn(usize) -> f64, f64),
     link_fingerprints: &[Wrapping<u64>],
 ) -> BlockSegmentPairs {
     let (costs, fingerprints) = (block.sums(prices), block.sums(link_fingerprints));
@@ -141,17 +158,20 @@ fn group(
             grouped.least_cost += only.flow * costs.along(only);
             continue;
         }
-        let (cheapest, least) = costs.least(routes);
+        let first = block.span(local).start;
+        let cost = |index: usize| costs.along(&routes[index]) - rebate(first + index);
+        let (cheapest, least) = (1..routes.len())
+            .map(|index| (index, cost(index)))
+            .fold((0, cost(0)), |least, next| if next.1 < least.1 { next } else { least });
         let mut busiest = 0;
         for (index, route) in routes.iter().enumerate() {
             grouped.least_cost += route.flow * least;
-            grouped.excess_cost += route.flow * (costs.along(route) - least);
+            grouped.excess_cost += route.flow * (cost(index) - least);
             if route.flow > routes[busiest].flow {
                 busiest = index;
             }
         }
 
-        let first = block.span(local).start;
         let mut add = |mut ends: [usize; 2], mut spare: [f64; 2]| {
             let [from, to] = ends.map(|end| fingerprints.along(&routes[end]));
             let mut difference = to - from;
@@ -162,19 +182,23 @@ fn group(
                 spare.reverse();
             }
             let member = Alternatives { routes: ends.map(|end| (first + end) as u32), spare };
-            grouped.members.push((grouped.sums.add(difference.0, member), member));
+            // Members must also agree on the rebate that a shift gains, apart from its rounding.
+            let gain = (rebate(first + ends[1]) - rebate(first + ends[0])) / unit;
+            let fingerprint = difference.0 ^ (gain + 0.5_f64.copysign(gain)) as i64 as u64;
+            grouped.members.push((grouped.sums.add(fingerprint, member), member));
         };
-        let in_play = (0..routes.len()).filter(|&r| routes[r].flow > 0.0 || r == cheapest);
         if routes.len() <= MANY_ROUTES {
+            let in_play = (0..routes.len()).filter(|&r| routes[r].flow > 0.0 || r == cheapest);
             let others = in_play.filter(|&index| index != busiest);
             let portion = routes[busiest].flow / others.clone().count() as f64;
             others.for_each(|index| add([busiest, index], [portion, routes[index].flow]));
             continue;
         }
         // A chain from the cheapest to the dearest, the next cheapest, the next dearest, and so on.
-        let mut by_cost: Vec<_> =
-            in_play.map(|index| (costs.along(&routes[index]), index)).collect();
-        by_cost.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let in_play =
+            (0..routes.len()).filter(|&r| routes[r].flow > 0.0 || cost(r) <= cost(busiest));
+        let mut by_cost: Vec<_> = in_play.map(|index| (cost(index), index)).collect();
+        by_cost.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
         let last = by_cost.len() - 1;
         let at = |place: usize| {
             by_cost[if place.is_multiple_of(2) { place / 2 } else { last - place / 2 }].1

@@ -5,6 +5,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::EdgeRef;
 
 use super::graph::SearchGraph;
+use super::order::CanonicalOrder;
 use crate::model::network::{LinkId, Network, NodeId};
 
 /// The search graph, in a form that can be walked both ways.
@@ -18,7 +19,7 @@ impl ExpandedGraph {
     pub const TOLERANCE: f64 = 1e-8;
 
     pub fn new(network: &Network) -> Self {
-        let search = SearchGraph::new(network);
+        let search = SearchGraph::new(network, &CanonicalOrder::new(network));
         let mut graph = DiGraph::with_capacity(search.vertex_count, search.arcs.len());
         (0..search.vertex_count).for_each(|_| _ = graph.add_node(()));
         graph.extend_with_edges(search.arcs.iter().map(|arc| (arc.from, arc.to, arc.link)));

@@ -80,6 +80,11 @@ impl Game {
         &self.network
     }
 
+    /// An order of nodes and links that does not depend on the input's.
+    pub(crate) fn order(&self) -> &crate::routing::CanonicalOrder {
+        &self.router.order
+    }
+
     /// The trips.
     pub fn demand(&self) -> &Demand {
         &self.demand

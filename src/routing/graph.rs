@@ -2,6 +2,7 @@
 
 use petgraph::visit::EdgeRef;
 
+use super::order::CanonicalOrder;
 use crate::model::network::{LinkId, Network, NodeId};
 
 pub type Vertex = u32;
@@ -25,40 +26,43 @@ pub struct SearchGraph {
 }
 
 impl SearchGraph {
-    /// The vertices are the nodes, then the states of the bans, then a vertex to arrive at for each
+    /// The vertices are the nodes in their `order`, then the states of the bans, then a vertex to arrive at for each
     /// node that may not be passed or that has states. Nothing leaves those last.
-    pub fn new(network: &Network) -> Self {
+    pub fn new(network: &Network, order: &CanonicalOrder) -> Self {
         let (graph, bans) = (network.graph(), network.bans());
         let state_nodes: Vec<NodeId> =
             bans.states().iter().map(|links| network.ends(links[links.len() - 1]).1).collect();
         let mut needs_end: Vec<_> = graph.node_weights().map(|node| !node.passable).collect();
         state_nodes.iter().for_each(|node| needs_end[node.index()] = true);
         let mut vertex_count = network.node_count() + state_nodes.len();
-        let start: Vec<Vertex> = (0..network.node_count() as Vertex).collect();
+        let start: Vec<Vertex> = order.node_places.clone();
         let mut end = start.clone();
-        for (vertex, _) in end.iter_mut().zip(&needs_end).filter(|(_, needs_end)| **needs_end) {
-            *vertex = vertex_count as Vertex;
+        let mut arrivals: Vec<_> = (0..start.len()).filter(|&node| needs_end[node]).collect();
+        arrivals.sort_by_key(|&node| start[node]);
+        for node in arrivals {
+            end[node] = vertex_count as Vertex;
             vertex_count += 1;
         }
 
         let vertex = |node: NodeId, state: Option<usize>| {
-            state.map_or(node.index(), |state| start.len() + state) as Vertex
+            state.map_or(start[node.index()], |state| (start.len() + state) as Vertex)
         };
-        let from_nodes = graph.edge_references().map(|link| (None, link));
+        let from_nodes = order.links.iter().map(|&link| (None, link));
         let from_states = state_nodes
             .iter()
             .enumerate()
-            .flat_map(|(state, &node)| graph.edges(node).map(move |link| (Some(state), link)));
+            .flat_map(|(state, &node)| graph.edges(node).map(move |link| (Some(state), link.id())));
         let mut arcs = Vec::with_capacity(network.link_count());
         for (state, link) in from_nodes.chain(from_states) {
-            let Some(next) = bans.after(state, link.id()) else { continue };
-            let (from, head) = (vertex(link.source(), state), link.target());
+            let Some(next) = bans.after(state, link) else { continue };
+            let (tail, head) = network.ends(link);
+            let from = vertex(tail, state);
             let onward = graph[head].passable.then(|| vertex(head, next));
             let arrival = needs_end[head.index()].then(|| end[head.index()]);
             arcs.extend(onward.into_iter().chain(arrival).filter(|&to| to != from).map(|to| Arc {
                 from,
                 to,
-                link: link.id(),
+                link,
             }));
         }
         Self { vertex_count, arcs, start, end }

@@ -1,5 +1,7 @@
 //! The hierarchy under one set of link costs: what each step costs, and what it stands for.
 
+use std::hint::select_unpredictable;
+
 use petgraph::Directed;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graphmap::GraphMap;
@@ -39,6 +41,8 @@ impl<'a> Metric<'a> {
             }
         }
 
+        // Per step, the two edges at the bottom of its best triangle, or zero.
+        let mut vias = vec![0u64; costs.len()];
         let mut edge_to = vec![0u32; hierarchy.ranks().len()];
         for middle in hierarchy.ranks() {
             for edge in hierarchy.edges_above(middle) {
@@ -47,22 +51,27 @@ impl<'a> Metric<'a> {
             // Each triangle of a bottom, this vertex and a top offers a way between the last two.
             for &near in &hierarchy.edges_from_below[middle as usize] {
                 let near = near as usize;
-                let (from_bottom, to_bottom) = (Step::up(near), Step::down(near));
-                let (climb, fall) = (costs[from_bottom.index()], costs[to_bottom.index()]);
+                let (climb, fall) =
+                    (costs[Step::up(near).index()], costs[Step::down(near).index()]);
                 for far in near + 1..hierarchy.edges_above(hierarchy.lower[near]).end {
                     let side = edge_to[hierarchy.upper[far] as usize] as usize;
-                    let upwards = fall + costs[Step::up(far).index()];
-                    if upwards < costs[Step::up(side).index()] {
-                        costs[Step::up(side).index()] = upwards;
-                        ways[Step::up(side).index()] = Way::Via(to_bottom, Step::up(far));
-                    }
-                    let downwards = costs[Step::down(far).index()] + climb;
-                    if downwards < costs[Step::down(side).index()] {
-                        costs[Step::down(side).index()] = downwards;
-                        ways[Step::down(side).index()] = Way::Via(Step::down(far), from_bottom);
+                    let both = (near as u64) << 32 | far as u64;
+                    // Which way is cheaper cannot be predicted, so this has no branch.
+                    for (step, offer) in [
+                        (Step::up(side), fall + costs[Step::up(far).index()]),
+                        (Step::down(side), costs[Step::down(far).index()] + climb),
+                    ] {
+                        let (cost, via) = (&mut costs[step.index()], &mut vias[step.index()]);
+                        *via = select_unpredictable(offer < *cost, both, *via);
+                        *cost = if offer < *cost { offer } else { *cost };
                     }
                 }
             }
+        }
+        for (step, (way, via)) in (0..).zip(ways.iter_mut().zip(vias)).filter(|own| own.1.1 != 0) {
+            let (near, far) = ((via >> 32) as usize, via as u32 as usize);
+            let [first, second] = if Step(step).is_down() { [far, near] } else { [near, far] };
+            *way = Way::Via(Step::down(first), Step::up(second));
         }
 
         Self { hierarchy, costs, ways, on_free_cycles: on_free_cycles(hierarchy, link_costs) }

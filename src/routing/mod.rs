@@ -13,6 +13,7 @@ pub mod game;
 mod graph;
 mod hierarchy;
 mod metric;
+mod order;
 mod packing;
 mod router;
 mod routes;
@@ -23,7 +24,8 @@ mod trace;
 
 pub(crate) use choices::{ChoiceLayout, PairSlot, Volumes};
 pub(crate) use expanded_graph::ExpandedGraph;
+pub(crate) use order::CanonicalOrder;
 pub(crate) use packing::Packed;
 pub(crate) use router::Router;
 pub use routes::Routes;
-pub(crate) use routes::{Route, RouteBlock, Sums};
+pub(crate) use routes::{PerRoute, Route, RouteBlock, Sums};

@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use super::graph::SearchGraph;
 use super::hierarchy::Hierarchy;
 use super::metric::Metric;
+use super::order::CanonicalOrder;
 use super::routes::{Route, RouteBlock, Routes};
 use super::sweep::for_each_origin;
 use super::trace::Tracer;
@@ -18,16 +19,18 @@ const CLEARLY_CHEAPER: f64 = 1.0 - 1e-14;
 #[derive(Debug)]
 pub struct Router {
     pub(super) hierarchy: Hierarchy,
+    pub(super) order: CanonicalOrder,
 }
 
 impl Router {
     pub fn new(network: &Network, demand: &Demand) -> Self {
-        let graph = SearchGraph::new(network);
+        let order = CanonicalOrder::new(network);
+        let graph = SearchGraph::new(network, &order);
         let ends = (demand.pairs().iter()).flat_map(|pair| {
             [graph.start[pair.origin.index()], graph.end[pair.destination.index()]]
         });
         let batches = demand.by_origin().count().div_ceil(WIDTH);
-        Self { hierarchy: Hierarchy::new(&graph, ends, batches) }
+        Self { hierarchy: Hierarchy::new(&graph, ends, batches), order }
     }
 
     /// Each pair's least cost, which is infinite if it has no route.

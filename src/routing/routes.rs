@@ -18,6 +18,15 @@ pub struct Route {
     pub flow: f64,
 }
 
+impl Route {
+    pub fn with_flow(self, flow: f64) -> Self {
+        Self { flow, ..self }
+    }
+}
+
+/// A value per block and route.
+pub type PerRoute<T> = Vec<Vec<T>>;
+
 /// The totals of one link value along a block's routes.
 pub struct Sums<T>(Vec<T>);
 
@@ -100,6 +109,18 @@ impl RouteBlock {
             let span = self.span(local);
             change(pair, &mut self.routes[span]);
         }
+    }
+
+    /// Two routes, less any half that they share.
+    #[inline]
+    pub fn without_common_halves(&self, routes: [usize; 2]) -> [Route; 2] {
+        let [mut first, mut second] = routes.map(|route| self.routes[route]);
+        for (own, other) in first.halves.iter_mut().zip(&mut second.halves) {
+            if own == other {
+                (*own, *other) = (self.segments.empty(), self.segments.empty());
+            }
+        }
+        [first, second]
     }
 
     /// A reader of this block's routes as lists of links.
@@ -316,6 +337,22 @@ impl Routes {
             pairs.map(|(pair, routes)| value(pair, routes, &sums)).collect::<Vec<_>>()
         };
         self.blocks.par_iter().flat_map_iter(of_block).collect()
+    }
+
+    /// One value per route, from its pair and the total of a link value along it.
+    pub(crate) fn per_route<T: Send>(
+        &self,
+        per_link: &[f64],
+        value: impl Fn(usize, f64) -> T + Sync,
+    ) -> PerRoute<T> {
+        let of_block = |block: &RouteBlock| {
+            let (sums, mut values) = (block.sums(per_link), Vec::with_capacity(block.routes.len()));
+            for (pair, routes) in block.pairs().zip(block.by_pair()) {
+                values.extend(routes.iter().map(|route| value(pair, sums.along(route))));
+            }
+            values
+        };
+        self.blocks.par_iter().map(of_block).collect()
     }
 
     /// Lets `change` rewrite each pair's route flows.

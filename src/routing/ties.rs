@@ -51,7 +51,7 @@ pub fn add_tied_routes(
 
     routes.blocks.par_iter_mut().for_each(|block| {
         let mut bush = Bush::new(&arcs_into, link_costs, tolerance);
-        let known = block.sums(&fingerprints);
+        let (known, costs) = (block.sums(&fingerprints), block.sums(link_costs));
         let (pairs, mut tied, mut local) = (&demand.pairs()[block.pairs()], Vec::new(), 0);
         for_each_origin_from(&metric, 0, pairs, is_within_limit, |tree, pairs| {
             bush.clear(tree.root);
@@ -59,7 +59,12 @@ pub fn add_tied_routes(
                 let end = hierarchy.end_at(pair.destination);
                 let count = bush.count_paths(tree, end);
                 let weight = if count > PAIR_LIMIT { limit + 1 } else { count };
-                if count > 1 && total.fetch_add(weight, Relaxed) + weight <= limit {
+                let most = tree.distance(end) + tolerance;
+                let listed = block.of(local).iter().filter(|route| costs.along(route) <= most);
+                if count > 1
+                    && total.fetch_add(weight, Relaxed) + weight <= limit
+                    && listed.count() != count
+                {
                     bush.for_each_path(tree.root, end, |arcs| {
                         let fingerprint =
                             arcs.iter().map(|arc| fingerprints[arc.link.index()]).sum();

@@ -96,10 +96,10 @@ pub struct DynamicSolution {
 }
 
 impl Conditions {
-    /// The routes of the equilibrium and of the optimum, with no flow.
+    /// The routes of the equilibrium and the main ones of the optimum, with no flow.
     pub(crate) fn union(&self) -> Routes {
         let mut union = self.equilibrium.routes().into_owned().scaled(|_| 0.0);
-        union.absorb(&self.optimum.routes(), 0.0);
+        union.absorb(&self.optimum.main_routes(), 0.0);
         union
     }
 

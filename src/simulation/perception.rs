@@ -36,7 +36,8 @@ impl<'a> Perceptions<'a> {
         let mut normals: Option<Vec<f64>> = None;
         let draw = || {
             let stream = draws.stream(day, Purpose::LinkNoise);
-            StandardNormal.sample_iter(stream).take(fixed.len()).collect()
+            let in_order: Vec<f64> = StandardNormal.sample_iter(stream).take(fixed.len()).collect();
+            world.game.order().link_places.iter().map(|&place| in_order[place as usize]).collect()
         };
         let mut observed = vec![(0, None); world.populations.len()];
         for (index, charged) in classes.iter().enumerate() {

@@ -99,9 +99,10 @@ fn a_few_gradients_already_choose_better_recruits() {
 #[test]
 fn well_chosen_recruits_have_a_lasting_effect() {
     for (name, share, least) in [
-        ("SiouxFalls", 0.05, 88.0),
-        ("SiouxFalls", 0.1, 90.0),
-        ("Anaheim", 0.1, 88.5),
+        ("SiouxFalls", 0.05, 90.0),
+        ("SiouxFalls", 0.1, 94.5),
+        ("Anaheim", 0.05, 71.5),
+        ("Anaheim", 0.1, 89.5),
         ("SiouxFalls", 0.1447, 99.5),
         ("Anaheim", 0.25, 99.5),
     ] {

@@ -25,7 +25,7 @@ impl Policy for Greedy {
         let background = morning.simulation.total_flows(&selfish, None);
         let (world, conditions) = (morning.simulation.world(), morning.simulation.conditions());
         let start = previous.unwrap_or_else(|| {
-            let mut routes = conditions.optimum.routes().into_owned();
+            let mut routes = conditions.optimum.main_routes();
             routes.absorb(&conditions.union(), 0.0);
             routes
         });

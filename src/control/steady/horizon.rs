@@ -10,12 +10,11 @@ use super::adjoint::{Forecast, Model};
 use super::greedy::Greedy;
 use super::mirror::Descent;
 use super::sensitivity::Sensitivity;
-use super::settled::SettledCost;
-use super::stake;
 use super::variables::{Budget, DecisionVariables, Pricing};
+use super::{is_small, stake};
 use crate::control::controller::{BUILT_IN, Controller};
 use crate::control::plan::Plan;
-use crate::control::routing_plan::{PlanEvaluator, RoutingPlan};
+use crate::control::routing_plan::RoutingPlan;
 use crate::control::settings::Control;
 use crate::math::random::Draws;
 use crate::math::vector::{add_scaled, dot};
@@ -27,14 +26,15 @@ use crate::support::progress::Progress;
 const PASS_EFFORTS: [f64; 4] = [0.3, 0.4, 0.6, 1.0];
 /// A sample's advice gains no routes, so it needs fewer passes.
 const SAMPLE_EFFORTS: [f64; 2] = [0.6, 0.8];
-/// The first advice is then what `greedy` does on so many days, which finds most of the routes that
+/// Chosen recruits leave the days little to gain over `greedy`, and only a small demand tries for all of it.
+const RECRUITED_EFFORTS: [f64; 2] = [0.25, 0.25];
+/// With discovery, the first advice is what `greedy` does on so many days, which finds most of the routes that
 /// a plan needs, and this much of the optimum's.
 const GREEDY_DAYS: usize = 4;
 const OPTIMUM_WEIGHT: f64 = 0.05;
 /// The gap to which those days are solved.
 const ROUGH_GAP: f64 = 1e-4;
 /// Larger demands get fewer gradients, down to a fifth, as the rest buy them a tenth of a point.
-/// Choosing recruits gains whole points from them, so it keeps more.
 const THOROUGH_PAIRS: f64 = 10_000.0;
 /// Passes stop when one gains less than this many times the tolerance of a descent.
 const PASS_TOLERANCE: f64 = 3.0;
@@ -49,19 +49,6 @@ const LEVELS: [f64; 12] = [1.0, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.1, 0.0
 /// A day's gradient is steep if it passes this multiple of the dearest link's marginal cost at day 1's
 /// optimum.
 const STEEP: f64 = 1.5;
-/// The smoothing of the terminal cost in each pass.
-const TERMINAL_SMOOTHINGS: [f64; 4] = [0.5, 0.25, 0.1, 0.04];
-
-/// What a search optimises.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Scope {
-    /// The routes, and the activity if it has a price.
-    Routes,
-    /// Those and any recruits that are to be chosen, for the days alone.
-    Recruits,
-    /// Likewise, with the terminal cost.
-    LastingRecruits,
-}
 
 pub struct Planner<'a> {
     start: &'a Simulation,
@@ -70,9 +57,6 @@ pub struct Planner<'a> {
     days: Range<usize>,
     /// The ceiling on each pair's share, if recruits are to be chosen.
     ceiling: Option<f64>,
-    /// The settled cost and its smoothing, while it is a part of the objective. It only needs to be
-    /// while recruits are chosen, as otherwise nothing ties the last day to the others.
-    terminal: Option<(SettledCost<'a>, f64)>,
 }
 
 fn first_morning(world: &World, control: &Control) -> Simulation {
@@ -118,19 +102,11 @@ pub fn later_costs(world: &World, control: &Control, mut plan: Plan) -> Vec<Vec<
 
 impl Planner<'_> {
     /// The best plan of all passes, from one that has routes.
-    pub fn search(
-        world: &World,
-        control: &Control,
-        plan: Plan,
-        scope: Scope,
-        progress: &dyn Progress,
-    ) -> Plan {
-        let ceiling = control.ceiling().filter(|_| scope != Scope::Routes);
-        let terminal =
-            (ceiling.is_some() && control.price.is_none() && scope == Scope::LastingRecruits)
-                .then(|| (SettledCost::new(world, control, world.days), TERMINAL_SMOOTHINGS[0]));
+    pub fn search(world: &World, control: &Control, plan: Plan, progress: &dyn Progress) -> Plan {
+        // With a price, control can stop at any time, so the recruits too are chosen for the days.
+        let ceiling = control.ceiling().filter(|_| control.price.is_some() && is_small(world));
         let (start, days) = (&first_morning(world, control), 1..world.days + 1);
-        Planner { start, world, control, days, ceiling, terminal }.run_passes(plan, progress)
+        Planner { start, world, control, days, ceiling }.run_passes(plan, progress)
     }
 
     /// Optimises the routes and the activity of the days ahead again, in a plan that is so many
@@ -139,30 +115,26 @@ impl Planner<'_> {
         let world = start.world();
         let end = control.look_ahead.map_or(usize::MAX, |days| start.day().saturating_add(days));
         let days = start.day()..end.min(world.days + 1);
-        let mut planner = Planner { start, world, control, days, ceiling: None, terminal: None };
+        let planner = Planner { start, world, control, days, ceiling: None };
         let mut model = planner.model(planner.forecast(plan), plan);
         let effort = (REVISION_EFFORT * age.min(2 * control.replan_every) as f64).min(1.0);
         planner.descend(&mut model, plan, effort, control.price.is_some(), |_| {});
     }
 
-    fn run_passes(&mut self, mut plan: Plan, progress: &dyn Progress) -> Plan {
-        let efforts = match (self.world.discover || self.terminal.is_some(), self.world.is_sample())
-        {
-            (true, false) => &PASS_EFFORTS[..],
+    fn run_passes(&self, mut plan: Plan, progress: &dyn Progress) -> Plan {
+        let efforts = match (self.world.discover, self.world.is_sample()) {
+            (false, _) => &[1.0][..],
             (true, true) => &SAMPLE_EFFORTS,
-            (false, _) => &[1.0],
+            (true, false) if self.control.ceiling().is_some() && !is_small(self.world) => {
+                &RECRUITED_EFFORTS
+            }
+            (true, false) => &PASS_EFFORTS,
         };
         let first_priced = self.control.price.map(|_| efforts.len() / 2);
         let mut best = (f64::INFINITY, plan.clone());
         for pass in 0..=efforts.len() {
             let forecast = self.forecast(&plan);
-            let mut cost = self.priced(&forecast, &plan);
-            let weight = self.terminal_weight();
-            if let Some((settled, smoothing)) = &mut self.terminal {
-                *smoothing = TERMINAL_SMOOTHINGS[pass.min(efforts.len() - 1)];
-                let evaluator = &mut PlanEvaluator::new(plan.routing());
-                cost += weight * settled.sensitivity(&plan, evaluator, *smoothing, false).0;
-            }
+            let cost = self.priced(&forecast, &plan);
             let has_stalled = (best.0 - cost).abs() < PASS_TOLERANCE * self.tolerance();
             if cost < best.0 {
                 best = (cost, plan.clone());
@@ -186,11 +158,6 @@ impl Planner<'_> {
         }
         progress.update("plan", 1.0);
         best.1
-    }
-
-    /// What lasts counts as much as all the days before it.
-    fn terminal_weight(&self) -> f64 {
-        self.terminal.as_ref().map_or(0.0, |_| self.days.len() as f64)
     }
 
     fn forecast(&self, plan: &Plan) -> Forecast {
@@ -230,7 +197,7 @@ impl Planner<'_> {
         })
     }
 
-    fn choose_level(&mut self, model: &mut Model, plan: &mut Plan) {
+    fn choose_level(&self, model: &mut Model, plan: &mut Plan) {
         let (mut least, mut trial) = (f64::INFINITY, plan.clone());
         for level in LEVELS {
             trial.activity = self.control.activity.iter().map(|most| level * most).collect();
@@ -244,7 +211,7 @@ impl Planner<'_> {
 
     /// Moves a plan to the best point found, and returns the sensitivity there, price included.
     fn descend(
-        &mut self,
+        &self,
         model: &mut Model,
         plan: &mut Plan,
         effort: f64,
@@ -259,53 +226,34 @@ impl Planner<'_> {
         let Conditions { costs, optimum, .. } = world.on(1);
         let prices = costs.prices(Objective::System, &optimum.link_flows);
         let dearest = prices.into_iter().filter(|&price| !is_closed(price)).fold(0.0, f64::max);
-        let terminal_weight = self.terminal_weight();
         let variables = DecisionVariables {
             days: self.days.clone(),
             steepest: STEEP * dearest,
             frees_weights: control.max_detour.is_some() && !world.is_sample(),
             budget: self.ceiling.map(|ceiling| Budget {
                 conditions: world.on(1),
-                days: self.days.len() as f64 + terminal_weight,
+                days: self.days.len() as f64,
                 share: control.share,
                 ceiling,
             }),
             pricing: frees_activity.then_some(Pricing { most_activity: &control.activity, unit }),
         };
-        let least = if self.ceiling.is_some() { 0.3 } else { 0.2 };
-        let thrift = (THOROUGH_PAIRS / world.game.demand().pairs().len() as f64).clamp(least, 1.0);
+        let thrift = (THOROUGH_PAIRS / world.game.demand().pairs().len() as f64).clamp(0.2, 1.0);
         let max_gradients = (thrift * effort * control.iterations as f64).ceil().max(2.0) as usize;
         let descent =
             Descent { first_step, max_gradients, tolerance: self.tolerance(), log: &control.log };
-        let mut terminal = self.terminal.take();
-        let mut last_day = terminal.as_mut().map(|own| (own, PlanEvaluator::new(plan.routing())));
-        let reached = variables.descend(plan, descent, report, |plan| {
+        variables.descend(plan, descent, report, |plan| {
             let mut total = model.sensitivity(plan, self.ceiling.is_some() || frees_activity);
             for (day, (activity, outlay)) in self.outlays(plan).enumerate() {
                 total.cost += activity * outlay;
                 total.by_activity.get_mut(day).into_iter().for_each(|slope| *slope += outlay);
             }
-            if let Some(((settled, smoothing), evaluator)) = &mut last_day {
-                if variables.frees_weights {
-                    evaluator.set_weights(plan.routing());
-                }
-                let (_, lasting) = settled.sensitivity(plan, evaluator, *smoothing, true);
-                total.cost += terminal_weight * lasting.cost;
-                add_scaled(&mut total.by_share, terminal_weight, &lasting.by_share);
-                add_scaled(
-                    &mut total.by_flow[self.days.len() - 1],
-                    terminal_weight,
-                    &lasting.by_flow[0],
-                );
-            }
             total
-        });
-        self.terminal = terminal;
-        reached
+        })
     }
 
     fn explore(&self, plan: &mut Plan, by_flow: &[Vec<f64>]) {
-        let Some(advice) = &mut plan.advice else { return };
+        let Plan { advice: Some(advice), shares, .. } = plan else { return };
         let length = by_flow.len().div_ceil(STRETCHES);
         for (day, stretch) in self.days.clone().step_by(length).zip(by_flow.chunks(length)) {
             let mut mean = vec![0.0; advice.routes.link_count()];
@@ -314,5 +262,6 @@ impl Planner<'_> {
                 .for_each(|gradient| add_scaled(&mut mean, 1.0 / stretch.len() as f64, gradient));
             advice.explore(&self.world.game, &self.world.on(day).costs, &mean);
         }
+        advice.drop_idle(|pair| self.ceiling.is_none() && shares[pair] == 0.0);
     }
 }

@@ -2,15 +2,16 @@
 
 mod adjoint;
 mod bound;
+mod budget;
 mod detours;
 mod greedy;
 mod horizon;
+mod lasting;
 mod least_share;
 mod mirror;
 mod mpc;
 mod optimal;
 mod sensitivity;
-mod settled;
 mod stackelberg;
 mod trials;
 mod variables;
@@ -37,11 +38,9 @@ pub fn plan(world: &World, control: &Control, plan: Plan, progress: &dyn Progres
         PolicyName::Stackelberg => stackelberg::optimise(world, control, plan, progress),
         PolicyName::Optimal | PolicyName::Mpc => optimal::optimise(world, control, plan, progress),
         // The simple policies take only the recruits of the best plan.
-        _ if control.plans_against_learning() => Plan {
-            advice: None,
-            stand_in: None,
-            ..optimal::optimise(world, control, plan, progress)
-        },
+        PolicyName::Scale | PolicyName::Llf | PolicyName::Greedy if control.ceiling().is_some() => {
+            Plan { advice: None, ..lasting::optimise(world, control, &plan, progress).0 }
+        }
         _ => plan,
     })
 }

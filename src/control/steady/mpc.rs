@@ -23,7 +23,9 @@ impl Policy for ModelPredictive {
         let (day, world, control) =
             (morning.simulation.day(), morning.simulation.world(), morning.control);
         let last_day = self.last_day.get_or_insert_with(|| {
-            morning.plan.routing().clone().splits(world.days, &world.on(world.days).costs)
+            let routing = morning.plan.routing_mut();
+            let lasting = routing.lasting.take().map_or_else(|| routing.clone(), |own| *own);
+            lasting.splits(world.days, &world.on(world.days).costs)
         });
         if day == world.days && control.price.is_none() {
             return Ok(last_day.clone().carrying(0.0, morning.volume()));

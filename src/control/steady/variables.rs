@@ -48,12 +48,6 @@ pub struct Pricing<'a> {
 }
 
 impl DecisionVariables<'_> {
-    /// One day's guide, and nothing else.
-    pub fn guide_of(day: usize) -> Self {
-        let (days, steepest) = (day..day + 1, f64::INFINITY);
-        Self { days, steepest, frees_weights: false, budget: None, pricing: None }
-    }
-
     /// Moves a plan to the best point found, and returns the sensitivity there. `report` hears how
     /// far along the descent is, from 0 to 1.
     pub fn descend(

@@ -86,28 +86,6 @@ pub fn solve(world: &World) -> Result<LeastShare> {
     })
 }
 
-/// A share that is enough, though not the least: the trips that the optimum's own split sends
-/// along routes longer than their shortest.
-pub fn misfits(world: &World) -> LeastShare {
-    let conditions = world.on(world.days);
-    let costs = conditions.costs.at(&conditions.optimum.link_flows);
-    let least = world.game.shortest_costs(&costs);
-    let [controlled, selfish] = [true, false].map(|keeps_longer| {
-        let mut part = conditions.optimum.routes().into_owned().carrying(0.0, |_| 1.0);
-        part.set_flows_by(&costs, |pair, routes, costs| {
-            for route in routes {
-                let is_longer = costs.along(route) > least[pair] * (1.0 + ExpandedGraph::TOLERANCE);
-                route.flow *= f64::from(is_longer == keeps_longer);
-            }
-        });
-        part
-    });
-    let shares = controlled.map_pairs(&costs, |_, routes, _| {
-        routes.iter().map(|route| route.flow).sum::<f64>().min(1.0)
-    });
-    LeastShare { share: weighted_mean(&shares, &conditions.trips), shares, controlled, selfish }
-}
-
 impl LeastShare {
     /// Its plan. If `share` is more than it needs, the other recruits keep their selfish routes.
     pub fn plan(&self, world: &World, share: f64) -> Plan {

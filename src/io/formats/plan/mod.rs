@@ -17,8 +17,9 @@ use crate::routing::game::{Game, name_pairs};
 use crate::routing::{Packed, Routes};
 use crate::support::error::{Error, Result, error, fraction, non_negative};
 
-/// Format 2 adds periods of departure. A plan without them is still written as format 1.
-const FORMATS: [u64; 2] = [1, 2];
+/// Format 2 adds periods of departure, and format 3 the weights that last. A plan is written in the
+/// first format that can hold it.
+const FORMATS: [u64; 3] = [1, 2, 3];
 /// No guide, and no inverse of a scale, may be larger, so that their products stay finite.
 const MAGNITUDE_LIMIT: f64 = 1e100;
 
@@ -66,6 +67,9 @@ struct RouteEntry {
     /// Links and pieces, numbered from 1 through both of the plan's lists.
     path: Vec<usize>,
     weight: f64,
+    /// Its weight once the guides have run out, if the plan has such weights.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    lasting: Option<f64>,
 }
 
 fn link_ends(network: &Network) -> impl Iterator<Item = [String; 2]> {
@@ -82,17 +86,29 @@ pub fn write_plan(out: impl Write, saved: &SavedPlan) -> std::io::Result<()> {
     let periods = game.demand().periods();
     let advice = plan.advice.as_ref().ok_or(std::io::ErrorKind::InvalidInput)?;
     let (network, is_recruited) = (game.network(), |pair: usize| plan.shares[pair] > 0.0);
-    let Packed { pieces, routes } = advice.routes.pack(is_recruited);
+    let mut all = advice.routes.clone();
+    let lasting = advice.lasting.as_ref().map(|own| {
+        all.absorb(&own.routes, 0.0);
+        let mut weights = all.clone().scaled(|_| 0.0);
+        weights.absorb(&own.routes, 1.0);
+        weights.pack(is_recruited).routes
+    });
+    let Packed { pieces, routes } = all.pack(is_recruited);
+    let route = |pair: usize, (place, (path, weight)): (usize, _)| RouteEntry {
+        path,
+        weight,
+        lasting: lasting.as_ref().map(|own| own[pair][place].1),
+    };
     let entry = |(index, routes): (usize, Vec<_>)| PairEntry {
         origin: network.name(game.demand().pairs()[index].origin).into(),
         destination: network.name(game.demand().pairs()[index].destination).into(),
         period: periods.map(|_| game.demand().od_period(index).period.0 + 1),
         share: plan.shares[index],
         scale: advice.scales[index],
-        routes: routes.into_iter().map(|(path, weight)| RouteEntry { path, weight }).collect(),
+        routes: routes.into_iter().enumerate().map(|own| route(index, own)).collect(),
     };
     let document = Document {
-        format: FORMATS[usize::from(periods.is_some())],
+        format: FORMATS[if lasting.is_some() { 2 } else { usize::from(periods.is_some()) }],
         period_s: periods.map(|periods| periods.length.0),
         policy: *policy,
         links: link_ends(network).collect(),
@@ -120,7 +136,7 @@ pub fn read_plan(
             .map_err(|cause| error!("this is not a whole plan: {cause}").on_line(cause.line()))?;
         if !FORMATS.contains(&document.format) {
             return Err(error!(
-                "this version reads plan formats 1 and 2, not format {}",
+                "this version reads plan formats 1 to 3, not format {}",
                 document.format
             ));
         }
@@ -174,6 +190,8 @@ fn fit(document: Document, game: &Game) -> Result<(PolicyName, Plan)> {
     let (mut shares, mut scales) = (vec![0.0; count], vec![1.0; count]);
     let mut listed = vec![Vec::new(); count];
     let has_pairs = !pairs.is_empty();
+    let lasts = pairs.iter().flat_map(|pair| &pair.routes).any(|route| route.lasting.is_some());
+    let mut lasting_weights = vec![vec![1.0]; if lasts { count } else { 0 }];
     for entry in pairs {
         let in_pair =
             |error: Error| error!("for {} -> {}, {error}", entry.origin, entry.destination);
@@ -188,7 +206,13 @@ fn fit(document: Document, game: &Game) -> Result<(PolicyName, Plan)> {
             )));
         }
         let share = fraction("the share", entry.share).map_err(in_pair)?;
-        let route = |RouteEntry { path, weight }| {
+        let lasting = |route: &RouteEntry| {
+            let weight = route.lasting.ok_or_else(|| error!("a route lacks its lasting weight"));
+            weight.and_then(|weight| non_negative("a lasting weight", weight)).map_err(in_pair)
+        };
+        let lasting: Vec<_> =
+            entry.routes.iter().filter(|_| lasts).map(lasting).collect::<Result<_>>()?;
+        let route = |RouteEntry { path, weight, .. }| {
             Ok((path, non_negative("a route's weight", weight).map_err(in_pair)?))
         };
         let routes: Vec<_> = entry.routes.into_iter().map(route).collect::<Result<_>>()?;
@@ -197,6 +221,7 @@ fn fit(document: Document, game: &Game) -> Result<(PolicyName, Plan)> {
         };
         for index in demand.periods_of(pair).filter(is_meant) {
             (shares[index], scales[index], listed[index]) = (share, entry.scale, routes.clone());
+            lasting_weights.get_mut(index).into_iter().for_each(|own| own.clone_from(&lasting));
         }
     }
     if has_pairs && listed.iter().all(Vec::is_empty) {
@@ -211,7 +236,14 @@ fn fit(document: Document, game: &Game) -> Result<(PolicyName, Plan)> {
     }
     let routes = Packed { pieces, routes: listed }.unpack(game.demand(), links.len())?;
     check_paths(game, &routes)?;
-    let advice = RoutingPlan { routes, guides, scales };
+    let lasting = lasts.then(|| {
+        let mut routes = routes.clone();
+        routes.set_flows(|pair, routes| {
+            routes.iter_mut().zip(&lasting_weights[pair]).for_each(|(route, own)| route.flow = *own)
+        });
+        Box::new(RoutingPlan { routes, guides: Vec::new(), scales: scales.clone(), lasting: None })
+    });
+    let advice = RoutingPlan { routes, guides, scales, lasting };
     Ok((policy, Plan { activity, advice: Some(advice), ..Plan::recruiting(shares) }))
 }
 

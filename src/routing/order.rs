@@ -1,0 +1,51 @@
+//! An order of nodes and links that does not depend on the order of the input's rows.
+//!
+//! Whatever must pick among equals, take things in turn or deal out random draws follows it. The
+//! same network then gives the same results however its files are sorted.
+
+use crate::model::delay::DelayFunction;
+use crate::model::demand::Pair;
+use crate::model::network::{LinkId, Network, NodeId};
+
+#[derive(Debug)]
+pub struct CanonicalOrder {
+    /// Per node, its place by name. Shorter names come first, so that numbers are in order.
+    pub node_places: Vec<u32>,
+    /// The links by their ends, and parallel ones by their costs.
+    pub links: Vec<LinkId>,
+    /// Per link, its place in that list.
+    pub link_places: Vec<u32>,
+}
+
+impl CanonicalOrder {
+    pub fn new(network: &Network) -> Self {
+        let graph = network.graph();
+        let mut nodes: Vec<NodeId> = graph.node_indices().collect();
+        nodes.sort_by_key(|&node| (network.name(node).len(), network.name(node)));
+        let node_places = places(nodes.iter().map(|node| node.index()));
+        let ends = |link: LinkId| {
+            let (tail, head) = network.ends(link);
+            [tail, head].map(|end| node_places[end.index()])
+        };
+        // None of these is negative, so their bits sort as they do.
+        let costs = |link: LinkId| {
+            let [empty, busy] = [0.0, 1000.0].map(|flow| graph[link].delay.at(flow).value);
+            [empty, busy, graph[link].toll, graph[link].length].map(f64::to_bits)
+        };
+        let mut links: Vec<LinkId> = graph.edge_indices().collect();
+        links.sort_by(|&a, &b| ends(a).cmp(&ends(b)).then_with(|| costs(a).cmp(&costs(b))));
+        Self { link_places: places(links.iter().map(|link| link.index())), links, node_places }
+    }
+
+    /// What pairs are sorted by.
+    pub fn of_pair(&self, pair: &Pair) -> [u32; 2] {
+        [pair.origin, pair.destination].map(|end| self.node_places[end.index()])
+    }
+}
+
+/// Per number, its place in a list that has each number once.
+fn places(list: impl ExactSizeIterator<Item = usize>) -> Vec<u32> {
+    let mut places = vec![0; list.len()];
+    (0..).zip(list).for_each(|(place, number)| places[number] = place);
+    places
+}
