@@ -49,13 +49,18 @@ pub fn odd_shapes() {
     let streets =
         blocks.flat_map(|(a, b)| [[node(a, b), node(a, b + 1)], [node(b, a), node(b + 1, a)]]);
     let grid = streets.flat_map(|[a, b]| [([a, b], 1000, 1.0), ([b, a], 1000, 1.0)]).collect();
-    let link = |index: usize| {
-        let (from, onward) = (index / 4, if index.is_multiple_of(4) { 0 } else { below(4999) });
-        ([from, (from + 1 + onward) % 5000], 300 + below(1200), 1.0 + below(900) as f64 / 100.0)
+    let mut random_graph = |nodes: usize| {
+        let link = |index: usize| {
+            let onward = if index.is_multiple_of(4) { 0 } else { below(nodes - 1) };
+            let ends = [index / 4, (index / 4 + 1 + onward) % nodes];
+            (ends, 300 + below(1200), 1.0 + below(900) as f64 / 100.0)
+        };
+        (0..4 * nodes).map(link).collect()
     };
-    let shapes: [(_, Vec<Road>, _, _); 3] = [
+    let shapes: [(_, Vec<Road>, _, _); 4] = [
         ("300 parallel links", parallel, 2, 45_000),
-        ("a random graph of 5,000 nodes", (0..20_000).map(link).collect(), 30, 300),
+        ("a random graph of 5,000 nodes", random_graph(5000), 30, 300),
+        ("a random graph of 10,000 nodes", random_graph(10_000), 30, 300),
         ("a uniform 100 x 100 grid", grid, 10, 100),
     ];
     for (name, mut links, zones, trips) in shapes {

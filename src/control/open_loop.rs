@@ -7,6 +7,9 @@ use super::routing_plan::PlanEvaluator;
 use crate::routing::Routes;
 use crate::support::error::Result;
 
+/// Routes tie if their costs differ by less than this part.
+const TIE: f64 = 1e-6;
+
 /// Splits the recruits as at the optimum (SCALE, in Roughgarden's *Stackelberg Scheduling
 /// Strategies*).
 pub struct Scale;
@@ -19,7 +22,7 @@ impl Policy for Scale {
 }
 
 /// Fills the optimum's routes up to its flows, from the costliest down (largest latency first, in
-/// the same paper).
+/// the same paper). Routes that tie fill together, each in proportion to its flow.
 pub struct LargestLatencyFirst;
 
 impl Policy for LargestLatencyFirst {
@@ -34,10 +37,11 @@ impl Policy for LargestLatencyFirst {
                 order.extend(block.span(local));
                 order.sort_by(|&a, &b| costs[b].total_cmp(&costs[a]));
                 let mut left = volume(pair);
-                for &route in &order {
-                    let flow = &mut block.routes[route].flow;
-                    *flow = flow.min(left);
-                    left -= *flow;
+                for tied in order.chunk_by(|&a, &b| costs[a] <= (1.0 + TIE) * costs[b]) {
+                    let room: f64 = tied.iter().map(|&route| block.routes[route].flow).sum();
+                    let part = if room > left { left / room } else { 1.0 };
+                    tied.iter().for_each(|&route| block.routes[route].flow *= part);
+                    left = (left - room).max(0.0);
                 }
             }
         });

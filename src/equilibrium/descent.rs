@@ -18,6 +18,8 @@ const MAX_REVISITS: usize = 10;
 const MAX_CORRECTIONS: usize = 60;
 /// An extrapolation goes on by up to this multiple of the latest sweep's changes.
 const REACH: f64 = 2.0;
+/// It must save this part of a link's price per unit of shift.
+const ROUNDING: f64 = 1e-12;
 
 /// So few variables are taken in a canonical order, as each one's turn can decide which route flows
 /// come out. More are left in the order of their pairs, which is kinder to the cache.
@@ -204,12 +206,16 @@ impl Links<'_> {
             }
         }
         let changes = changes.iter().enumerate().filter(|(_, change)| **change != 0.0);
+        let mut prices = 0.0;
         for (link, change) in changes.clone() {
+            prices = self.states[link].price.max(prices);
             saving -= self.states[link].price * change;
             slope += self.states[link].slope * change * change;
         }
         let fraction = (saving / slope).clamp(0.0, 1.0);
-        if fraction > 0.0 {
+        // Moves that cancel on every link would otherwise blow their rounding errors up.
+        let rounding = ROUNDING * prices * steps.iter().map(|step| step.1.abs()).sum::<f64>();
+        if saving > rounding && fraction > 0.0 && prices > 0.0 {
             changes.for_each(|(link, change)| _ = self.add_flow(link, fraction * change));
             for (index, step) in steps {
                 shifts[index] = variables[index].bounded(shifts[index] + fraction * step);

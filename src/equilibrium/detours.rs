@@ -24,7 +24,9 @@ pub fn limit_detours(game: &Game, problem: Problem, routes: &mut Routes, limit: 
             for (local, known) in block.by_pair().enumerate() {
                 let (cheapest, least) = costs.least(known);
                 for (index, route) in known.iter().enumerate() {
-                    if route.flow > 0.0 && costs.along(route) > limit * least {
+                    // One that the last round left at the limit stays in play, however it was rounded.
+                    let is_over = costs.along(route) > (1.0 - 1e-9) * limit * least;
+                    if route.flow > 0.0 && index != cheapest && is_over {
                         is_within &= costs.along(route) <= (1.0 + TOLERANCE) * limit * least;
                         let ends = [index, cheapest].map(|at| block.span(local).start + at);
                         let mut variable = comparer.variable(block, ends, [route.flow, 0.0]);

@@ -151,9 +151,9 @@ fn scores(world: &Arc<World>, control: &Control, policy: PolicyName) -> ([f64; 2
 }
 
 /// The studies to try: a few, or as many as `WARDROP_NETWORKS` says.
-fn studies(wanted: impl Fn(&Study) -> bool) -> Vec<(u64, Study, Arc<World>)> {
+fn studies() -> Vec<(u64, Study, Arc<World>)> {
     let count = std::env::var("WARDROP_NETWORKS").map_or(20, |count| count.parse().unwrap());
-    let studies = (0..).map(|seed| (seed, Study::random(seed))).filter(|(_, study)| wanted(study));
+    let studies = (0..).map(|seed| (seed, Study::random(seed)));
     let solved = |(seed, study): (u64, Study)| study.world().map(|world| (seed, study, world));
     studies.filter_map(solved).take(count).collect()
 }
@@ -171,25 +171,22 @@ fn no_simple_policy_beats_a_planner() {
         };
         planners.filter_map(loss).collect::<Vec<_>>()
     };
-    let losses: Vec<_> = studies(|_| true).par_iter().flat_map(losses).collect();
+    let losses: Vec<_> = studies().par_iter().flat_map(losses).collect();
     assert!(losses.is_empty(), "{losses:#?}");
 }
 
-/// Noise is drawn link by link, so with it another order is another draw. Recruiting and the repair
-/// of detours have many equally good answers, among which the order can pick.
+/// A constant plan meets learners who start at free flow so badly that its score over the days
+/// magnifies any choice between plans that last equally well. That one figure is left out.
 #[test]
 fn units_and_the_order_of_rows_move_no_score() {
-    let is_plain = |study: &Study| {
-        !study.population.is_random()
-            && study.control.recruit == Recruit::Uniform
-            && study.control.max_detour.is_none()
-    };
-    studies(is_plain).par_iter().for_each(|(seed, study, world)| {
+    studies().par_iter().for_each(|(seed, study, world)| {
         let retold = study.retold().world().unwrap();
         for policy in SIMPLE.into_iter().chain([PolicyName::Optimal, PolicyName::Stackelberg]) {
             let [own, other] =
                 [world, &retold].map(|world| scores(world, &study.control, policy).0);
-            let is_near = own.iter().zip(other).all(|(own, other)| (own - other).abs() <= 0.5);
+            let is_magnified = policy == PolicyName::Stackelberg && study.start == Start::FreeFlow;
+            let mut both = own.iter().zip(other).skip(usize::from(is_magnified));
+            let is_near = both.all(|(own, other)| (own - other).abs() <= 0.5);
             assert!(is_near, "{seed}: {policy} {own:?} against {other:?}");
         }
     });
@@ -238,6 +235,31 @@ fn one_network_has_one_score() {
 fn the_last_day_of_an_optimal_plan_lasts() {
     let settled = |policy| case("stackelberg/s", &[policy]).closed()[1];
     assert!(settled("control.policy=optimal") >= settled("control.policy=stackelberg") - 1.0);
+}
+
+#[test]
+fn chosen_recruits_last_in_the_city_and_their_plan_replays() {
+    let (desk, city) = (Desk::new(), shipped("networks/city_net.tntp"));
+    let scenario = desk.scenario(&city, "days = 10\noutput.report = false");
+    let planned = desk.run(&scenario, &["control.recruit=optimal", "control.policy=stackelberg"]);
+    assert!(planned.closed()[1] > 65.5, "{:?}", planned.closed());
+    let replayed = desk.run(&scenario, &[&format!("control.plan={}", planned.path("plan.json"))]);
+    assert_all_near(&replayed.closed(), &planned.closed(), 1e-5);
+}
+
+#[test]
+fn a_saved_plan_keeps_the_last_day_that_lasts() {
+    let (desk, scenario) = (Desk::new(), shipped("tests/cases/control/stackelberg/s.toml"));
+    let planned = desk.run(&scenario, &[]);
+    let text = std::fs::read_to_string(planned.path("plan.json")).unwrap();
+    assert!(text.starts_with("{\"format\":3"));
+    let scenario = desk.scenario(&shipped("tests/cases/control/stackelberg/net.toml"), "");
+    let replayed = desk.run(&scenario, &[&format!("control.plan={}", planned.path("plan.json"))]);
+    assert_all_near(&replayed.closed(), &planned.closed(), 1e-5);
+
+    let broken = desk.write("plan.json", text.replacen("\"lasting\"", "\"other\"", 1));
+    let plan = format!("control.plan={broken}");
+    desk.refuse(&["run", &scenario, "--set", &plan], &["lacks its lasting weight"]);
 }
 
 #[test]

@@ -59,6 +59,12 @@ pub struct Planner<'a> {
     ceiling: Option<f64>,
 }
 
+/// Whether the last day is planned for what lasts. It is not if a price may end control at any time,
+/// or if the plan must keep to fixed routes, which those who settle do not.
+pub fn has_terminal_cost(world: &World, control: &Control) -> bool {
+    control.price.is_none() && world.discover
+}
+
 fn first_morning(world: &World, control: &Control) -> Simulation {
     Simulation::new(Arc::new(control.believed(world)), Draws::default())
 }
@@ -103,8 +109,9 @@ pub fn later_costs(world: &World, control: &Control, mut plan: Plan) -> Vec<Vec<
 impl Planner<'_> {
     /// The best plan of all passes, from one that has routes.
     pub fn search(world: &World, control: &Control, plan: Plan, progress: &dyn Progress) -> Plan {
-        // With a price, control can stop at any time, so the recruits too are chosen for the days.
-        let ceiling = control.ceiling().filter(|_| control.price.is_some() && is_small(world));
+        // Otherwise the recruits stay those of the plan that lasts.
+        let ceiling =
+            control.ceiling().filter(|_| !has_terminal_cost(world, control) && is_small(world));
         let (start, days) = (&first_morning(world, control), 1..world.days + 1);
         Planner { start, world, control, days, ceiling }.run_passes(plan, progress)
     }

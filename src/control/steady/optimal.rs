@@ -3,9 +3,9 @@
 //! The recruits and the last day are those that cost least once settled, which is the terminal
 //! cost. The days before are then planned for their own cost, on a sample if the demand is large.
 
-use super::horizon::{Planner, first_routing, later_costs};
-use super::lasting;
+use super::horizon::{Planner, first_routing, has_terminal_cost, later_costs};
 use super::trials::{Goal, Trials};
+use super::{is_small, lasting};
 use crate::control::plan::Plan;
 use crate::control::routing_plan::RoutingPlan;
 use crate::control::settings::{Control, PolicyName};
@@ -20,10 +20,11 @@ fn sample_size(world: &World, control: &Control) -> usize {
 pub fn optimise(world: &World, control: &Control, mut plan: Plan, progress: &dyn Progress) -> Plan {
     let is_sampled = world.game.demand().pairs().len() > 2 * sample_size(world, control);
     // With given recruits the last day gains little, and on a large demand it would take longest.
-    if control.ceiling().is_some() || (!is_sampled && control.price.is_none()) {
+    let lasts = has_terminal_cost(world, control);
+    if control.ceiling().is_some() || (lasts && !is_sampled) {
         plan = lasting::optimise(world, control, &plan, progress).0;
     }
-    let last_day = plan.advice.take().filter(|_| control.price.is_none());
+    let last_day = plan.advice.take().filter(|_| lasts);
     plan.advice = Some(first_routing(world, control, &plan));
     if !is_sampled {
         return improve(world, control, plan, last_day, progress);
@@ -83,9 +84,19 @@ fn improve(
         ..plan.clone()
     };
 
-    // In order of preference, until one holds its own.
-    let _ = last_day.is_some_and(|own| trials.add("plan that lasts", lasting(own)))
-        || trials.add("plan", plan.clone())
-        || trials.add("greedy with the plan's later costs", feedback());
+    // The search for what lasts finds a local optimum, which a simple policy can beat.
+    let simple =
+        last_day.as_ref().filter(|_| is_small(world)).and_then(|_| trials.best_simple_routes());
+    let mut holds = last_day.is_some_and(|own| trials.add("plan that lasts", lasting(own)));
+    if let Some(routes) = simple {
+        let last_day = RoutingPlan::constant(world, routes);
+        holds |= trials.add("plan that ends like a simple policy", lasting(last_day));
+    }
+    if !holds || is_small(world) {
+        holds |= trials.add("plan", plan.clone());
+    }
+    if !holds {
+        trials.add("greedy with the plan's later costs", feedback());
+    }
     trials.winner().unwrap_or(plan)
 }

@@ -46,8 +46,18 @@ struct Trial {
     plan: Plan,
     /// Per draw.
     costs: Vec<f64>,
-    /// The controlled flows of the last day, on the first draw.
-    last_day: Option<Routes>,
+    /// On the first draw.
+    ending: Ending,
+}
+
+/// How a trial's days end.
+#[derive(Default)]
+struct Ending {
+    /// The last day's controlled flows.
+    routes: Option<Routes>,
+    last_cost: f64,
+    /// Zero where it is no part of the objective: on a sample, or with a price.
+    settled_cost: f64,
 }
 
 pub struct Trials<'a> {
@@ -79,22 +89,26 @@ impl<'a> Trials<'a> {
     /// Tries a plan, and says whether it holds its own against every simple policy.
     pub fn add(&mut self, name: &str, plan: Plan) -> bool {
         let Some(trial) = self.run(name.into(), plan) else { return false };
-        let is_safe = self.shortfall(&trial) <= self.margin();
+        let is_safe = self.is_safe(&trial);
         self.planned.push(trial);
         is_safe
     }
 
-    /// The last day's controlled flows under the best simple policy that routes anyone.
+    /// The last day's controlled flows under the simple policy that settles best.
     pub fn best_simple_routes(&self) -> Option<Routes> {
-        let routed = self.simple.iter().filter(|trial| trial.last_day.is_some());
-        routed.min_by(|a, b| mean(&a.costs).total_cmp(&mean(&b.costs)))?.last_day.clone()
+        let routed = self.simple.iter().filter(|trial| trial.ending.routes.is_some());
+        let endings = routed.map(|trial| &trial.ending);
+        endings.min_by(|a, b| a.settled_cost.total_cmp(&b.settled_cost))?.routes.clone()
     }
 
-    /// The cheapest plan that holds its own, or else whatever falls least short.
+    /// Of the plans that hold their own, the cheapest with its settled cost added. Or else whatever falls least short.
     pub fn winner(self) -> Option<Plan> {
         let all = || self.planned.iter().chain(&self.simple);
-        let safe = self.planned.iter().filter(|trial| self.shortfall(trial) <= self.margin());
-        let winner = (safe.min_by(|a, b| mean(&a.costs).total_cmp(&mean(&b.costs))))
+        let safe = self.planned.iter().filter(|trial| self.is_safe(trial));
+        let objective = |trial: &Trial| mean(&trial.costs) + trial.ending.settled_cost;
+        // Rounding does not pick among equals: the first stays unless another is clearly better.
+        let least = safe.clone().map(objective).fold(f64::INFINITY, f64::min);
+        let winner = (safe.clone().find(|trial| objective(trial) <= least + 0.01 * self.margin()))
             .or_else(|| all().min_by(|a, b| self.shortfall(a).total_cmp(&self.shortfall(b))))?;
         let candidate =
             |trial: &Trial| Candidate { name: trial.name.clone(), cost: Some(mean(&trial.costs)) };
@@ -103,6 +117,15 @@ impl<'a> Trials<'a> {
             work.chosen = Some(winner.name.clone());
         });
         Some(winner.plan.clone())
+    }
+
+    /// A plan may change course on its last day to last, but not so that it does harm on that day.
+    fn is_safe(&self, trial: &Trial) -> bool {
+        let changes_course = trial.plan.advice.as_ref().is_some_and(|own| own.lasting.is_some());
+        let does_harm =
+            |idle: &Trial| trial.ending.last_cost > idle.ending.last_cost + self.margin();
+        let mut idle = self.simple.iter().filter(|rival| rival.ending.routes.is_none());
+        self.shortfall(trial) <= self.margin() && !(changes_course && idle.any(does_harm))
     }
 
     fn margin(&self) -> f64 {
@@ -146,12 +169,10 @@ impl<'a> Trials<'a> {
             true => (PAIR_DAYS / pair_days).clamp(DRAWS[0], DRAWS[1]),
             false => 1,
         };
-        let on_draw = |draw: usize| {
-            self.simulate(&world, &plan, Draws { seed: 0, replication: u64::MAX - draw as u64 })
-        };
+        let on_draw = |draw: usize| self.simulate(&world, &plan, draw);
         match (0..draws).into_par_iter().map(on_draw).collect::<Result<(Vec<_>, Vec<_>)>>() {
-            Ok((costs, mut days)) => {
-                Some(Trial { name, plan: whole, costs, last_day: days.swap_remove(0) })
+            Ok((costs, mut endings)) => {
+                Some(Trial { name, plan: whole, costs, ending: endings.swap_remove(0) })
             }
             Err(cause) => {
                 self.control.log.record(|work| work.failed_starts.push(format!("{name}: {cause}")));
@@ -160,12 +181,8 @@ impl<'a> Trials<'a> {
         }
     }
 
-    fn simulate(
-        &self,
-        world: &Arc<World>,
-        plan: &Plan,
-        draws: Draws,
-    ) -> Result<(f64, Option<Routes>)> {
+    fn simulate(&self, world: &Arc<World>, plan: &Plan, draw: usize) -> Result<(f64, Ending)> {
+        let draws = Draws::for_planning(draw);
         let mut simulation = Simulation::new(world.clone(), draws);
         let policy: Option<Box<dyn Policy>> = match plan.stand_in {
             Some(PolicyName::None) => None,
@@ -181,25 +198,26 @@ impl<'a> Trials<'a> {
                 Controller::with_policy(&mut simulation, self.control, plan.clone(), policy)
             }
             None if self.goal == Goal::Settled => {
-                return Ok((world.on(world.days).equilibrium_cost, None));
+                return Ok((world.on(world.days).equilibrium_cost, Ending::default()));
             }
             None => Controller::idle(self.control, plan.clone()),
         };
-        let mut total = 0.0;
+        let (mut total, mut ending) = (0.0, Ending::default());
         for day in 1..=world.days {
             let traffic = controller.travel(&mut simulation)?;
             let recruits = || plan.activity_on(day) * dot(&plan.shares, &world.on(day).trips);
-            total += traffic.total_cost() + price.map_or(0.0, |price| price * recruits());
+            ending.last_cost = traffic.total_cost();
+            total += ending.last_cost + price.map_or(0.0, |price| price * recruits());
             if day < world.days {
                 simulation.advance(&traffic)?;
             }
         }
-        Ok(match self.goal {
-            Goal::Days => (total / world.days as f64, controller.routes().cloned()),
-            Goal::Settled => {
-                let settled = controller.settle(&mut simulation, Target::gap(1e-8), &[draws]);
-                (settled[0].total_cost, controller.routes().cloned())
-            }
-        })
+        let is_settled = self.goal == Goal::Settled;
+        if is_settled || (draw == 0 && self.control.price.is_none() && !world.is_sample()) {
+            let settled = controller.settle(&mut simulation, Target::gap(1e-8), &[draws]);
+            ending.settled_cost = settled[0].total_cost;
+        }
+        ending.routes = controller.routes().filter(|_| draw == 0).cloned();
+        Ok((if is_settled { ending.settled_cost } else { total / world.days as f64 }, ending))
     }
 }
