@@ -8,7 +8,6 @@ use super::population::Population;
 use super::state::Change;
 use crate::math::random::Draws;
 use crate::math::vector::sum_of;
-use crate::routing::game::Game;
 use crate::routing::{RouteBlock, Routes};
 
 /// The known routes of every pair, and each population's shares of them.
@@ -37,19 +36,6 @@ impl Learners {
             routes: shares[0].clone(),
             recruited: None,
             active: 0.0,
-        }
-    }
-
-    /// Lets any bandits draw in the canonical order of their pairs, whatever the input's is.
-    pub fn order_bandits(&mut self, populations: &[Population], game: &Game) {
-        if populations.iter().all(|population| population.bandit.is_none()) {
-            return;
-        }
-        for (learners, block) in self.blocks.iter_mut().zip(&self.routes.blocks) {
-            let pairs = &game.demand().pairs()[block.pairs()];
-            let mut order: Vec<_> = (0..pairs.len()).collect();
-            order.sort_by_key(|&local| game.order().of_pair(&pairs[local]));
-            learners.losses.draw_order = order;
         }
     }
 

@@ -35,8 +35,6 @@ pub struct LossTable {
     scales: Vec<Lanes>,
     /// Per bundle, the noise-free mean loss.
     pub means: Vec<Lanes>,
-    /// The pairs of the block, in the order in which a bandit draws for them.
-    pub draw_order: Vec<usize>,
 }
 
 impl LossTable {
@@ -79,7 +77,7 @@ impl LossTable {
         );
         // Per open route: where its chance ends, and how many draws it has.
         let mut tickets: Vec<(f64, f64)> = Vec::new();
-        for slot in self.draw_order.iter().filter_map(|&local| choices.slot(local)) {
+        for (_, slot) in choices.slots() {
             let open = slot.values(&self.values).filter(|&loss| !is_closed(loss)).count();
             let chance =
                 |share: f64| (1.0 - bandit.exploration) * share + bandit.exploration / open as f64;

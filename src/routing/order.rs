@@ -1,10 +1,10 @@
 //! An order of nodes and links that does not depend on the order of the input's rows.
 //!
-//! Whatever must pick among equals, take things in turn or deal out random draws follows it. The
-//! same network then gives the same results however its files are sorted.
+//! Whatever must pick among equals or take things in turn follows it. The same network then gives
+//! the same results however its files are sorted. Random draws do not follow it, as a stored seed
+//! must keep its meaning.
 
 use crate::model::delay::DelayFunction;
-use crate::model::demand::Pair;
 use crate::model::network::{LinkId, Network, NodeId};
 
 #[derive(Debug)]
@@ -35,11 +35,6 @@ impl CanonicalOrder {
         let mut links: Vec<LinkId> = graph.edge_indices().collect();
         links.sort_by(|&a, &b| ends(a).cmp(&ends(b)).then_with(|| costs(a).cmp(&costs(b))));
         Self { link_places: places(links.iter().map(|link| link.index())), links, node_places }
-    }
-
-    /// What pairs are sorted by.
-    pub fn of_pair(&self, pair: &Pair) -> [u32; 2] {
-        [pair.origin, pair.destination].map(|end| self.node_places[end.index()])
     }
 }
 

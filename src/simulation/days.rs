@@ -72,7 +72,6 @@ impl Simulation {
             is_tolled: false,
             measures_externalities: false,
         };
-        simulation.learners.order_bandits(&simulation.world.populations, &simulation.world.game);
         simulation.enter_phase();
         simulation
     }

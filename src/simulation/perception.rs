@@ -36,8 +36,7 @@ impl<'a> Perceptions<'a> {
         let mut normals: Option<Vec<f64>> = None;
         let draw = || {
             let stream = draws.stream(day, Purpose::LinkNoise);
-            let in_order: Vec<f64> = StandardNormal.sample_iter(stream).take(fixed.len()).collect();
-            world.game.order().link_places.iter().map(|&place| in_order[place as usize]).collect()
+            StandardNormal.sample_iter(stream).take(fixed.len()).collect()
         };
         let mut observed = vec![(0, None); world.populations.len()];
         for (index, charged) in classes.iter().enumerate() {

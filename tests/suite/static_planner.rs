@@ -151,9 +151,9 @@ fn scores(world: &Arc<World>, control: &Control, policy: PolicyName) -> ([f64; 2
 }
 
 /// The studies to try: a few, or as many as `WARDROP_NETWORKS` says.
-fn studies() -> Vec<(u64, Study, Arc<World>)> {
+fn studies(wanted: impl Fn(&Study) -> bool) -> Vec<(u64, Study, Arc<World>)> {
     let count = std::env::var("WARDROP_NETWORKS").map_or(20, |count| count.parse().unwrap());
-    let studies = (0..).map(|seed| (seed, Study::random(seed)));
+    let studies = (0..).map(|seed| (seed, Study::random(seed))).filter(|(_, study)| wanted(study));
     let solved = |(seed, study): (u64, Study)| study.world().map(|world| (seed, study, world));
     studies.filter_map(solved).take(count).collect()
 }
@@ -171,15 +171,17 @@ fn no_simple_policy_beats_a_planner() {
         };
         planners.filter_map(loss).collect::<Vec<_>>()
     };
-    let losses: Vec<_> = studies().par_iter().flat_map(losses).collect();
+    let losses: Vec<_> = studies(|_| true).par_iter().flat_map(losses).collect();
     assert!(losses.is_empty(), "{losses:#?}");
 }
 
+/// Noise is drawn link by link, so with it another order is another draw.
+///
 /// A constant plan meets learners who start at free flow so badly that its score over the days
 /// magnifies any choice between plans that last equally well. That one figure is left out.
 #[test]
 fn units_and_the_order_of_rows_move_no_score() {
-    studies().par_iter().for_each(|(seed, study, world)| {
+    studies(|study| !study.population.is_random()).par_iter().for_each(|(seed, study, world)| {
         let retold = study.retold().world().unwrap();
         for policy in SIMPLE.into_iter().chain([PolicyName::Optimal, PolicyName::Stackelberg]) {
             let [own, other] =
