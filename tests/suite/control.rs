@@ -135,6 +135,14 @@ fn chosen_recruits_keep_to_the_budget_and_the_ceiling() {
 }
 
 #[test]
+fn no_budget_recruits_nobody() {
+    let (desk, scenario) = grid_desk("control = { share = 0, recruit = \"optimal\" }");
+    for policy in ["control.policy=optimal", "control.policy=stackelberg"] {
+        assert_near(desk.run(&scenario, &[policy]).figure("control.share"), 0.0, 1e-12);
+    }
+}
+
+#[test]
 fn recruits_can_be_listed_in_a_table() {
     let (desk, scenario) = grid_desk("control = { policy = \"greedy\", recruit = \"who.csv\" }");
     let tables = [

@@ -118,8 +118,8 @@ impl<'a> Search<'a> {
         let activity = Some(plan.activity_on(world.days)).filter(|&last| last > 0.0);
         let highest = || plan.activity.iter().copied().fold(0.0, f64::max);
         let active = control.compliance * activity.unwrap_or_else(highest);
-        let ceilings =
-            control.ceiling().map_or_else(|| plan.shares.clone(), |most| vec![most; trips.len()]);
+        let ceiling = control.ceiling().filter(|_| control.share > 0.0);
+        let ceilings = ceiling.map_or_else(|| plan.shares.clone(), |most| vec![most; trips.len()]);
         let user_classes = UserClass::of(&world.populations);
         let has_rest = ceilings.iter().any(|ceiling| active * ceiling < 1.0);
         let (start, mut planned) = (optimum.main_routes(), Vec::new());
@@ -140,7 +140,7 @@ impl<'a> Search<'a> {
             conditions,
             ceilings,
             cars: volumes.iter().map(|cars| (active * cars).max(1e-100)).collect(),
-            budget: control.ceiling().map(|_| budget).filter(|&budget| budget > 0.0),
+            budget: ceiling.map(|_| budget),
             user_classes,
             planned,
             recruited: Vec::new(),
