@@ -12,6 +12,7 @@ mod features;
 mod formats;
 mod inputs;
 mod learning;
+mod planning;
 mod players;
 mod process;
 mod python;
@@ -28,6 +29,8 @@ fn main() {
     let parts: [(&str, fn()); _] = [
         ("equilibrium", equilibrium::beside_tap_b),
         ("shapes", equilibrium::odd_shapes),
+        ("calibration", planning::calibration),
+        ("skims", planning::skims),
         ("learning", learning::rules),
         ("osm", formats::osm),
         ("vehicles", vehicles::days),

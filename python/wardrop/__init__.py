@@ -1,6 +1,6 @@
 """Traffic network simulation with optimal control."""
 
-from ._jobs import equilibrium, examples, merge, run, sweep
+from ._jobs import calibrate, compare, equilibrium, examples, merge, run, sweep
 from ._native import VERSION, Error
 from ._results import Results, ResultWarning
 from ._stepping import Observed, ObservedPeriods, Stepper
@@ -13,6 +13,8 @@ __all__ = [
     "ResultWarning",
     "Results",
     "Stepper",
+    "calibrate",
+    "compare",
     "equilibrium",
     "examples",
     "merge",

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import math
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 from . import _native
@@ -24,6 +24,7 @@ Path: TypeAlias = str | os.PathLike[str]
 Scenario: TypeAlias = Path | Mapping[str, Any]
 Network: TypeAlias = "Path | pd.DataFrame | tuple[pd.DataFrame, pd.DataFrame] | Graph"
 Demand: TypeAlias = "Path | pd.DataFrame"
+Table: TypeAlias = "Path | pd.DataFrame"
 
 
 def plain(value: Any) -> Any:
@@ -39,20 +40,40 @@ def plain(value: Any) -> Any:
     return value
 
 
-def given(scenario: Scenario, settings: Mapping[str, Any] | None = None) -> _native.Given:
+def given(
+    scenario: Scenario,
+    settings: Mapping[str, Any] | None = None,
+    zones: Table | None = None,
+    demand_name: str = "demand.csv",
+) -> _native.Given:
     """A scenario for the engine, with any frames and graphs in it turned into files."""
     if isinstance(scenario, str | os.PathLike):
         return _native.Given(scenario, list(plain(settings or {}).items()), [])
     if not isinstance(scenario, Mapping):
         raise TypeError(f"a scenario is a path or a dict, not a {type(scenario).__name__}")
-    keys, files = dict(scenario), []
-    for key, name, write in [("network", "network.json", _graph), ("demand", "demand.csv", _trips)]:
+    keys = dict(scenario)
+    files: list[tuple[str, str, str]] = []
+
+    def as_path(value: Any, key: str, name: str, write: Callable[[Any], str]) -> Path | None:
+        if isinstance(value, str | os.PathLike | None):
+            return value
+        files.append((key, name, write(value)))
+        return None
+
+    inputs = [("network", "network.json", _graph), ("demand", demand_name, _trips)]
+    if keys.get("counts") is not None:
+        inputs.append(("counts", "counts.csv", _rows))
+    for key, name, write in inputs:
         section = keys.get(key)
         section = dict(section) if isinstance(section, Mapping) else {"path": section}
-        if not isinstance(section.get("path"), str | os.PathLike | None):
-            files.append((f"{key}.path", name, write(section.pop("path"))))
-        keys[key] = section
-    return _native.Given(plain(keys), list(plain(settings or {}).items()), files)
+        keys[key] = {**section, "path": as_path(section.get("path"), f"{key}.path", name, write)}
+    if isinstance(keys.get("class"), list | tuple):
+        keys["class"] = classes = [dict(own) for own in keys["class"]]
+        for at, own in enumerate(classes):
+            name = f"class_{at + 1}.csv"
+            own["demand"] = as_path(own.get("demand"), f"class.{at}.demand", name, _trips)
+    zones_path = as_path(zones, "zones", "zones.csv", _rows)
+    return _native.Given(plain(keys), list(plain(settings or {}).items()), files, zones_path)
 
 
 def _graph(network: Any) -> str:
@@ -109,6 +130,15 @@ def _with_named_index(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.reset_index(names) if names else frame
 
 
+def _rows(table: Any) -> str:
+    """CSV, with a line for each row."""
+    import pandas as pd
+
+    if not isinstance(table, pd.DataFrame):
+        raise TypeError(f"a table is a path or a data frame, not a {type(table).__name__}")
+    return _with_named_index(table).to_csv(index=False, na_rep="NaN")
+
+
 def _trips(demand: Any) -> str:
     """CSV, with a row per pair, or square if the rows and the columns name the same zones."""
     import pandas as pd
@@ -118,4 +148,4 @@ def _trips(demand: Any) -> str:
     is_square = not set(map(str, demand.columns)).isdisjoint(map(str, demand.index))
     if is_square:
         return demand.to_csv(index_label="", na_rep="NaN")
-    return _with_named_index(demand).to_csv(index=False, na_rep="NaN")
+    return _rows(demand)

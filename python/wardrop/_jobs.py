@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import pathlib
+import tempfile
 import time
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Literal
 
 from . import _native
-from ._inputs import Demand, Network, Path, Scenario, given, plain
+from ._inputs import Demand, Network, Path, Scenario, Table, given, plain
 from ._results import Results
 from ._rules import Rule, by_population
 
@@ -27,6 +28,12 @@ def equilibrium(
     toll_factor: float | None = None,
     distance_factor: float | None = None,
     demand_scale: float | None = None,
+    edits: Iterable[Mapping[str, Any]] = (),
+    classes: Iterable[Mapping[str, Any]] = (),
+    counts: Table | Mapping[str, Any] | None = None,
+    skims: bool = False,
+    select_links: Iterable[int | str] = (),
+    turns: bool = False,
     vehicles: Mapping[str, Any] | None = None,
     incidents: Iterable[Mapping[str, Any]] = (),
     start: Path | None = None,
@@ -35,23 +42,87 @@ def equilibrium(
     """Solve for the user equilibrium or the system optimum.
 
     For their other options, `network` and `demand` may be dicts with the keys of a scenario's
-    `[network]` and `[demand]`.
+    `[network]` and `[demand]`. Each of `edits` and `classes` has the keys of `[[edit]]` and
+    `[[class]]`. `counts`, `skims`, `select_links` and `turns` add the tables `validation`, `skims`,
+    `select_link` and `turns`.
 
     `model="events"` drives every vehicle through the queues, and the default gap is then 0.01, not
     1e-10. `vehicles` and each of `incidents` have the keys of `[vehicles]` and `[[incident]]`.
     `start` is the `trips.csv` of an earlier result, whose routes the solver goes on from.
     """
-    keys = {"network": network, "demand": demand, "vehicles": vehicles, "incident": list(incidents)}
-    usual_gap, usual_rounds = _native.DYNAMIC_TARGET if model == "events" else (None, None)
+    keys = {
+        "network": network,
+        "demand": demand,
+        "edit": list(edits),
+        "class": list(classes),
+        "counts": counts,
+        "vehicles": vehicles,
+        "incident": list(incidents),
+        "output": {"skims": skims, "select_links": list(select_links), "turns": turns},
+    }
     settings = {
-        "loading.model": model,
-        "equilibrium.gap": usual_gap if gap is None else gap,
-        "equilibrium.max_rounds": usual_rounds if max_rounds is None else max_rounds,
+        **_solving(model, gap, max_rounds),
         "network.toll_factor": toll_factor,
         "network.distance_factor": distance_factor,
         "demand.scale": demand_scale,
     }
     return Results(_native.equilibrium(given(keys, settings), objective, start, threads))
+
+
+def _solving(model: str, gap: float | None, max_rounds: int | None) -> dict[str, Any]:
+    usual_gap, usual_rounds = _native.DYNAMIC_TARGET if model == "events" else (None, None)
+    return {
+        "loading.model": model,
+        "equilibrium.gap": usual_gap if gap is None else gap,
+        "equilibrium.max_rounds": usual_rounds if max_rounds is None else max_rounds,
+    }
+
+
+def calibrate(
+    network: Network | Mapping[str, Any],
+    counts: Table | Mapping[str, Any],
+    demand: Demand | Mapping[str, Any] | None = None,
+    *,
+    zones: Table | None = None,
+    folds: int = 5,
+    seed: int = 1,
+    model: Literal["static", "events"] = "static",
+    gap: float | None = None,
+    edits: Iterable[Mapping[str, Any]] = (),
+    vehicles: Mapping[str, Any] | None = None,
+    threads: int | None = None,
+) -> Results:
+    """Fit a trip table to counts, or with `model="events"` the profile of departures.
+
+    The prior is `demand`, or a gravity model on `zones`, or else the network's own trips or ones
+    made up from its map. `seed` deals the sites into `folds`. The fitted table is `results.demand`.
+    """
+    keys = {
+        "seed": seed,
+        "network": network,
+        "demand": demand,
+        "edit": list(edits),
+        "counts": counts,
+        "vehicles": vehicles,
+    }
+    inputs = given(keys, _solving(model, gap, None), zones, demand_name="prior.csv")
+    return Results(_native.calibrate(inputs, folds, threads))
+
+
+def compare(a: Results | Path, b: Results | Path, *, different_demands: bool = False) -> Results:
+    """Compare a second result with a first. Each is a job's results, or the folder that has them.
+
+    Their trips must be the same, unless `different_demands` allows otherwise.
+    """
+    with tempfile.TemporaryDirectory() as scratch:
+
+        def folder(results: Results | Path, name: str) -> Path:
+            if not isinstance(results, Results):
+                return results
+            results.save(pathlib.Path(scratch, name))
+            return pathlib.Path(scratch, name)
+
+        return Results(_native.compare(folder(a, "A"), folder(b, "B"), different_demands))
 
 
 def run(

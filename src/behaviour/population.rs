@@ -1,9 +1,13 @@
 //! Who learns, and how.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use super::rule::Learner;
 use super::rules::Hedge;
+use crate::model::class::VehicleClass;
+use crate::model::demand::Demand;
 use crate::support::error::{Keyed, Result, error, fraction, non_negative, positive};
 
 /// Rates, noise and the like stay within this factor of 1, which keeps their products finite.
@@ -87,6 +91,8 @@ pub struct Population {
     pub value_of_time: f64,
     /// How many cars one of its vehicles counts as.
     pub vehicle_size: f64,
+    /// The class of vehicles that it belongs to, whose tolls it pays and whose bans it keeps.
+    pub class: Option<Arc<VehicleClass>>,
 }
 
 impl Default for Population {
@@ -102,11 +108,39 @@ impl Default for Population {
             bandit: None,
             value_of_time: 1.0,
             vehicle_size: 1.0,
+            class: None,
         }
     }
 }
 
 impl Population {
+    /// One default population for each class of a demand, or for all of it.
+    pub(crate) fn of_classes(demand: &Demand) -> Vec<Self> {
+        match demand.classes().len() {
+            0 => vec![Self::default()],
+            count => (0..count).map(|class| Self::default().within(demand, class)).collect(),
+        }
+    }
+
+    /// The part of it that belongs to one of a demand's classes.
+    pub(crate) fn within(self, demand: &Demand, class: usize) -> Self {
+        let (class, own) = &demand.classes()[class];
+        let travels =
+            |pair| own.contains(&pair) && self.pairs.as_ref().is_none_or(|pairs| pairs[pair]);
+        Self {
+            pairs: Some((0..demand.pairs().len()).map(travels).collect()),
+            value_of_time: self.value_of_time * class.value_of_time,
+            vehicle_size: self.vehicle_size * class.vehicle_size,
+            class: Some(class.clone()),
+            ..self
+        }
+    }
+
+    /// Whether it chooses among all the links, by just their own costs.
+    pub(crate) fn sees_link_costs(&self) -> bool {
+        self.value_of_time == 1.0 && self.class.as_ref().is_none_or(|class| !class.has_own_costs())
+    }
+
     /// Its part of one pair's trips.
     pub fn share_of(&self, pair: usize) -> f64 {
         if self.pairs.as_ref().is_none_or(|pairs| pairs[pair]) { self.share } else { 0.0 }

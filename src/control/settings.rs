@@ -134,10 +134,10 @@ impl Control {
     /// Checks that the policy can be planned for these links and learners.
     pub(crate) fn check_against(&self, game: &Game, populations: &[Population]) -> Result<()> {
         if self.policy == PolicyName::MinShare
-            && populations.iter().any(|group| group.value_of_time != 1.0)
+            && populations.iter().any(|group| !group.sees_link_costs())
         {
             return Err(
-                error!(Unsupported: "min-share needs every population to have a value of time of 1"),
+                error!(Unsupported: "min-share needs every population to have a value of time of 1, and no class to have tolls or bans"),
             );
         }
         let has_vehicles = game.demand().periods().is_some();

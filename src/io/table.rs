@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use crate::model::delay::DelayFunction;
+use crate::model::demand::Demand;
 use crate::model::network::{LinkId, Network, NodeId};
 use crate::vehicles::{Fleet, NetworkLoading};
 
@@ -95,10 +96,23 @@ impl Table {
 
     /// The column of numbers with this name.
     pub fn get(&self, name: &str) -> Option<&[f64]> {
-        self.columns.iter().find_map(|(own, column)| match column {
-            Column::Numbers(values) if own == name => Some(&values[..]),
-            _ => None,
-        })
+        if let Column::Numbers(values) = self.column(name)? { Some(values) } else { None }
+    }
+
+    /// The column with this name.
+    pub fn column(&self, name: &str) -> Option<&Column> {
+        self.columns.iter().find(|(own, _)| own == name).map(|(_, column)| column)
+    }
+
+    /// Adds the origin and the destination of some pairs, and their class if there are classes.
+    pub(crate) fn ends(self, demand: &Demand, pairs: impl Iterator<Item = usize> + Clone) -> Self {
+        let table = self
+            .zones("origin", pairs.clone().map(|pair| demand.pairs()[pair].origin))
+            .zones("destination", pairs.clone().map(|pair| demand.pairs()[pair].destination));
+        match demand.classes() {
+            [] => table,
+            _ => table.text("class", pairs.filter_map(|pair| Some(&demand.class_of(pair)?.name))),
+        }
     }
 
     /// A row per link, with its id and its ends.
@@ -108,6 +122,16 @@ impl Table {
             .links("link_id", ids())
             .nodes("from", ids().map(|link| network.ends(link).0))
             .nodes("to", ids().map(|link| network.ends(link).1))
+    }
+
+    /// A row per node that has a position.
+    pub(crate) fn of_positions(network: &Network) -> Self {
+        let graph = network.graph();
+        let placed = || graph.node_indices().filter_map(|node| Some((node, graph[node].position?)));
+        Self::default()
+            .nodes("node_id", placed().map(|own| own.0))
+            .numbers("x", placed().map(|own| own.1[0]))
+            .numbers("y", placed().map(|own| own.1[1]))
     }
 
     /// Adds what each link is like to a table of links.

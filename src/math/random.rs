@@ -14,6 +14,8 @@ pub(crate) enum Purpose {
     RouteChoices = 6,
     Players = 7,
     Travellers = 20,
+    Folds = 30,
+    UncertainInputs = 31,
 }
 
 /// Names all the random draws of one run.

@@ -6,6 +6,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
+use super::class::VehicleClass;
+use super::cost::is_closed;
 use super::network::NodeId;
 use super::periods::{OdPeriod, PairId, PeriodId, Periods};
 use crate::support::error::{Result, error, non_negative};
@@ -37,7 +39,7 @@ pub struct TripCounts {
     pub unreachable: f64,
 }
 
-/// Pairs grouped by origin, otherwise in the order of the input.
+/// Pairs grouped by class and then by origin, otherwise in the order of the input.
 #[derive(Debug, Clone)]
 pub struct Demand {
     pairs: Vec<Pair>,
@@ -45,6 +47,8 @@ pub struct Demand {
     unreachable: Vec<Pair>,
     is_synthetic: bool,
     split: Option<Arc<Split>>,
+    /// Each with its pairs. There are none if all vehicles are alike.
+    classes: Vec<(Arc<VehicleClass>, Range<usize>)>,
 }
 
 /// How a demand by period stands to the one that it was made from.
@@ -56,6 +60,66 @@ struct Split {
 }
 
 impl Demand {
+    /// One demand that lists each class's pairs in turn.
+    pub(crate) fn of_classes(parts: Vec<(VehicleClass, Self)>) -> Result<Self> {
+        let mut all = DemandBuilder::default().build(1.0)?;
+        for (class, part) in parts {
+            let first = all.pairs.len();
+            all.pairs.extend(part.pairs);
+            all.intrazonal.extend(part.intrazonal);
+            all.is_synthetic |= part.is_synthetic;
+            all.classes.push((class.into(), first..all.pairs.len()));
+        }
+        Ok(all)
+    }
+
+    /// Each class of vehicles with its pairs. There are none if all vehicles are alike.
+    pub fn classes(&self) -> &[(Arc<VehicleClass>, Range<usize>)] {
+        &self.classes
+    }
+
+    /// A pair's class.
+    pub fn class_of(&self, pair: usize) -> Option<&VehicleClass> {
+        self.classes.iter().find(|own| own.1.contains(&pair)).map(|own| &*own.0)
+    }
+
+    /// The position of the class with this name.
+    pub(crate) fn class_named(&self, name: &str) -> Result<usize> {
+        let names: Vec<_> = self.classes.iter().map(|own| own.0.name.as_str()).collect();
+        let unknown =
+            || error!("there is no class {name:?}; the classes are [{}]", names.join(", "));
+        names.iter().position(|own| *own == name).ok_or_else(unknown)
+    }
+
+    /// Whether any class is banned from a link.
+    pub(crate) fn has_bans(&self) -> bool {
+        self.classes.iter().any(|own| !own.0.banned_links.is_empty())
+    }
+
+    /// The classes in another list of pairs, given how many of those come before each pair here.
+    fn moved_classes(
+        &self,
+        before: impl Fn(usize) -> usize,
+    ) -> Vec<(Arc<VehicleClass>, Range<usize>)> {
+        self.classes
+            .iter()
+            .map(|(class, own)| (class.clone(), before(own.start)..before(own.end)))
+            .collect()
+    }
+
+    /// The pairs of each class, or all of them.
+    fn class_runs(&self) -> impl Iterator<Item = Range<usize>> {
+        let all = self.classes.is_empty().then_some(0..self.pairs.len());
+        self.classes.iter().map(|own| own.1.clone()).chain(all)
+    }
+
+    /// The same demand, with each pair's trips multiplied by its factor, which is above zero.
+    pub(crate) fn scaled(&self, factor: impl Fn(usize) -> f64) -> Self {
+        let mut scaled = self.clone();
+        scaled.pairs.iter_mut().enumerate().for_each(|(index, pair)| pair.trips *= factor(index));
+        scaled
+    }
+
     /// A demand that lists a pair once for each period in which it has trips. They must be in order.
     pub(crate) fn by_period(&self, periods: Periods, trips: Vec<(OdPeriod, f64)>) -> Self {
         let listed = |&(of, trips): &(OdPeriod, f64)| Pair { trips, ..self.pairs[of.pair.index()] };
@@ -65,6 +129,8 @@ impl Demand {
             intrazonal: Vec::new(),
             unreachable: Vec::new(),
             is_synthetic: self.is_synthetic,
+            classes: self
+                .moved_classes(|pair| trips.partition_point(|entry| entry.0.pair.index() < pair)),
             split: Some(Arc::new(Split { whole: self.clone(), periods, od_periods })),
         }
     }
@@ -135,7 +201,9 @@ impl Demand {
 
     /// The pairs of each origin.
     pub(crate) fn by_origin(&self) -> impl Iterator<Item = Range<usize>> {
-        self.pairs.chunk_by(|a, b| a.origin == b.origin).scan(0, |end, pairs| {
+        let runs =
+            self.class_runs().flat_map(|run| self.pairs[run].chunk_by(|a, b| a.origin == b.origin));
+        runs.scan(0, |end, pairs| {
             *end += pairs.len();
             Some(*end - pairs.len()..*end)
         })
@@ -170,13 +238,24 @@ impl Demand {
         let kept = self.pairs.iter().zip(weights).filter(|(_, weight)| **weight > 0.0);
         let pairs =
             kept.map(|(pair, weight)| Pair { trips: weight * pair.trips, ..*pair }).collect();
-        Self { pairs, intrazonal: Vec::new(), unreachable: Vec::new(), split: None, ..*self }
+        let classes = self
+            .moved_classes(|pair| weights[..pair].iter().filter(|&&weight| weight > 0.0).count());
+        Self {
+            pairs,
+            intrazonal: Vec::new(),
+            unreachable: Vec::new(),
+            split: None,
+            classes,
+            ..*self
+        }
     }
 
-    /// Sets aside the pairs whose distance is infinite.
+    /// Sets aside the pairs that have no open route.
     pub(crate) fn set_aside_unreachable(&mut self, distances: &[f64]) {
+        self.classes = self
+            .moved_classes(|pair| distances[..pair].iter().filter(|&&far| !is_closed(far)).count());
         let mut distances = distances.iter();
-        let is_cut_off = |_: &mut Pair| distances.next().is_some_and(|d| d.is_infinite());
+        let is_cut_off = |_: &mut Pair| distances.next().is_some_and(|&far| is_closed(far));
         self.unreachable.extend(self.pairs.extract_if(.., is_cut_off));
     }
 
@@ -189,7 +268,8 @@ impl Demand {
         order
     }
 
-    /// Splits the pairs into the units of parallel work, keeping each origin whole.
+    /// Splits the pairs into the units of parallel work, keeping each origin whole and the
+    /// classes apart.
     ///
     /// The split depends on the demand alone, which is why the thread count never changes a sum.
     /// Routes share storage only within a block, so there are few blocks.
@@ -200,7 +280,9 @@ impl Demand {
         let mut blocks = Vec::new();
         let mut start = 0;
         for Range { end, .. } in self.by_origin() {
-            if end * wanted >= count * (blocks.len() + 1) {
+            if end * wanted >= count * (blocks.len() + 1)
+                || self.class_runs().any(|run| run.end == end)
+            {
                 blocks.push(start..end);
                 start = end;
             }
@@ -261,6 +343,7 @@ impl DemandBuilder {
             unreachable: Vec::new(),
             is_synthetic: false,
             split: None,
+            classes: Vec::new(),
         };
         non_negative("the demand scale", scale)?;
         non_negative("the total number of trips", demand.counts().total)?;

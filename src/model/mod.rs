@@ -1,5 +1,6 @@
 //! The inputs, checked as they are built: roads, their costs, and trips.
 
+pub mod class;
 pub mod cost;
 pub mod delay;
 pub mod demand;

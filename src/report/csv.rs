@@ -99,7 +99,8 @@ pub fn write_table(
 pub fn write_routes(out: &mut impl Write, game: &Game, routes: &RouteFlows) -> io::Result<()> {
     let (network, pairs) = (game.network(), game.demand().pairs());
     let [header_end, row_end] = row_ends(game.demand().is_synthetic());
-    write!(out, "origin,destination,links,flow,controlled_flow{header_end}")?;
+    let class = if game.demand().classes().is_empty() { "" } else { "class," };
+    write!(out, "origin,destination,{class}links,flow,controlled_flow{header_end}")?;
     let words: Vec<_> =
         network.graph().edge_indices().map(|link| network.link_word(link) + " ").collect();
     write_chunks(out, pairs.len(), |chunk, text| {
@@ -110,6 +111,10 @@ pub fn write_routes(out: &mut impl Write, game: &Game, routes: &RouteFlows) -> i
             for index in block.span(local) {
                 for end in [pairs[pair].origin, pairs[pair].destination] {
                     text.extend_from_slice(&cell(network.zone_name(end)));
+                    text.push(b',');
+                }
+                if let Some(class) = game.demand().class_of(pair) {
+                    text.extend_from_slice(class.name.as_bytes());
                     text.push(b',');
                 }
                 walker.for_each_link(&block.routes[index], |link| {

@@ -6,6 +6,7 @@ mod folder;
 pub(crate) mod html;
 mod journal;
 mod listing;
+mod skims;
 mod text;
 mod words;
 
@@ -18,7 +19,8 @@ pub(crate) use folder::abandon_writes;
 pub(crate) use text::describe;
 pub use text::overview;
 
-use crate::io::formats::{Export, Model, examples, geojson, write_plan};
+use crate::io::formats::{Export, Model, NODE_POSITIONS, examples, geojson, write_plan};
+use crate::io::table::Table;
 use crate::model::network::Network;
 use crate::study::{Record, ShardResults};
 use crate::support::error::Result;
@@ -39,6 +41,10 @@ pub(crate) mod files {
         "days.csv",
         "replications.csv",
     ];
+    /// What `calibrate` adds to those of `equilibrium`.
+    pub const CALIBRATE: &[&str] = &["demand.csv", "scenario.toml", "validation.csv"];
+    /// Those of `compare`.
+    pub const COMPARE: &[&str] = &["summary.json", "links.csv", "pairs.csv"];
     /// Those of `simulate`.
     pub const SIMULATE: &[&str] = &["summary.json", "links.csv", "link_periods.csv", "periods.csv"];
     /// Those of `sweep`.
@@ -71,7 +77,7 @@ pub fn save(record: &Record, folder: &Folder) -> Result<()> {
 }
 
 fn write_data(record: &Record, staging: &mut Staging) -> Result<()> {
-    let network = record.game.as_ref().map(|game| game.network());
+    let network = record.network();
     let is_synthetic = record.summary.synthetic_demand;
     for (name, table) in &record.tables {
         staging.write(&format!("{name}.csv"), |out| {
@@ -87,6 +93,18 @@ fn write_data(record: &Record, staging: &mut Staging) -> Result<()> {
         staging.write("links.geojson", |out| {
             geojson::write_links(out, network, links, is_synthetic)
         })?;
+    }
+    // `compare` draws its map from one of the two.
+    let has_lines = network.filter(is_on_earth).is_some() || !record.wants_geojson;
+    if let Some(network) = network
+        .filter(|network| network.is_placed() && !has_lines && record.table("pairs").is_some())
+    {
+        staging.write(NODE_POSITIONS, |out| {
+            csv::write_table(out, &Table::of_positions(network), Some(network), is_synthetic)
+        })?;
+    }
+    if let Some((network, table)) = network.zip(record.table("skims")) {
+        staging.write("skims.omx", |out| skims::write_matrices(out, table, network))?;
     }
     if let Some(scenario) = &record.scenario {
         staging.write("scenario.toml", |out| out.write_all(scenario.as_bytes()))?;

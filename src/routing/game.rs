@@ -1,12 +1,14 @@
 //! The routing game: a network, its costs and its demand, checked against each other.
 
+use std::ops::Range;
 use std::sync::Arc;
 
+use crate::model::class::VehicleClass;
 use crate::model::cost::{CostFactors, LinkCosts, Objective};
 use crate::model::demand::{Demand, Pair};
-use crate::model::network::Network;
+use crate::model::network::{Network, NodeId};
 use crate::routing::ties::add_tied_routes;
-use crate::routing::{Router, Routes};
+use crate::routing::{Router, Routes, Totals};
 use crate::support::error::{Result, error};
 
 /// No link may cost more than this in total, even carrying every trip. Sums then stay finite.
@@ -44,7 +46,7 @@ impl Game {
         let costs = LinkCosts::new(&network, factors)?;
         check_magnitudes(&network, &costs, demand.counts().assigned)?;
         let router = Router::new(&network, &demand);
-        demand.set_aside_unreachable(&router.distances(&demand, &costs.free_flow()));
+        demand.set_aside_unreachable(&least_costs(&router, &demand, &costs.free_flow()));
         if unreachable == Unreachable::Refuse {
             check_all_reachable(&network, &demand)?;
         }
@@ -102,13 +104,48 @@ impl Game {
 
     /// Each pair's least cost over the whole network.
     pub fn shortest_costs(&self, link_costs: &[f64]) -> Vec<f64> {
-        self.router.distances(&self.demand, link_costs)
+        least_costs(&self.router, &self.demand, link_costs)
+    }
+
+    /// See [`Router::skims`].
+    pub(crate) fn skims(
+        &self,
+        zones: &[NodeId],
+        link_costs: &[f64],
+        per_link: &[Totals],
+    ) -> [Vec<f64>; 4] {
+        self.router.skims(zones, link_costs, per_link)
+    }
+
+    /// Runs a search on each class's routes in turn, with the links that it may not use closed.
+    fn by_class<T>(
+        &self,
+        routes: &mut Routes,
+        link_costs: &[f64],
+        search: impl Fn(&mut Routes, &[f64]) -> T,
+    ) -> Vec<T> {
+        if !self.demand.has_bans() {
+            return vec![search(routes, link_costs)];
+        }
+        let mut rest = std::mem::take(&mut routes.blocks);
+        let classes = self.demand.classes().iter().filter(|(_, pairs)| !pairs.is_empty());
+        let of_class = |(class, pairs): &(Arc<VehicleClass>, Range<usize>)| {
+            let count = rest.partition_point(|block| block.pairs().end <= pairs.end);
+            let mut own = Routes { blocks: rest.drain(..count).collect() };
+            let found = search(&mut own, &class.with_bans(link_costs));
+            routes.blocks.append(&mut own.blocks);
+            found
+        };
+        classes.map(of_class).collect()
     }
 
     /// Adds each pair's shortest route where it beats all the known ones, with no flow, and
     /// returns each pair's least cost.
     pub(crate) fn discover(&self, routes: &mut Routes, link_costs: &[f64]) -> Vec<f64> {
-        self.router.discover(&self.demand, routes, link_costs)
+        let found = self.by_class(routes, link_costs, |routes, costs| {
+            self.router.discover(&self.demand, routes, costs)
+        });
+        found.into_iter().reduce(|all, next| [all, next].concat()).unwrap_or_default()
     }
 
     /// Adds, with no flow, every route that is within about `tolerance` of its pair's shortest.
@@ -119,7 +156,10 @@ impl Game {
         link_costs: &[f64],
         tolerance: f64,
     ) -> Option<()> {
-        add_tied_routes(&self.router.hierarchy, &self.demand, routes, link_costs, tolerance)
+        let add = |routes: &mut Routes, costs: &[f64]| {
+            add_tied_routes(&self.router.hierarchy, &self.demand, routes, costs, tolerance)
+        };
+        self.by_class(routes, link_costs, add).into_iter().collect()
     }
 
     /// Every trip on its pair's shortest route.
@@ -129,6 +169,16 @@ impl Game {
         routes.set_flows(|pair, only| only[0].flow = self.demand.pairs()[pair].trips);
         routes
     }
+}
+
+/// Each pair's least cost on the links that its class may use.
+fn least_costs(router: &Router, demand: &Demand, link_costs: &[f64]) -> Vec<f64> {
+    let mut least = router.distances(demand, link_costs);
+    for (class, pairs) in demand.classes().iter().filter(|own| !own.0.banned_links.is_empty()) {
+        let own = router.distances(demand, &class.with_bans(link_costs));
+        least[pairs.clone()].copy_from_slice(&own[pairs.clone()]);
+    }
+    least
 }
 
 /// Checks that no link's cost can overflow, even if it carries all of `trips`.
@@ -153,9 +203,10 @@ fn check_all_reachable(network: &Network, demand: &Demand) -> Result<()> {
         return Ok(());
     }
     Err(error!(
-        "{} trips have no route: {}. To leave them out and count them, use --skip-unreachable \
+        "{} trips have no route{}: {}. To leave them out and count them, use --skip-unreachable \
          (in a scenario, demand.skip_unreachable = true)",
         demand.counts().unreachable,
+        if demand.has_bans() { " that is open to their class" } else { "" },
         name_pairs(network, pairs),
     ))
 }

@@ -9,6 +9,7 @@ use crate::behaviour::Population;
 use crate::control::{Control, Plan, PolicyName, Recruit};
 use crate::io::formats::{Notes, read_plan, read_shares};
 use crate::math::vector::weighted_mean;
+use crate::model::demand::Demand;
 use crate::routing::game::Game;
 use crate::support::error::{AtKey, Keyed, Result, error, fraction, non_negative};
 
@@ -21,6 +22,8 @@ const PLAN_LIMIT: usize = 200_000_000;
 #[allow(missing_docs)]
 pub struct ControlSection {
     pub share: Option<f64>,
+    /// The class of vehicles that all the recruits come from.
+    pub class: Option<String>,
     pub policy: Option<PolicyName>,
     /// `uniform`, `optimal`, or the path of a table.
     pub recruit: PathBuf,
@@ -42,6 +45,7 @@ impl Default for ControlSection {
         let Control { compliance, iterations, sample, replan_every, .. } = Control::default();
         Self {
             share: None,
+            class: None,
             policy: None,
             recruit: "uniform".into(),
             ceiling: 1.0,
@@ -95,6 +99,19 @@ impl ControlSection {
                 ),
             ));
         }
+        if self.class.is_some()
+            && !(self.recruits("uniform")
+                && self
+                    .policy
+                    .is_none_or(|own| own != PolicyName::MinShare && own != PolicyName::Tolls))
+        {
+            return Err((
+                "class",
+                error!(
+                    "the recruits of a class are an even part of it, so class goes with neither recruit, min-share nor tolls"
+                ),
+            ));
+        }
         self.share.map(|share| fraction("the controlled share", share)).transpose().at("share")?;
         fraction("the ceiling", self.ceiling).at("ceiling")?;
         fraction("compliance", self.compliance).at("compliance")?;
@@ -128,7 +145,7 @@ impl ControlSection {
         }
         if self.schedule.is_some() {
             self.share = None;
-        } else if !self.has_table() && policy != PolicyName::MinShare {
+        } else if !self.has_table() && self.class.is_none() && policy != PolicyName::MinShare {
             self.share.get_or_insert(Control::default().share);
         }
         if let Some(share) = self.peak_share().filter(|&share| share > self.ceiling) {
@@ -149,6 +166,25 @@ impl ControlSection {
             .map_or(self.share, |points| points.iter().map(|point| point.1).reduce(f64::max))
     }
 
+    /// Each pair's share, if the recruits are all of one class. By default they are the whole class.
+    fn fleet(&self, name: &str, demand: &Demand) -> Keyed<Vec<f64>> {
+        let own = &demand.classes()[demand.class_named(name).at("class")?].1;
+        let mut shares: Vec<_> =
+            (0..demand.pairs().len()).map(|pair| f64::from(own.contains(&pair))).collect();
+        let whole = weighted_mean(&shares, &demand.trips());
+        let wanted = self.peak_share().unwrap_or(whole);
+        if wanted > whole * (1.0 + 1e-9) || whole == 0.0 {
+            return Err((
+                "share",
+                error!(
+                    "the share is of all trips, and the class {name} has only {whole:.4} of them"
+                ),
+            ));
+        }
+        shares.iter_mut().for_each(|share| *share *= (wanted / whole).min(1.0));
+        Ok(shares)
+    }
+
     pub(super) fn build(
         &self,
         game: &Game,
@@ -167,6 +203,12 @@ impl ControlSection {
         } = *self;
         let assumed_rate = self.assumed_rate.map(|rate| rate.or(populations[0].rate));
         assumed_rate.map(|rate| rate.check()).transpose().at("assumed_rate")?;
+        if self.plan.is_some() && !game.demand().classes().is_empty() {
+            return Err((
+                "plan",
+                error!(Unsupported: "a saved plan does not say the class of its trips, so it takes no classes"),
+            ));
+        }
         let mut notes = Notes::default();
         let saved = self
             .plan
@@ -188,7 +230,10 @@ impl ControlSection {
                 Recruit::ByPair(game.demand().in_each_period(&shares))
             }
             None if self.recruits("optimal") => Recruit::Optimal { ceiling: self.ceiling },
-            None => Recruit::Uniform,
+            None => match &self.class {
+                Some(name) => Recruit::ByPair(self.fleet(name, game.demand())?),
+                None => Recruit::Uniform,
+            },
         };
 
         let mut warnings = notes.warnings;

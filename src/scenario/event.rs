@@ -6,7 +6,7 @@ use super::pairs;
 use crate::io::formats::Name;
 use crate::routing::game::Game;
 use crate::simulation::{Effect, Event};
-use crate::support::error::{AtKey, Keyed, Result, error, non_negative, positive};
+use crate::support::error::{AtKey, Keyed, error, non_negative, positive};
 
 /// One `[[event]]`. Each field is a key of the file.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -37,14 +37,7 @@ impl EventSection {
         if let Some(last) = self.to_day.filter(|&last| last < self.from_day) {
             return Err(("to_day", error!("to_day is {last}, which is before from_day")));
         }
-        let mut links = self
-            .links
-            .iter()
-            .map(|name| game.network().link(&name.text()))
-            .collect::<Result<Vec<_>>>()
-            .at("links")?;
-        links.sort_unstable();
-        links.dedup();
+        let links = Name::links(&self.links, game.network()).at("links")?;
         let capacity =
             self.capacity.map(|factor| positive("the capacity factor", factor)).transpose();
         let capacity = capacity

@@ -1,11 +1,15 @@
 //! A scenario file: its keys, their defaults, and the checked objects that they stand for.
 
+mod class;
 mod control;
+mod edit;
 mod event;
 mod idle_keys;
+mod inputs;
 mod pairs;
 mod players;
 mod population;
+mod uncertainty;
 mod vehicles;
 
 use std::path::{Path, PathBuf};
@@ -13,20 +17,25 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+pub use class::{TollSection, VehicleClassSection};
 pub use control::ControlSection;
 pub(crate) use control::Controlled;
+pub use edit::EditSection;
 pub use event::EventSection;
 use idle_keys::IdleKeys;
 pub(crate) use players::check_constant;
 pub use players::{Joining, PlayersSection};
 pub use population::{Feedback, PopulationSection, RateSection, RuleName};
+pub use uncertainty::UncertaintySection;
 pub use vehicles::IncidentSection;
 
 use crate::behaviour::Population;
 use crate::control::PolicyName;
 use crate::equilibrium::Target;
 use crate::io::formats::toml_file::TomlFile;
-use crate::io::formats::{Clip, DemandSource, Format, Loaded, NetworkSource, Provenance};
+use crate::io::formats::{
+    Clip, CountSource, DemandSource, Format, Name, NetworkSource, Provenance,
+};
 use crate::model::network::Link;
 use crate::routing::game::Game;
 use crate::simulation::{Event, Start, check_shares};
@@ -50,6 +59,12 @@ pub struct Scenario {
     pub start: Option<Start>,
     pub network: NetworkSource,
     pub demand: DemandSource,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub edit: Vec<EditSection>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub class: Vec<VehicleClassSection>,
+    pub counts: Option<CountSource>,
+    pub uncertainty: Option<UncertaintySection>,
     pub routes: RoutesSection,
     pub equilibrium: Target,
     pub population: Vec<PopulationSection>,
@@ -113,6 +128,15 @@ pub struct OutputSection {
     pub diagnostics: Option<bool>,
     /// How many of the busiest pairs to write to `observations.csv`.
     pub observations: usize,
+    /// Whether to write the equilibrium's `skims.csv` and `skims.omx`.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub skims: bool,
+    /// The links whose users to write to `select_link.csv`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub select_links: Vec<Name>,
+    /// Whether to write `turns.csv`.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub turns: bool,
 }
 
 impl Default for RoutesSection {
@@ -130,6 +154,9 @@ impl Default for OutputSection {
             report: true,
             diagnostics: None,
             observations: 0,
+            skims: false,
+            select_links: Vec::new(),
+            turns: false,
         }
     }
 }
@@ -144,6 +171,10 @@ impl Default for Scenario {
             start: None,
             network: NetworkSource::default(),
             demand: DemandSource::default(),
+            edit: Vec::new(),
+            class: Vec::new(),
+            counts: None,
+            uncertainty: None,
             routes: RoutesSection::default(),
             equilibrium: Target::default(),
             population: vec![PopulationSection::default()],
@@ -227,6 +258,7 @@ impl Scenario {
         };
         let is_free = !game.network().graph().edge_weights().any(is_charged)
             && self.event.iter().all(|event| event.toll.is_none())
+            && self.class.iter().all(|class| class.tolls.is_empty())
             && !self.control.iter().any(may_charge);
         for (index, own) in self.population.iter().enumerate() {
             idle.of_value_of_time(index, own, is_free);
@@ -240,6 +272,17 @@ impl Scenario {
         for index in 0..self.population.len() {
             let outcome = self.population[index].complete();
             self.within(&format!("population.{index}"), outcome)?;
+        }
+        self.within(
+            "uncertainty",
+            self.uncertainty.as_ref().map_or(Ok(()), UncertaintySection::check),
+        )?;
+        self.check_capacity_hours()?;
+        if self.players.is_some() && (self.uncertainty.is_some() || !self.class.is_empty()) {
+            return Err(self.at(
+                "players",
+                error!(Unsupported: "[players] take neither classes nor [uncertainty]"),
+            ));
         }
         self.complete_players()?;
         let outcome = self.control.as_mut().map(ControlSection::complete).transpose();
@@ -284,6 +327,10 @@ impl Scenario {
             paths.push(("network.clip", path));
         }
         paths.extend(self.demand.path.as_mut().map(|path| ("demand.path", path)));
+        paths.extend(
+            self.class.iter_mut().filter_map(|class| Some(("class", class.demand.as_mut()?))),
+        );
+        paths.extend(self.counts.as_mut().map(|counts| ("counts.path", &mut counts.path)));
         paths.extend(self.control.iter_mut().flat_map(ControlSection::paths));
         paths
     }
@@ -302,9 +349,40 @@ impl Scenario {
         })
     }
 
-    /// Reads the network and the demand.
-    pub fn load(&self) -> Result<Loaded> {
-        crate::io::formats::load(&self.network, &self.demand_source())
+    /// Checks the keys that an equilibrium needs, in a scenario that may not have been completed.
+    pub(crate) fn check_solvable(&self) -> Result<()> {
+        self.equilibrium.check()?;
+        self.vehicle_settings().map_or(Ok(()), |own| own.check().map_err(|(_, error)| error))?;
+        self.check_capacity_hours()
+    }
+
+    fn check_capacity_hours(&self) -> Result<()> {
+        match self.network.capacity_hours.filter(|_| self.loading.model == LoadingModel::Events) {
+            Some(_) => Err(self.at("network.capacity_hours", error!(
+                Unsupported: "capacity_hours is for the static model; on vehicles, the trips leave over vehicles.duration_s"
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    /// A warning on the keys that a job without days does not use.
+    pub(crate) fn unused_without_days(&self) -> Option<String> {
+        let is_plain =
+            |own: &PopulationSection| own.value_of_time == 1.0 && own.vehicle_size == 1.0;
+        let keys = [
+            ("population", !self.population.iter().all(is_plain)),
+            ("event", !self.event.is_empty()),
+            ("control", self.control.is_some()),
+            ("players", self.players.is_some()),
+            ("uncertainty", self.uncertainty.is_some()),
+        ];
+        let unused: Vec<_> = keys.iter().filter(|key| key.1).map(|key| key.0).collect();
+        (!unused.is_empty()).then(|| {
+            format!(
+                "an equilibrium has no days, so these parts of the scenario are not used: {}",
+                unused.join(", ")
+            )
+        })
     }
 
     /// The demand's source, whose seed is the scenario's unless it has its own.
@@ -325,15 +403,43 @@ impl Scenario {
 
     /// The populations, with their pairs found in the game.
     pub fn populations(&self, game: &Game) -> Result<Vec<Population>> {
-        let sections = self.population.iter().enumerate();
-        let build = |(index, section): (usize, &PopulationSection)| {
-            self.within(&format!("population.{index}"), section.build(game))
+        let build = |(index, class): (usize, Option<usize>)| {
+            let own =
+                self.within(&format!("population.{index}"), self.population[index].build(game))?;
+            Ok(class.into_iter().fold(own, |own, class| own.within(game.demand(), class)))
         };
-        let populations = sections.map(build).collect::<Result<Vec<_>>>()?;
+        let populations =
+            self.memberships(game)?.into_iter().map(build).collect::<Result<Vec<_>>>()?;
         check_shares(game, &populations).map_err(|error| {
-            self.at(&format!("population.{}.share", populations.len() - 1), error)
+            self.at(&format!("population.{}.share", self.population.len() - 1), error)
         })?;
         Ok(populations)
+    }
+
+    /// For each of those populations, its `[[population]]` and its class. One that names no class
+    /// is repeated in every class that has no population of its own.
+    pub(crate) fn memberships(&self, game: &Game) -> Result<Vec<(usize, Option<usize>)>> {
+        let (demand, mut all) = (game.demand(), Vec::new());
+        let is_named =
+            |name: &String| self.population.iter().any(|own| own.class.as_ref() == Some(name));
+        for (index, section) in self.population.iter().enumerate() {
+            let at = |error| self.at(&format!("population.{index}.class"), error);
+            let classes: Vec<_> = match (&section.class, demand.classes()) {
+                (Some(name), _) => vec![Some(demand.class_named(name).map_err(at)?)],
+                (None, []) => vec![None],
+                (None, classes) => (0..classes.len())
+                    .filter(|&own| !is_named(&classes[own].0.name))
+                    .map(Some)
+                    .collect(),
+            };
+            if classes.is_empty() {
+                return Err(at(error!(
+                    "every class has populations of its own, so this one has no trips"
+                )));
+            }
+            all.extend(classes.into_iter().map(|class| (index, class)));
+        }
+        Ok(all)
     }
 
     /// The events, with their links and pairs found in the game.
@@ -360,6 +466,19 @@ impl Scenario {
                 .map(|section| section.build(game, populations, self.days))
                 .transpose(),
         )
+    }
+
+    /// A scenario file with only its roads and trips, on which any study can be built. The path of
+    /// its trips stays as it is. Counts are left out: against those it was fitted to, a study flatters.
+    pub(crate) fn inputs_to_toml(&self) -> Result<String> {
+        let mut own = self.clone();
+        for (_, path) in own.paths().into_iter().filter(|(key, _)| *key != "demand.path") {
+            *path = absolute(path)?;
+        }
+        let mut keys: toml::Table = own.to_toml()?.parse().map_err(Error::new)?;
+        let kept = ["network", "edit", "demand", "vehicles", "incident"];
+        keys.retain(|key, _| kept.contains(&key) || (key == "loading" && self.vehicles.is_some()));
+        Ok(keys.to_string())
     }
 
     /// The scenario as a file.

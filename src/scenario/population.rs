@@ -60,6 +60,7 @@ impl RateSection {
 #[serde(deny_unknown_fields, default)]
 #[allow(missing_docs)]
 pub struct PopulationSection {
+    pub class: Option<String>,
     pub share: f64,
     pub rule: RuleName,
     pub rate: RateSection,
@@ -82,6 +83,7 @@ impl Default for PopulationSection {
         let Population { share, losses, noise, noise_model, value_of_time, vehicle_size, .. } =
             Population::default();
         Self {
+            class: None,
             share,
             rule: RuleName::default(),
             rate: RateSection::default(),
@@ -146,6 +148,7 @@ impl PopulationSection {
             bandit,
             value_of_time,
             vehicle_size,
+            class: None,
         }
     }
 

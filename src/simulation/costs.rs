@@ -3,6 +3,7 @@
 //! On the static model a route's cost is a sum over its links. On vehicles, the time that it takes
 //! for its pair's time of departure is added, from the day's measured travel times.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -12,6 +13,7 @@ use crate::behaviour::{NoiseModel, Population};
 use crate::equilibrium::with_surcharge;
 use crate::math::lanes::Lanes;
 use crate::math::vector::add_scaled;
+use crate::model::class::VehicleClass;
 use crate::model::cost::{CLOSED, LinkCosts, is_closed};
 use crate::model::network::LinkId;
 use crate::routing::game::Game;
@@ -221,7 +223,15 @@ impl DayCosts {
                 TripQuery::new((pair.origin, pair.destination), depart_s, bound)
             })
             .collect();
-        let mut found = self.valuation()?.search_roughly(&queries);
+        let valuation = self.valuation()?;
+        let of_class = |(class, pairs): &(Arc<VehicleClass>, Range<usize>)| {
+            let per_link = &class.with_bans(&self.per_link);
+            Valuation { per_link, ..valuation }.search_roughly(&queries[pairs.clone()])
+        };
+        let mut found = match game.demand().classes() {
+            [] => valuation.search_roughly(&queries),
+            classes => classes.iter().flat_map(of_class).collect(),
+        };
         for ((cost, route), query) in found.iter_mut().zip(&queries) {
             route.take_if(|_| *cost >= (1.0 - NOTICEABLE) * query.bound);
         }

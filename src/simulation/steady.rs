@@ -5,10 +5,13 @@ use super::loader::{Choices, Loader, Routing, Settled};
 use super::traffic::Traffic;
 use super::user_class::{ChargedClass, UserClass};
 use crate::behaviour::Population;
-use crate::equilibrium::{Class, Problem, Target, limit_detours, solve_from, solve_most_likely};
+use crate::equilibrium::{
+    Class, Problem, Solution, Target, limit_detours, solve_from, solve_most_likely,
+};
 use crate::math::random::Draws;
 use crate::math::vector::sum_of;
 use crate::model::cost::Objective;
+use crate::routing::Routes;
 use crate::routing::game::Game;
 use crate::support::progress::Progress;
 
@@ -39,6 +42,33 @@ pub(super) fn traffic(
     Traffic { selfish, link_flows, link_costs, ..Traffic::default() }
 }
 
+impl SteadyLoader {
+    /// The equilibrium, with a class for those who see the same costs, or the optimum. `start` has
+    /// a route for each pair.
+    pub(crate) fn solve_for(
+        objective: Objective,
+        (game, populations, inputs): (&Game, &[Population], &DayInputs),
+        start: Routes,
+        target: Target,
+        progress: &dyn Progress,
+    ) -> Solution {
+        let DayInputs { costs, trips, .. } = inputs;
+        let (stage, classes) = if objective == Objective::System {
+            let volumes = inputs.volumes(populations);
+            ("optimum", vec![start.carrying(0.0, |pair| volumes[pair]).into()])
+        } else {
+            let class = |(class, routes): (&UserClass, Routes)| Class {
+                routes: routes.carrying(0.0, |pair| trips[pair] * class.weight(populations, pair)),
+                surcharge: class.surcharge(costs, None),
+            };
+            let classes = UserClass::of(populations);
+            ("equilibrium", classes.iter().zip(vec![start; classes.len()]).map(class).collect())
+        };
+        let report = |done| progress.update(stage, done);
+        solve_most_likely(game, Problem::new(costs, objective), classes, target, report)
+    }
+}
+
 impl Loader for SteadyLoader {
     fn solve(
         &self,
@@ -49,24 +79,19 @@ impl Loader for SteadyLoader {
         progress: &dyn Progress,
     ) -> Conditions {
         let volumes = inputs.volumes(populations);
+        let start = game.all_or_nothing(&inputs.costs.free_flow());
+        let run = |objective| {
+            Self::solve_for(
+                objective,
+                (game, populations, &inputs),
+                start.clone(),
+                target,
+                progress,
+            )
+        };
+        let (equilibrium, optimum) =
+            rayon::join(|| run(Objective::User), || run(Objective::System));
         let DayInputs { costs, trips, incidents } = inputs;
-        let start = game.all_or_nothing(&costs.free_flow());
-        let class = |class: &UserClass| Class {
-            routes: start
-                .clone()
-                .carrying(0.0, |pair| trips[pair] * class.weight(populations, pair)),
-            surcharge: class.surcharge(&costs, None),
-        };
-        let classes = UserClass::of(populations).iter().map(class).collect();
-        let everyone = vec![start.carrying(0.0, |pair| volumes[pair]).into()];
-        let run = |objective, classes, stage| {
-            let report = |done| progress.update(stage, done);
-            solve_most_likely(game, Problem::new(&costs, objective), classes, target, report)
-        };
-        let (equilibrium, optimum) = rayon::join(
-            || run(Objective::User, classes, "equilibrium"),
-            || run(Objective::System, everyone, "optimum"),
-        );
         Conditions {
             equilibrium_cost: costs.total(&equilibrium.link_flows),
             optimum_cost: costs.total(&optimum.link_flows),

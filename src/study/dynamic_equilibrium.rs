@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::analysis::{Analyses, Assigned, Driven, classes};
 use super::results::record::{Record, RouteFlows};
 use super::results::report_data::ReportData;
-use super::results::summary::{Solved, SolvedOnVehicles, Summary, VehicleTotals, timed};
+use super::results::summary::{Solved, SolvedOnVehicles, Summary, VehicleTotals};
 use super::results::{tables, vehicle_tables};
 use crate::behaviour::Population;
 use crate::equilibrium::Target;
@@ -19,11 +20,11 @@ use crate::model::cost::Objective;
 use crate::model::network::Network;
 use crate::routing::game::Game;
 use crate::scenario::IncidentSection;
-use crate::simulation::departures::{self, Travellers, by_pair};
+use crate::simulation::departures::{Travellers, by_pair};
 use crate::simulation::{QueueLoader, driven};
 use crate::support::error::{Result, error};
 use crate::support::progress::Progress;
-use crate::vehicles::{Fleet, Log, Settings};
+use crate::vehicles::{Fleet, Incident, Log, Settings};
 
 /// The departures are those of a scenario with the default seed.
 const DRAWS: Draws = Draws { seed: 1, replication: 0 };
@@ -50,15 +51,16 @@ pub fn dynamic_equilibrium(
 ) -> Result<Record> {
     target.check()?;
     options.settings.check().map_err(|(_, error)| error)?;
-    let (loaded, read_seconds) = timed(load);
-    let (mut summary, Loaded { game, provenance }) =
-        loaded.map(|loaded| (Summary::of(&loaded), loaded))?;
-    summary.seconds.insert("read".into(), read_seconds);
-    let (network, everyone) = (game.network(), [Population::default()]);
-    let loader = QueueLoader::new(&game, options.settings, &everyone, DRAWS.seed)
-        .map_err(|error| error.in_file(&provenance.network.path))?;
+    solve(Summary::reading(load)?, &Analyses::default(), (objective, target), options, progress)
+}
+
+/// The incidents of the one day that an equilibrium has.
+pub(super) fn incidents_of(
+    sections: &[IncidentSection],
+    network: &Network,
+) -> Result<Vec<Incident>> {
     let mut incidents = Vec::new();
-    for section in options.incidents {
+    for section in sections {
         if section.from_day.or(section.to_day).is_some() {
             return Err(error!(
                 "an equilibrium has no days, so an incident takes no from_day or to_day"
@@ -66,11 +68,29 @@ pub fn dynamic_equilibrium(
         }
         incidents.extend(section.build(network).map_err(|(_, error)| error)?);
     }
+    Ok(incidents)
+}
+
+/// The same for a game that has been read.
+pub(super) fn solve(
+    (mut summary, game): (Summary, Game),
+    analyses: &Analyses,
+    (objective, target): (Objective, Target),
+    options: VehicleOptions,
+    progress: &dyn Progress,
+) -> Result<Record> {
+    let (network, everyone) = (game.network(), Population::of_classes(game.demand()));
+    let loader = QueueLoader::new(&game, options.settings, &everyone, DRAWS.seed)?;
+    let incidents = incidents_of(options.incidents, network)?;
     let classes = QueueLoader::class_costs(&everyone, game.costs());
     let problem = loader.problem(&game, &incidents, &classes, DRAWS);
 
-    let Travellers { mut fleet, pairs, .. } = vehicles(&game, options.settings)?;
+    let Travellers { mut fleet, pairs, .. } =
+        Travellers::at_free_flow(&game, options.settings, DRAWS)?;
     if let Some(path) = options.start {
+        if !game.demand().classes().is_empty() {
+            return Err(error!(Unsupported: "saved trips do not say their class, so a start takes no classes").in_file(path));
+        }
         summary.sources.push(path.into());
         summary.warnings.extend(take_saved_routes(network, path, &mut fleet, &pairs)?);
     }
@@ -92,6 +112,8 @@ pub fn dynamic_equilibrium(
 
     if objective == Objective::System {
         let (limits, report) = (Default::default(), |done| progress.update("optimum", done));
+        let planner_costs = QueueLoader::planner_costs(&everyone, game.costs());
+        let problem = Problem { classes: &planner_costs, ..problem };
         let best = summary
             .timed("optimum", || optimum::solve(&problem, solution.fleet, limits, report))?;
         solution = best.solution;
@@ -116,25 +138,20 @@ pub fn dynamic_equilibrium(
         ("links", vehicle_tables::links(&game, loader.roads(), &log)),
         ("pairs", pair_costs(&game, &problem, &solution, &pairs)),
     ]);
-    let day = (&solution.fleet.into(), &solution.loading.into(), &log);
-    tables.extend(vehicle_tables::of_day(network, loader.roads(), day, None));
+    let (fleet, loading) = (&solution.fleet.into(), &solution.loading.into());
+    tables.extend(vehicle_tables::of_day(network, loader.roads(), (fleet, loading, &log), None));
     tables.extend(tables::unreachable(&game));
-    Ok(Record {
+    let mut record = Record {
         routes: Some(RouteFlows::new(routes.unwrap_or(selfish_routes), None)),
         report_data: ReportData::of_periods(options.settings).with_incidents(&incidents),
-        game: Some(Arc::new(game)),
         ..Record::new(summary, tables)
-    })
-}
-
-/// The vehicles that a run would have, on their free-flow routes, each with its pair in the game.
-fn vehicles(game: &Game, settings: &Settings) -> Result<Travellers> {
-    let demand = departures::by_period(game.demand(), settings, DRAWS.seed)?;
-    let everyone = [Population::default()];
-    let mut all = Travellers::new(&demand, &demand.trips(), &everyone, settings.departures, DRAWS);
-    all.pairs.iter_mut().for_each(|pair| *pair = demand.od_period(*pair as usize).pair.0);
-    all.send_along(&game.all_or_nothing(&game.costs().free_flow()));
-    Ok(all)
+    };
+    if !analyses.is_empty() {
+        let day = Driven { roads: loader.roads(), fleet, loading, profiles: &solution.profiles };
+        analyses.add_to(&mut record, &Assigned::on_vehicles(&game, game.costs(), day, &pairs));
+    }
+    classes::add_to(&mut record, &game);
+    Ok(Record { game: Some(Arc::new(game)), ..record })
 }
 
 /// Gives each vehicle the route of the saved one of its pair that left nearest in time. So a saved
@@ -197,7 +214,8 @@ fn solved(problem: &Problem, solution: &Solution, routes: usize) -> Option<Solve
         on_vehicles: Some(SolvedOnVehicles {
             loadings: solution.loadings,
             mean_trip_seconds: dynamic::mean_trip_seconds(fleet, loading),
-            mean_cost_seconds: total_cost * problem.roads.seconds / fleet.vehicles.len() as f64,
+            mean_cost_seconds: total_cost * problem.roads.seconds
+                / fleet.vehicles.iter().map(|own| f64::from(own.size)).sum::<f64>(),
             forced: loading.forced,
             best_found: false,
             lower_bound: None,

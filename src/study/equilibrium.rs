@@ -1,13 +1,20 @@
 //! The `equilibrium` job.
 
+use std::path::Path;
 use std::sync::Arc;
 
+use super::analysis::{Analyses, Assigned, classes};
+use super::dynamic_equilibrium::{self, VehicleOptions};
 use super::results::record::{Record, RouteFlows};
-use super::results::summary::{Solved, Summary, timed};
+use super::results::summary::{Solved, Summary};
 use super::results::tables;
-use crate::equilibrium::{Target, solve};
+use crate::behaviour::Population;
+use crate::equilibrium::Target;
 use crate::io::formats::Loaded;
 use crate::model::cost::Objective;
+use crate::routing::game::Game;
+use crate::scenario::Scenario;
+use crate::simulation::{DayInputs, SteadyLoader};
 use crate::support::error::Result;
 use crate::support::progress::Progress;
 
@@ -19,12 +26,61 @@ pub fn equilibrium(
     progress: &dyn Progress,
 ) -> Result<Record> {
     target.check()?;
-    let (loaded, read_seconds) = timed(load);
-    let (mut summary, game) = loaded.map(|loaded| (Summary::of(&loaded), loaded.game))?;
-    summary.seconds.insert("read".into(), read_seconds);
+    Ok(steady(Summary::reading(load)?, &Analyses::default(), objective, target, progress))
+}
+
+/// The same for a scenario, on its loader, with its edits, classes, counts and skims. On vehicles,
+/// `start` is the `trips.csv` of an earlier result, whose routes the solver goes on from.
+pub fn equilibrium_of(
+    scenario: &Scenario,
+    objective: Objective,
+    start: Option<&Path>,
+    progress: &dyn Progress,
+) -> Result<Record> {
+    scenario.check_solvable()?;
+    let (mut summary, game) = Summary::reading(|| scenario.load())?;
+    summary.warnings.extend(scenario.unused_without_days());
+    let analyses = Analyses::new(scenario, &game, &mut summary)?;
+    solve(scenario, (summary, game), &analyses, (objective, start), progress)
+}
+
+/// The same for a game that has been read.
+pub(super) fn solve(
+    scenario: &Scenario,
+    read: (Summary, Game),
+    analyses: &Analyses,
+    (objective, start): (Objective, Option<&Path>),
+    progress: &dyn Progress,
+) -> Result<Record> {
+    let target = scenario.equilibrium;
+    let mut record = match scenario.vehicle_settings() {
+        None => steady(read, analyses, objective, target, progress),
+        Some(settings) => {
+            let options = VehicleOptions { settings, incidents: &scenario.incident, start };
+            dynamic_equilibrium::solve(read, analyses, (objective, target), options, progress)
+                .map_err(|error| error.in_file(&scenario.network.path))?
+        }
+    };
+    record.routes.take_if(|_| !scenario.output.routes);
+    Ok(Record {
+        wants_geojson: scenario.output.geojson,
+        wants_report: scenario.output.report,
+        ..record
+    })
+}
+
+fn steady(
+    (mut summary, game): (Summary, Game),
+    analyses: &Analyses,
+    objective: Objective,
+    target: Target,
+    progress: &dyn Progress,
+) -> Record {
     let stage = if objective == Objective::System { "optimum" } else { "equilibrium" };
+    let (populations, inputs) = (Population::of_classes(game.demand()), DayInputs::of(&game));
     let mut solution = summary.timed("equilibrium", || {
-        solve(&game, objective, target, |done| progress.update(stage, done))
+        let start = game.all_or_nothing(&game.costs().free_flow());
+        SteadyLoader::solve_for(objective, (&game, &populations, &inputs), start, target, progress)
     });
     summary.check_gap(&format!("the {stage}"), solution.relative_gap, target);
     let section = if objective == Objective::System {
@@ -34,23 +90,28 @@ pub fn equilibrium(
     };
     *section = Some(Solved::new(&solution, game.costs()));
 
-    let (routes, costs) =
-        (solution.classes.swap_remove(0).routes, game.costs().at(&solution.link_flows));
+    let routes = match solution.classes.len() {
+        1 => solution.classes.swap_remove(0).routes,
+        _ => {
+            let mut routes = solution.routes().into_owned();
+            routes.drop_unused();
+            routes
+        }
+    };
+    let (flows, costs) = (&solution.link_flows[..], game.costs().at(&solution.link_flows));
+    let links = tables::links(&game, flows, None, &costs).with_roads(game.network());
     let mut tables = vec![
-        (
-            "links",
-            tables::links(&game, &solution.link_flows, None, &costs).with_roads(game.network()),
-        ),
+        ("links", tables::with_steady_load(links, game.network(), game.costs())),
         (
             "pairs",
-            tables::pairs(&game, &game.demand().trips(), |_| 0.0)
-                .numbers("cost", routes.mean_costs(&costs)),
+            tables::pairs(&game, &inputs.trips, |_| 0.0).numbers("cost", routes.mean_costs(&costs)),
         ),
     ];
     tables.extend(tables::unreachable(&game));
-    Ok(Record {
-        game: Some(Arc::new(game)),
-        routes: Some(RouteFlows::new(routes, None)),
-        ..Record::new(summary, tables)
-    })
+    let mut record = Record::new(summary, tables);
+    let trips = (!game.demand().classes().is_empty()).then_some(&inputs.trips[..]);
+    analyses.add_to(&mut record, &Assigned::steady(&game, game.costs(), (&routes, flows), trips));
+    record.routes = Some(RouteFlows::new(routes, None));
+    classes::add_to(&mut record, &game);
+    Record { game: Some(Arc::new(game)), ..record }
 }

@@ -5,11 +5,13 @@ use std::sync::{Arc, LazyLock};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::analysis::validation;
 use super::results::record::Record;
 use super::results::report_data::ReportData;
 use super::results::summary::{Summary, VehicleTotals, timed};
 use super::results::vehicle_tables;
-use crate::io::formats::{self, Loaded, NetworkSource, TripRow};
+use crate::calibration::counts::Crossings;
+use crate::io::formats::{self, CountSource, Loaded, NetworkSource, TripRow};
 use crate::model::demand::DemandBuilder;
 use crate::routing::game::Game;
 use crate::scenario::IncidentSection;
@@ -24,6 +26,16 @@ pub fn simulate(
     settings: &Settings,
     incidents: &[IncidentSection],
 ) -> Result<Record> {
+    simulate_with_counts(network, trips, (settings, incidents), None)
+}
+
+/// The same, with the day held against counts.
+pub(crate) fn simulate_with_counts(
+    network: &NetworkSource,
+    trips: &Path,
+    (settings, incidents): (&Settings, &[IncidentSection]),
+    counts: Option<&CountSource>,
+) -> Result<Record> {
     let (read, read_seconds) = timed(|| read(network, trips));
     let (loaded, fleet) = read?;
     let (mut summary, game) = (Summary::of(&loaded), loaded.game);
@@ -35,9 +47,18 @@ pub fn simulate(
         incidents.iter().map(|section| section.build(game.network()).map_err(|(_, error)| error));
     let incidents = incidents.collect::<Result<Vec<_>>>()?.concat();
 
+    let mut notes = formats::Notes::default();
+    let counts = counts
+        .map(|source| formats::read_counts(source, game.network(), settings.period_s, &mut notes))
+        .transpose()?;
+    summary.warnings.extend(notes.warnings);
+    summary.sources.extend(notes.files);
+
     let loading = summary.timed("events", || drive(&roadways, &incidents, &fleet))?;
     let events = summary.events.insert(vehicle_tables::events(&fleet, &loading));
     summary.warnings.extend(VehicleTotals::of([&*events]).warnings());
+    let counted =
+        counts.map(|counts| (Crossings::vehicles_at(&counts, (&fleet, &loading)), counts));
     let log = Log::new(&roadways, &fleet, &loading);
     let mut tables = vec![("links", vehicle_tables::links(&game, &roadways, &log))];
     tables.extend(vehicle_tables::of_day(
@@ -47,7 +68,9 @@ pub fn simulate(
         None,
     ));
     let report_data = ReportData::of_periods(settings).with_incidents(&incidents);
-    Ok(Record { game: Some(Arc::new(game)), report_data, ..Record::new(summary, tables) })
+    let mut record = Record { report_data, ..Record::new(summary, tables) };
+    counted.inspect(|(flows, counts)| validation::add_to(&mut record, &game, counts, flows));
+    Ok(Record { game: Some(Arc::new(game)), ..record })
 }
 
 fn read(network: &NetworkSource, trips: &Path) -> Result<(Loaded, Fleet)> {

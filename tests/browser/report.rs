@@ -16,6 +16,8 @@ in_both_browsers!(
     a_run_on_vehicles_slides_over_days_too,
     players_are_mapped_by_their_means,
     a_fit_shows_its_rates,
+    a_calibration_opens_on_its_held_out_counts,
+    a_comparison_opens_on_the_change,
     a_street_is_found_by_name_and_stays_text,
     a_large_network_without_coordinates_gets_a_note,
 );
@@ -62,6 +64,31 @@ fn assert_layers(browser: &Browser, layers: &[&str]) {
         pictures.push(picture);
     }
     browser.click(&format!("#layer-{}", layers[0]));
+}
+
+fn a_calibration_opens_on_its_held_out_counts(browser: &Browser) {
+    let (desk, scenario) = grid_desk("counts.path = 'counts.csv'");
+    desk.write("counts.csv", "link_id,count\n1,150\n2,90\n7,400\n14,60\n");
+    let outcome = desk.succeed(&["calibrate", &scenario]);
+    read(browser, &outcome, &["counts"]);
+    let heights = "all('#counts [aria-label=dot] circle').map(dot => dot.getAttribute('cy'))";
+    for (choice, column) in [("Held out", "held_out_flow"), ("Prior", "prior_flow")] {
+        pick(browser, "#counts select", choice);
+        assert_all_near(
+            &plotted(browser, "counts", "y", heights),
+            &outcome.column("validation", column),
+            0.01,
+        );
+    }
+    assert!(browser.text("#map-legend").contains("Held-out counts"));
+}
+
+fn a_comparison_opens_on_the_change(browser: &Browser) {
+    let (desk, scenario) = grid_desk("[[edit]]\nlinks = [1]\nclose = true");
+    let [a, b] =
+        [desk.path("grid.toml"), scenario].map(|input| desk.succeed(&["equilibrium", &input]));
+    read(browser, &desk.succeed(&["compare", &a.path(""), &b.path("")]), &[]);
+    assert_layers(browser, &["difference", "load", "flow"]);
 }
 
 fn a_controlled_run_has_its_layers_slider_and_charts(browser: &Browser) {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
-use super::input::Input;
+use super::input::{CountInput, Input};
 use crate::equilibrium::Target;
 use crate::io::formats::ExportFormat;
 use crate::study::Shard;
@@ -54,14 +54,30 @@ pub enum Command {
         #[arg(required = true, value_name = "DIR")]
         shards: Vec<PathBuf>,
     },
-    /// Solve for the user equilibrium or the system optimum
+    /// Solve a network, or a scenario, for the user equilibrium or the system optimum
     Equilibrium(super::equilibrium::Equilibrium),
+    /// Fit a trip table to traffic counts, or with --model events the profile of departures
+    Calibrate(super::equilibrium::Calibrate),
+    /// Compare two results, such as doing nothing and a project
+    Compare {
+        /// The folder of the first, which is the base
+        #[arg(value_name = "RESULTS_A")]
+        a: PathBuf,
+        /// The folder of the second
+        #[arg(value_name = "RESULTS_B")]
+        b: PathBuf,
+        /// Go on although their trips differ, and value the change by the rule of a half
+        #[arg(long)]
+        different_demands: bool,
+    },
     /// Find the least controlled share that reaches the optimum, and its plan
     MinShare {
         #[command(flatten)]
         input: Input,
         #[command(flatten)]
         accuracy: Accuracy,
+        #[command(flatten)]
+        counts: CountInput,
     },
     /// Simulate one day, vehicle by vehicle
     Simulate(super::simulate::Simulate),

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::arguments::{Arguments, Command};
+use super::equilibrium::{Assignment, Calibrate};
 use super::input::Input;
 use crate::control::PolicyName;
 use crate::io::formats::catalogue::{self, CATALOGUE};
@@ -59,12 +60,38 @@ pub fn execute(arguments: &Arguments, progress: &dyn Progress) -> Result<Outcome
             deliver(open(&shards[0], "-merged", files::SWEEP, false)?, study::merge(shards)?)
         }
         Command::Equilibrium(options) => {
-            let folder =
-                open(&options.input.roads.network, options.suffix(), &options.files(), true)?;
-            deliver(folder, options.run(progress)?)
+            let (scenario, input) =
+                (options.assignment.scenario()?, &options.assignment.input.roads.network);
+            let folder = open(
+                input,
+                options.suffix(&scenario),
+                &Assignment::files(&scenario),
+                scenario.output.report,
+            )?;
+            deliver(folder, options.run(&scenario, progress)?)
         }
-        Command::MinShare { input, accuracy } => {
+        Command::Calibrate(Calibrate { zones, folds, fold_seed, assignment }) => {
+            let mut scenario = assignment.scenario()?;
+            // Made-up trips keep their seed, so that only the folds change.
+            scenario.demand =
+                if zones.is_some() { scenario.demand } else { scenario.demand_source() };
+            scenario.seed = fold_seed.unwrap_or(scenario.seed);
+            let files = [&Assignment::files(&scenario), files::CALIBRATE].concat();
+            let folder = open(
+                &assignment.input.roads.network,
+                "-calibration",
+                &files,
+                scenario.output.report,
+            )?;
+            deliver(folder, study::calibrate(&scenario, zones.as_deref(), *folds, progress)?)
+        }
+        Command::Compare { a, b, different_demands } => deliver(
+            open(b, "-comparison", files::COMPARE, true)?,
+            study::compare([a, b], *different_demands)?,
+        ),
+        Command::MinShare { input, accuracy, counts } => {
             let mut scenario = Scenario::default();
+            scenario.counts = counts.source();
             ((scenario.network, scenario.demand), scenario.equilibrium) =
                 (input.sources(), accuracy.target());
             scenario.control = Some(ControlSection {

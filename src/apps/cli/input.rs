@@ -4,7 +4,11 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use crate::io::formats::{CapacityPer, Clip, DemandSource, NetworkSource};
+use crate::io::formats::text::extension;
+use crate::io::formats::toml_file::TomlFile;
+use crate::io::formats::{CapacityPer, Clip, CountSource, DemandSource, NetworkSource};
+use crate::scenario::Scenario;
+use crate::support::error::{Error, Result, error};
 
 #[derive(Debug, Args)]
 #[command(allow_negative_numbers = true)]
@@ -33,6 +37,9 @@ pub struct NetworkInput {
     /// What its capacities are counted over [default: what its format says]
     #[arg(long, value_enum, value_name = "WHAT")]
     capacity_per: Option<CapacityPer>,
+    /// How many hours of capacity the trips have, such as 10 for a day's table [default: 1]
+    #[arg(long, value_name = "H")]
+    capacity_hours: Option<f64>,
     /// Whether routes may pass through the nodes of zones [default: what its files say]
     #[arg(long, value_name = "BOOL")]
     through_zones: Option<bool>,
@@ -63,6 +70,7 @@ impl NetworkInput {
             speed_unit: self.speed_unit.clone(),
             epsg,
             capacity_per,
+            capacity_hours: self.capacity_hours,
             through_zones,
             layer: self.layer.clone(),
             clip: self.clip.as_ref().map(clip),
@@ -99,7 +107,43 @@ pub struct Input {
     skip_unreachable: bool,
 }
 
+#[derive(Debug, Args)]
+pub struct CountInput {
+    /// A table of counts to hold the flows against: count, and link_id, two nodes or a place
+    #[arg(long, value_name = "FILE")]
+    counts: Option<PathBuf>,
+    /// The column that holds the counts [default: count, AADT or the like]
+    #[arg(long, value_name = "NAME", requires = "counts")]
+    count_column: Option<String>,
+}
+
+impl CountInput {
+    pub fn source(&self) -> Option<CountSource> {
+        Some(CountSource { path: self.counts.clone()?, column: self.count_column.clone() })
+    }
+}
+
 impl Input {
+    /// The scenario, if that is what was given as the network, with each `KEY=VALUE` applied.
+    pub fn scenario(&self, settings: &[String]) -> Result<Option<Scenario>> {
+        let path = &self.roads.network;
+        if extension(path) != "toml" || !TomlFile::read(path)?.has("network") {
+            return Ok(None);
+        }
+        if self.sources()
+            != (NetworkSource { path: path.clone(), ..Default::default() }, Default::default())
+        {
+            return Err(Self::belongs_in_scenario());
+        }
+        Scenario::read(path, settings).map(Some)
+    }
+
+    pub fn belongs_in_scenario() -> Error {
+        error!(
+            "a scenario describes its own network, trips and vehicles; change them with --set KEY=VALUE"
+        )
+    }
+
     pub fn sources(&self) -> (NetworkSource, DemandSource) {
         let Self { synthetic_trips, seed, skip_unreachable, demand_scale: scale, .. } = *self;
         let (path, matrix, lookup) =

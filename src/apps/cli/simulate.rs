@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::day::DayOptions;
-use super::input::NetworkInput;
+use super::input::{CountInput, NetworkInput};
 use crate::study::{self, Record};
 use crate::support::error::Result;
 
@@ -17,11 +17,19 @@ pub struct Simulate {
     #[arg(long, value_name = "FILE.csv")]
     trips: PathBuf,
     #[command(flatten)]
+    counts: CountInput,
+    #[command(flatten)]
     day: DayOptions,
 }
 
 impl Simulate {
     pub fn run(&self) -> Result<Record> {
-        study::simulate(&self.roads.source(), &self.trips, &self.day.settings(), &self.day.incident)
+        let day = (&self.day.settings(), &self.day.incident[..]);
+        study::simulate_with_counts(
+            &self.roads.source(),
+            &self.trips,
+            day,
+            self.counts.source().as_ref(),
+        )
     }
 }

@@ -68,8 +68,7 @@ pub fn route_table(game: &Game, routes: &Routes) -> Table {
     let (pairs, rows) = (game.demand().pairs(), pairs_of(routes));
     let links = (0..pairs.len()).flat_map(|pair| routes.of_pair(pair));
     Table::default()
-        .zones("origin", rows.iter().map(|&pair| pairs[pair].origin))
-        .zones("destination", rows.iter().map(|&pair| pairs[pair].destination))
+        .ends(game.demand(), rows.iter().copied())
         .text("links", links.map(|(links, _)| game.network().route_words(links)))
 }
 

@@ -9,7 +9,7 @@ use toml::Value;
 
 use super::results::Results;
 use crate::io::formats::toml_file::TomlFile;
-use crate::scenario::Scenario;
+use crate::scenario::{LoadingModel, Scenario};
 use crate::study::Record;
 use crate::support::error::{Error, Result, error};
 
@@ -24,6 +24,8 @@ struct Scratch {
 #[derive(Clone)]
 pub struct Given {
     pub document: TomlFile,
+    /// The table of zones for `calibrate`, which is no key of a scenario.
+    pub zones: Option<PathBuf>,
     scratch: Option<Arc<Scratch>>,
 }
 
@@ -31,10 +33,12 @@ pub struct Given {
 impl Given {
     /// Each of `files` is the key that is to name it, its name and its text.
     #[new]
+    #[pyo3(signature = (scenario, settings, files, zones=None))]
     fn new(
         scenario: &Bound<PyAny>,
         settings: Vec<(String, Bound<PyAny>)>,
         files: Vec<(String, String, String)>,
+        mut zones: Option<PathBuf>,
     ) -> PyResult<Self> {
         let mut document = match scenario.extract::<PathBuf>() {
             Ok(path) => TomlFile::read(&path)?,
@@ -45,13 +49,20 @@ impl Given {
             scratch.map_err(|cause| error!(Io: "cannot write a scratch file: {cause}"))?;
         document.ensure_list("population");
         for ((key, name, _), scratch) in files.iter().zip(scratch.iter().cycle()) {
-            document.put(key, &scratch.root.join(name).to_string_lossy().as_ref().into())?;
+            match (key.as_str(), scratch.root.join(name)) {
+                ("zones", path) => zones = Some(path),
+                (key, path) => document.put(key, &path.to_string_lossy().as_ref().into())?,
+            }
         }
         for (key, value) in &settings {
             document.set(&format!("{key}={}", as_typed(key, value)?))?;
         }
-        Ok(Self { document, scratch: scratch.map(Arc::new) })
+        Ok(Self { document, zones, scratch: scratch.map(Arc::new) })
     }
+}
+
+pub fn needs_vehicles() -> Error {
+    error!(Unsupported: "vehicles, incidents and start need model=\"events\"")
 }
 
 fn toml_value(name: &str, value: &Bound<PyAny>) -> Result<Value> {
@@ -80,6 +91,19 @@ impl Scratch {
 impl Given {
     pub fn scenario(&self) -> Result<Scenario> {
         Scenario::of(self.document.clone())
+    }
+
+    /// The keys of a job that has no days, as they were given.
+    pub fn inputs(&self) -> Result<Scenario> {
+        let mut keys: Scenario = self.document.deserialize()?;
+        match keys.loading.model {
+            LoadingModel::Events => _ = keys.vehicles.get_or_insert_default(),
+            _ if keys.vehicles.is_some() || !keys.incident.is_empty() => {
+                return Err(needs_vehicles());
+            }
+            _ => {}
+        }
+        Ok(keys)
     }
 
     fn root(&self) -> Option<&Path> {

@@ -40,9 +40,8 @@ mod _native {
     use super::sweep::{Sweep, run_bundle};
     use crate::equilibrium::dynamic::DEFAULT_TARGET;
     use crate::model::cost::Objective;
-    use crate::scenario::LoadingModel;
     use crate::support::error::error;
-    use crate::{cli, formats, report, study};
+    use crate::{cli, report, study};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -77,20 +76,33 @@ mod _native {
         };
         interruptibly(py, threads, move |progress| {
             given.results(|| {
-                let keys: crate::scenario::Scenario = given.document.deserialize()?;
-                let load = || formats::load(&keys.network, &keys.demand);
-                let (target, default) = (keys.equilibrium, Default::default());
-                if keys.loading.model == LoadingModel::Events {
-                    let settings = keys.vehicles.as_ref().unwrap_or(&default);
-                    let (incidents, start) = (&keys.incident[..], start.as_deref());
-                    let options = study::VehicleOptions { settings, incidents, start };
-                    study::dynamic_equilibrium(load, objective, target, options, progress)
-                } else if keys.vehicles.is_some() || !keys.incident.is_empty() || start.is_some() {
-                    Err(error!(Unsupported: "vehicles, incidents and start need model=\"events\""))
-                } else {
-                    study::equilibrium(load, objective, target, progress)
+                let scenario = given.inputs()?;
+                if start.is_some() && scenario.vehicle_settings().is_none() {
+                    return Err(super::given::needs_vehicles());
                 }
+                study::equilibrium_of(&scenario, objective, start.as_deref(), progress)
             })
+        })
+    }
+
+    #[pyfunction]
+    fn calibrate(
+        py: Python,
+        given: Given,
+        folds: usize,
+        threads: Option<usize>,
+    ) -> PyResult<Results> {
+        interruptibly(py, threads, move |progress| {
+            given.results(|| {
+                study::calibrate(&given.inputs()?, given.zones.as_deref(), folds, progress)
+            })
+        })
+    }
+
+    #[pyfunction]
+    fn compare(py: Python, a: PathBuf, b: PathBuf, different_demands: bool) -> PyResult<Results> {
+        interruptibly(py, None, move |_| {
+            study::compare([&a, &b], different_demands).map(Results::from)
         })
     }
 

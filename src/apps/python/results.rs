@@ -56,15 +56,14 @@ impl Results {
     }
 
     fn table<'py>(&self, py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyDict>> {
-        let Record { game, summary, .. } = &self.0;
+        let summary = &self.0.summary;
         let table = match name {
             ROUTES => py.detach(|| self.route_table()).map(Cow::Owned),
             _ => self.0.table(name).map(Cow::Borrowed),
         };
         let table = table.ok_or_else(|| PyKeyError::new_err(name.to_owned()))?;
         let varied = summary.sweep.as_ref().map_or(&[][..], |sweep| &sweep.keys);
-        let columns =
-            frames::columns(py, &table, game.as_ref().map(|game| game.network()), varied)?;
+        let columns = frames::columns(py, &table, self.0.network(), varied)?;
         if summary.synthetic_demand {
             columns.set_item(SYNTHETIC, true)?;
         }

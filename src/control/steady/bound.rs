@@ -38,7 +38,7 @@ pub fn settled_bound(world: &World, control: &Control, plan: &Plan) -> Option<f6
     let conditions = world.on(world.days);
     let Conditions { costs, equilibrium, optimum, volumes, .. } = conditions;
     let gap = conditions.equilibrium_cost - conditions.optimum_cost;
-    let has_one_class = world.populations.iter().all(|group| group.value_of_time == 1.0);
+    let has_one_class = world.populations.iter().all(|group| group.sees_link_costs());
     if equilibrium.link_flows.len() > LINK_LIMIT || !has_one_class || gap < stake(conditions) {
         return None;
     }

@@ -36,7 +36,7 @@ fn from_least_share(world: &World, control: &Control, plan: &Plan) -> Option<Pla
     let is_unhindered = control.ceiling() == Some(1.0)
         && control.compliance * plan.activity_on(world.days) == 1.0
         && control.max_detour.is_none()
-        && world.populations.iter().all(|population| population.value_of_time == 1.0);
+        && world.populations.iter().all(|population| population.sees_link_costs());
     let least = is_unhindered.then(|| least_share::solve(world))?.inspect_err(|cause| {
         control.log.record(|work| work.failed_starts.push(format!("the least share: {cause}")))
     });

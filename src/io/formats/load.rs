@@ -15,7 +15,7 @@ use super::source::{DemandSource, NetworkSource};
 use super::text::{extension, find_file, parse_file};
 use super::{geojson, gmns, graph, layer, links, matsim, osm, sumo, textbook, tntp, zones};
 use crate::model::cost::CostFactors;
-use crate::model::demand::DemandBuilder;
+use crate::model::demand::{Demand, DemandBuilder};
 use crate::model::network::units::Units;
 use crate::model::network::{Network, NodeId};
 use crate::support::error::{Result, error};
@@ -29,8 +29,19 @@ pub fn load(network: &NetworkSource, demand: &DemandSource) -> Result<Loaded> {
 
 /// Reads a network, and its trips if it has any.
 pub fn read(source: &NetworkSource, trips: &DemandSource) -> Result<Model> {
+    read_with_tables(source, trips, &[], true).map(|read| read.0)
+}
+
+/// The same, with more tables of trips, each of which becomes a demand of its own. The trips in
+/// or beside the network are passed over unless `has_own_trips`.
+pub fn read_with_tables(
+    source: &NetworkSource,
+    trips: &DemandSource,
+    others: &[DemandSource],
+    has_own_trips: bool,
+) -> Result<(Model, Vec<Demand>)> {
     let mut reading = Reading::new(source, trips)?;
-    let wants_own_trips = trips.path.is_none() && trips.synthetic_trips.is_none();
+    let wants_own_trips = has_own_trips && trips.path.is_none() && trips.synthetic_trips.is_none();
     if wants_own_trips && matches!(reading.format, Format::Tntp | Format::Table) {
         reading.trips.path = reading.beside("trips", |entry| Some(&entry.trips.name));
     }
@@ -40,9 +51,15 @@ pub fn read(source: &NetworkSource, trips: &DemandSource) -> Result<Model> {
     if let Some(path) = reading.trips.path.clone() {
         files.push(reading.trip_file(path, 1.0)?);
     }
-    let table = files.first().and_then(|file| file.table.as_ref());
-    let points = table.map(TripTable::points).unwrap_or_default();
-    let is_named = |name: &str| table.is_some_and(|table| table.names(name));
+    let mut other_files = Vec::new();
+    for other in others {
+        let path = other.path.clone().unwrap_or_default();
+        let table = demand::read(&path, other, &mut reading.notes)?;
+        other_files.push(TripFile { path, weight: 1.0, table });
+    }
+    let tables = || files.iter().chain(&other_files).filter_map(|file| file.table.as_ref());
+    let points: Vec<_> = tables().flat_map(TripTable::points).collect();
+    let is_named = |name: &str| tables().any(|table| table.names(name));
     // A GMNS folder's usual table of trips is read beside its links, in case it is the one to use.
     let is_gmns = wants_own_trips && reading.format == Format::Gmns;
     let usual = is_gmns.then(|| gmns::usual_trip_table(&reading.network.path)).flatten();
@@ -55,6 +72,10 @@ pub fn read(source: &NetworkSource, trips: &DemandSource) -> Result<Model> {
         || usual.map(read_usual),
     );
     let mut roads = roads?;
+    let mut other_demands = Vec::new();
+    for (file, other) in other_files.into_iter().zip(others).rev() {
+        other_demands.insert(0, reading.place_apart(file, other.scale, &mut roads)?);
+    }
     if wants_own_trips {
         for (path, weight) in std::mem::take(&mut roads.trip_tables) {
             files.push(match usual.take_if(|usual| usual.1 == path) {
@@ -67,7 +88,7 @@ pub fn read(source: &NetworkSource, trips: &DemandSource) -> Result<Model> {
         }
     }
     let builder = if files.is_empty() {
-        roads.trips.take()
+        roads.trips.take().filter(|_| has_own_trips)
     } else {
         Some(reading.place(&files, &mut roads)?)
     };
@@ -84,7 +105,7 @@ pub fn read(source: &NetworkSource, trips: &DemandSource) -> Result<Model> {
     let demand = demand.transpose().map_err(|error| error.in_file(&reading.network.path))?;
     let mut model = Model { demand, ..reading.into_model(roads) };
     trips.synthetic_trips.into_iter().try_for_each(|count| model.make_up_demand(count))?;
-    Ok(model)
+    Ok((model, other_demands))
 }
 
 /// Reads a network without any trips. Nodes whose names are needed survive the merging of chains.
@@ -178,6 +199,9 @@ impl Reading {
             .units()?
             .or(roads.network.units)
             .or(catalogued.transpose()?.unwrap_or_default());
+        if let Some(hours) = self.network.capacity_hours {
+            roads.network.scale_capacities(hours)?;
+        }
         let zones = roads.network.zones();
         self.set_passing(&mut roads.network, zones);
         Ok(roads)
@@ -187,6 +211,18 @@ impl Reading {
         if let Some(is_passable) = self.network.through_zones {
             nodes.into_iter().for_each(|node| network.set_passable(node, is_passable));
         }
+    }
+
+    /// The demand of a file that is not the main one. Its points are the last that were snapped.
+    fn place_apart(&mut self, file: TripFile, scale: f64, roads: &mut Roads) -> Result<Demand> {
+        let points = file.table.as_ref().map_or(0, |table| table.points().len());
+        let own = roads.snapped.split_off(roads.snapped.len().saturating_sub(points));
+        let kept = (std::mem::replace(&mut roads.snapped, own), roads.factors, self.trips.clone());
+        (roads.factors.demand_multiplier, roads.factors.is_synthetic) = (None, false);
+        let builder = self.place(&[file], roads)?;
+        let Factors { demand_multiplier, is_synthetic, .. } = roads.factors;
+        (roads.snapped, roads.factors, self.trips) = kept;
+        Ok(builder.build(scale * demand_multiplier.unwrap_or(1.0))?.labelled(is_synthetic))
     }
 
     /// Adds up the files' trips.

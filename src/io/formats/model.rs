@@ -60,7 +60,7 @@ impl Model {
             .map_or(Ok(()), |count| self.make_up_demand(count))
     }
 
-    pub(super) fn make_up_demand(&mut self, count: f64) -> Result<()> {
+    pub(crate) fn make_up_demand(&mut self, count: f64) -> Result<()> {
         let source = &mut self.provenance.demand;
         source.synthetic_trips = Some(count);
         let demand =

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::network::{Network, NodeId};
+use crate::model::network::{LinkId, Network, NodeId};
 use crate::support::error::Result;
 
 /// A name, with or without quotes.
@@ -21,6 +21,15 @@ impl Name {
             Self::Word(word) => word.trim().to_owned(),
             Self::Number(number) => number.to_string(),
         }
+    }
+
+    /// The links with these ids, each once, in the network's order.
+    pub(crate) fn links(names: &[Self], network: &Network) -> Result<Vec<LinkId>> {
+        let mut links =
+            names.iter().map(|name| network.link(&name.text())).collect::<Result<Vec<_>>>()?;
+        links.sort_unstable();
+        links.dedup();
+        Ok(links)
     }
 
     pub(crate) fn find(&self, network: &Network) -> Result<NodeId> {

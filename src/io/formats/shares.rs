@@ -16,7 +16,7 @@ pub fn read_shares(path: &Path, game: &Game, notes: &mut Notes) -> Result<Vec<f6
     read_table(path, &names, notes, |table, _| {
         let [origin, destination, share] =
             [table.column(names[0])?, table.column(names[1])?, table.column(names[2])?];
-        let mut listed: Vec<Option<(usize, f64)>> = vec![None; positions.len()];
+        let mut listed: Vec<Option<(usize, f64)>> = vec![None; game.demand().pairs().len()];
         table.for_each_row(|row| {
             let ends = (row.node(origin, network)?, row.node(destination, network)?);
             let share = fraction("the share", row.number(share)?)?;
@@ -30,6 +30,9 @@ pub fn read_shares(path: &Path, game: &Game, notes: &mut Notes) -> Result<Vec<f6
         if listed.iter().all(Option::is_none) {
             return Err(error!("no row names a pair that has trips"));
         }
-        Ok(listed.iter().map(|entry| entry.map_or(0.0, |entry| entry.1)).collect())
+        // A row holds for every class that travels between its two ends.
+        let pairs = game.demand().pairs().iter();
+        let rows = pairs.map(|pair| listed[positions[&(pair.origin, pair.destination)]]);
+        Ok(rows.map(|row| row.map_or(0.0, |row| row.1)).collect())
     })
 }

@@ -33,6 +33,8 @@ pub struct NetworkSource {
     pub epsg: Option<u32>,
     /// What its capacities are counted over. By default, what its format says.
     pub capacity_per: Option<CapacityPer>,
+    /// How many hours of capacity the trips have, such as 10 for a day's table. By default 1.
+    pub capacity_hours: Option<f64>,
     /// Whether routes may pass through the nodes of zones. By default, what its files say.
     pub through_zones: Option<bool>,
     /// The layer of a GeoPackage, or the sheet of a workbook, that holds the links.
@@ -77,6 +79,8 @@ impl NetworkSource {
         Units::named(self.time_unit.as_deref(), None, None).at("time_unit")?;
         Units::named(None, self.length_unit.as_deref(), None).at("length_unit")?;
         self.speed().at("speed_unit")?;
+        positive("the hours of capacity", self.capacity_hours.unwrap_or(1.0))
+            .at("capacity_hours")?;
         if let Some(Clip::Box([west, south, east, north])) = self.clip
             && !(-180.0 <= west
                 && west < east

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::name::Name;
 use super::roads::Roads;
@@ -10,7 +10,7 @@ use super::toml_file::TomlFile;
 use crate::model::delay::{Bpr, Delay, Hyperbola, Polynomial};
 use crate::model::demand::DemandBuilder;
 use crate::model::network::units::Units;
-use crate::model::network::{Link, Network, Road};
+use crate::model::network::{Link, Network, NodeId, Road};
 use crate::support::error::{Result, error, positive};
 
 const FORMAT: u64 = 1;
@@ -31,16 +31,17 @@ struct Document {
     nodes: Vec<NodeEntry>,
 }
 
-#[derive(Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(untagged, expecting = "a delay must be a number or a quoted formula such as \"2x + 1\"")]
 enum Formula {
     Text(String),
     Constant(f64),
 }
 
-#[derive(Deserialize)]
+/// A link as a TOML file writes it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct LinkEntry {
+pub struct LinkEntry {
     from: Name,
     to: Name,
     delay: Option<Formula>,
@@ -55,7 +56,7 @@ struct LinkEntry {
     name: Option<String>,
 }
 
-#[derive(Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct BprEntry {
     time: f64,
@@ -64,7 +65,7 @@ struct BprEntry {
     power: Option<f64>,
 }
 
-#[derive(Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct ConicalEntry {
     time: f64,
@@ -72,7 +73,7 @@ struct ConicalEntry {
     alpha: f64,
 }
 
-#[derive(Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct AkcelikEntry {
     time: f64,
@@ -89,9 +90,10 @@ struct TripEntry {
     flow: f64,
 }
 
-#[derive(Deserialize)]
+/// A node as a TOML file writes it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct NodeEntry {
+pub struct NodeEntry {
     id: Name,
     position: Option<[f64; 2]>,
     passable: Option<bool>,
@@ -107,19 +109,12 @@ pub fn read(path: &Path) -> Result<Roads> {
     let mut network = Network::default();
     let mut demand = DemandBuilder::default();
     each(&file, "links", &document.links, |link| {
-        let (from, to) = (network.add_node(&link.from.text())?, network.add_node(&link.to.text())?);
-        let lanes = link.lanes.map(|lanes| positive("lanes", lanes)).transpose()?;
-        let road = Road { name: link.name.clone().unwrap_or_default(), lanes, ..Road::default() };
-        let road = (road != Road::default()).then(|| Box::new(road));
-        let link = Link { delay: link.delay()?, length: link.length, toll: link.toll, road };
-        network.add_link(from, to, link).map(drop)
+        network.add_node(&link.from.text())?;
+        network.add_node(&link.to.text())?;
+        link.add_to(&mut network, None)
     })?;
     each(&file, "nodes", &document.nodes, |entry| {
-        let node = entry.id.find(&network)?;
-        if entry.passable == Some(false) {
-            network.forbid_passing(node);
-        }
-        entry.position.map_or(Ok(()), |position| network.place(node, position))
+        entry.describe(entry.id.find(&network)?, &mut network)
     })?;
     each(&file, "trips", &document.trips, |trip| {
         demand.add(trip.from.find(&network)?, trip.to.find(&network)?, trip.flow)
@@ -145,7 +140,40 @@ fn each<T>(
     })
 }
 
+impl NodeEntry {
+    fn describe(&self, node: NodeId, network: &mut Network) -> Result<()> {
+        if self.passable == Some(false) {
+            network.forbid_passing(node);
+        }
+        self.position.map_or(Ok(()), |position| network.place(node, position))
+    }
+
+    /// Adds it as a node that the network does not have yet.
+    pub(crate) fn add_to(&self, network: &mut Network) -> Result<()> {
+        let name = self.id.text();
+        if network.find_node(&name).is_some() {
+            return Err(error!("the network has a node {name:?} already"));
+        }
+        self.describe(network.add_node(&name)?, network)
+    }
+}
+
 impl LinkEntry {
+    pub(crate) fn has_toll(&self) -> bool {
+        self.toll > 0.0
+    }
+
+    /// Adds it between two nodes that the network has.
+    pub(crate) fn add_to(&self, network: &mut Network, id: Option<String>) -> Result<()> {
+        let (from, to) = (network.node(&self.from.text())?, network.node(&self.to.text())?);
+        let lanes = self.lanes.map(|lanes| positive("lanes", lanes)).transpose()?;
+        let road =
+            Road { id, name: self.name.clone().unwrap_or_default(), lanes, ..Road::default() };
+        let road = (road != Road::default()).then(|| Box::new(road));
+        let link = Link { delay: self.delay()?, length: self.length, toll: self.toll, road };
+        network.add_link(from, to, link).map(drop)
+    }
+
     fn delay(&self) -> Result<Delay> {
         Ok(match (&self.delay, &self.bpr, &self.conical, &self.akcelik) {
             (Some(Formula::Text(text)), None, None, None) => Delay::Polynomial(text.parse()?),

@@ -68,6 +68,23 @@ pub const POINTS: [Names; 4] = [
 ];
 pub const TRIPS: Names = "trips vehicles volume demand flow total count value od_number od_volume \
     od_demand od_flow num_trips n_trips number_of_trips trip_count";
+
+pub const COUNT: Names = "count counts traffic_count ground_count observed observed_count \
+    observed_volume obs_volume observed_flow aadt aawdt aawt adt awdt volume vehicles flow";
+pub const COUNTED_LINK: Names = "link_id link link_no edge_id edge";
+/// Every table of counts has one of these.
+pub const COUNT_LOCATION: Names = "link_id link link_no edge_id edge id from from_node from_node_id \
+    init_node a_node a x x_coord lon longitude";
+pub const BEARING: Names = "bearing heading azimuth direction dir";
+pub const SITE: Names = "site site_id station station_id";
+
+/// In a table of zones. `id` comes last, since it often just numbers the rows.
+pub const LAND_USE_ZONE: Names = "zone_id zone taz taz_id zone_no z node_id node n id";
+pub const HOUSEHOLDS: Names = "households hh tothh total_households hhs dwellings homes";
+pub const POPULATION: Names = "population pop totpop total_population residents inhabitants";
+pub const JOBS: Names = "jobs employment emp totemp total_employment total_jobs employees";
+pub const EXTERNAL: Names = "external external_trips external_volume entering";
+
 /// What numbers the rows of any table.
 pub const ROW_ID: Names = "id index unnamed_0 no row fid ogc_fid objectid gid";
 /// What tells one trip from another.

@@ -11,6 +11,8 @@ pub use bpr::Bpr;
 pub use hyperbola::Hyperbola;
 pub use polynomial::Polynomial;
 
+use crate::support::error::Result;
+
 /// A function's value and first two derivatives at one flow.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Derivatives {
@@ -58,6 +60,17 @@ impl Delay {
     /// Wraps a function of your own.
     pub fn custom(function: impl DelayFunction + 'static) -> Self {
         Self::Custom(Arc::new(function))
+    }
+
+    /// Multiplies the flow at which each delay is reached.
+    pub(crate) fn scale_capacity(&mut self, factor: f64) -> Result<()> {
+        *self = match &*self {
+            Self::Bpr(own) => {
+                Self::Bpr(Bpr::new(own.time(), factor * own.capacity(), own.b(), own.power())?)
+            }
+            other => Self::custom(Resized { delay: other.clone(), factor }),
+        };
+        Ok(())
     }
 
     /// The same function as a BPR curve, if it is one.

@@ -1,6 +1,7 @@
 //! The roads: nodes and directed links, in the order and under the names that the input gave.
 
 pub(crate) mod crs;
+mod edit;
 mod turns;
 pub mod units;
 
@@ -92,6 +93,8 @@ pub struct Network {
     nodes_by_name: FxHashMap<String, NodeId>,
     links_by_name: FxHashMap<String, LinkId>,
     zones_by_name: FxHashMap<String, NodeId>,
+    /// Whether it had zones, but its trips were given by node.
+    pub(crate) has_forgotten_zones: bool,
     bans: Bans,
     /// What its numbers mean.
     pub units: Units,
@@ -187,6 +190,7 @@ impl Network {
 
     /// Makes every name that of a node, for trips that are given by node.
     pub(crate) fn forget_zones(&mut self) {
+        self.has_forgotten_zones |= !self.zones_by_name.is_empty();
         self.zones_by_name.clear();
         self.graph.node_weights_mut().for_each(|node| node.zone = None);
     }

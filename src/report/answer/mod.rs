@@ -1,11 +1,15 @@
 //! The answer to a job, in sentences and small tables that the terminal and the report share.
 
 mod caveats;
+mod classes;
+mod comparison;
+mod counts;
 mod finding;
 mod fit;
 mod policy;
 mod sweep;
 mod traffic;
+mod uncertainty;
 
 pub use caveats::caveats;
 pub use finding::Answer;
@@ -22,10 +26,24 @@ pub fn answer(record: &Record) -> Answer {
     if let Some(fits) = &summary.fit {
         return fit::answer(fits, record.table("players"));
     }
-    let mut answer = match &summary.control {
-        Some(score) if score.policy != PolicyName::None => policy::answer(summary, score),
+    if let Some(own) = &summary.comparison {
+        return comparison::answer(record, own);
+    }
+    let acting = summary.control.as_ref().filter(|score| score.policy != PolicyName::None);
+    let mut answer = match (acting, summary.calibration.as_ref().zip(summary.validation.as_ref())) {
+        (Some(score), _) => policy::answer(summary, score),
+        (_, Some((own, validation))) => counts::calibration(own, validation.sites),
         _ => traffic::opening(summary),
     };
+    if let Some(own) = &summary.uncertainty {
+        uncertainty::add_to(&mut answer, own, units(record), acting.is_some());
+    }
+    if let Some(own) = &summary.validation {
+        counts::add_validation(&mut answer, own, summary.calibration.is_some());
+    }
+    if !summary.classes.is_empty() {
+        answer.listings.push(("By class", classes::listing(&summary.classes, units(record))));
+    }
     answer.qualifiers.extend(traffic::qualifiers(summary));
     answer.findings.extend(traffic::findings(summary));
     answer

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::finding::{Answer, Finding, Verdict, is_one_draw, units_of, with_interval};
+use super::uncertainty;
 use crate::control::PolicyName;
 use crate::report::words::{
     CostUnits, Listing, Text, amount, bold, column, counted, percent, text,
@@ -40,6 +41,15 @@ pub fn answer(sweep: &SweepRuns) -> Answer {
     }
     if sweep.runs.iter().any(|run| is_one_draw(&run.summary)) {
         qualifiers.push("A run with one replication is one random draw. Set replications above 1 for intervals.".into());
+    }
+    if let Some(own) = &sweep.runs[0].summary.uncertainty {
+        qualifiers.push(
+            format!(
+                "The range of the inputs is the 5th to the 95th percentile, with {}.",
+                uncertainty::inputs(own)
+            )
+            .into(),
+        );
     }
     let contests = |title, leads: &[&Lead]| {
         Finding::of(
@@ -226,6 +236,7 @@ fn run_listing(sweep: &SweepRuns) -> Listing {
     fn mean(saving: Option<Interval>, units: CostUnits) -> Option<String> {
         Some(units.change.number(saving?.mean))
     }
+    let drawn = |run: &SweepRun| acting(run).and(run.summary.uncertainty);
     let recovered = |run: &SweepRun| {
         let score = acting(run)?;
         let saves = Verdict::of(score.cost_saved_settled?, &run.summary) == Verdict::Saves;
@@ -242,6 +253,17 @@ fn run_listing(sweep: &SweepRuns) -> Listing {
         }),
         of_score("95% interval".into(), |score, units| {
             units.change.ends(score.cost_saved_settled?)
+        }),
+        column("range of the inputs", |run: &SweepRun| {
+            Some(uncertainty::range(drawn(run)?.cost_saved_settled?, |cost| {
+                units.change.number(cost)
+            }))
+        }),
+        column("saved once settled, vehicle-hours", |run: &SweepRun| {
+            drawn(run).and(acting(run)?.vehicle_hours_saved_settled).map(amount)
+        }),
+        column("range of the inputs", |run: &SweepRun| {
+            Some(uncertainty::range(drawn(run)?.vehicle_hours_saved_settled?, amount))
         }),
         column("of the avoidable cost", recovered),
         of_score(format!("saved over the run, {} a trip", units.change.name), |score, units| {

@@ -65,8 +65,10 @@ pub fn qualifiers(summary: &Summary) -> impl Iterator<Item = Text> {
     let is_optimal = summary.price_of_anarchy.is_some_and(|price| price < 1.0 + 1e-7);
     let nothing_to_recover =
         summary.control.as_ref().filter(|score| is_optimal && score.gap_closed_settled.is_none());
+    let is_static = summary.equilibrium.as_ref().is_some_and(|own| own.on_vehicles.is_none());
     let sentences = [
         events,
+        (is_static && !summary.classes.is_empty()).then(|| "Flows and total costs count each vehicle by its size in cars. The table by class does not.".into()),
         nothing_to_recover.map(|_| "The optimum is no better than the equilibrium, so the share of the avoidable cost is not applicable.".into()),
         is_one_draw(summary).then(|| "The days are one random draw. Set replications above 1 for intervals.".into()),
     ];

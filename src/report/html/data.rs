@@ -18,9 +18,13 @@ use crate::study::{Record, Summary};
 const CURVE_LIMIT: usize = 24;
 /// The most days of a player whose own rates are drawn.
 const RATE_LIMIT: usize = 1000;
+/// The most counts in the scatter.
+const DOT_LIMIT: usize = 10_000;
 /// About the most rows of `link_periods`, which is thinned by whole periods.
 const PERIOD_ROW_LIMIT: usize = 200_000;
-const LINK_COLUMNS: [&str; 9] = [
+const LINK_COLUMNS: [&str; 11] = [
+    "base_flow",
+    "base_cost",
     "flow",
     "controlled_flow",
     "none_flow",
@@ -106,7 +110,10 @@ fn excerpt<'a>(name: &str, table: &'a Table) -> Option<Excerpt<'a>> {
             Rows::Listed(curves(table, "player").flat_map(|rows| rows.take(RATE_LIMIT)).collect())
         }
         "link_periods" => Rows::Listed(some_periods(table)),
-        "links" | "sweep" | "changes" | "detours" | "origins" => {
+        "validation" => {
+            Rows::Listed((0..table.rows()).step_by(table.rows().div_ceil(DOT_LIMIT)).collect())
+        }
+        "links" | "misfit" | "held_out_misfit" | "sweep" | "changes" | "detours" | "origins" => {
             Rows::Listed((0..table.rows()).collect())
         }
         _ => return None,
@@ -120,13 +127,9 @@ fn excerpt<'a>(name: &str, table: &'a Table) -> Option<Excerpt<'a>> {
     Some(Excerpt { columns, rows, is_rounded: name.starts_with("link") })
 }
 
-fn column<'a>(table: &'a Table, name: &str) -> Option<&'a Column> {
-    table.columns.iter().find(|(own, _)| own == name).map(|(_, column)| column)
-}
-
 /// The rows of the first few curves of a table, in which equal values of `key` make one curve.
 fn curves(table: &Table, key: &str) -> impl Iterator<Item = Range<usize>> {
-    let key = column(table, key);
+    let key = table.column(key);
     let is_start =
         |&row: &usize| key.is_some_and(|key| key.cell(row, None) != key.cell(row - 1, None));
     let ends = (1..table.rows()).filter(is_start).chain([table.rows()]);
@@ -135,7 +138,7 @@ fn curves(table: &Table, key: &str) -> impl Iterator<Item = Range<usize>> {
 }
 
 fn some_periods(table: &Table) -> Vec<usize> {
-    let period = |row| match column(table, "period").map(|periods| periods.cell(row, None)) {
+    let period = |row| match table.column("period").map(|periods| periods.cell(row, None)) {
         Some(Cell::Count(period)) => period,
         Some(Cell::Number(period)) => period as u64,
         _ => 0,
@@ -174,7 +177,7 @@ pub fn of_record(record: &Record) -> impl Serialize {
         summary: &record.summary,
         units: units(record),
         is_synthetic: record.summary.synthetic_demand,
-        atlas: game.map(|game| Atlas::new(game.network())),
+        atlas: record.network().map(Atlas::new),
         fixed_costs: fixed.unwrap_or_default().iter().copied().map(rounded).collect(),
         tables: tables.filter_map(|(name, table)| Some((*name, excerpt(name, table)?))).collect(),
         frames: own.frames.iter().map(|(day, links)| (*day, excerpt("links", links))).collect(),

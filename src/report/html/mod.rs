@@ -20,6 +20,7 @@ use crate::study::Record;
 
 const SCRIPTS: &[&str] = &[
     include_str!("assets/moments.js"),
+    include_str!("assets/counts.js"),
     include_str!("assets/layers.js"),
     include_str!("assets/network.js"),
     include_str!("assets/charts.js"),
@@ -33,7 +34,7 @@ pub(crate) fn render(record: &Record, name: &str) -> io::Result<String> {
     let body = html! {
         (prose::header(&answer, &record.summary, name))
         noscript { p.caveat { "The map and the charts need JavaScript." } }
-        @if record.game.is_some() {
+        @if record.network().is_some() {
             section #network { h2 { "On the roads" } (map_panel()) }
         }
         section #charts {}

@@ -11,6 +11,7 @@ use crate::model::demand::Demand;
 use crate::model::periods::{OdPeriod, PairId, PeriodId, Periods};
 use crate::model::time::Seconds;
 use crate::routing::Routes;
+use crate::routing::game::Game;
 use crate::simulation::user_class::UserClass;
 use crate::support::error::{Result, error};
 use crate::vehicles::{Departures, Fleet, Rounding, Settings, Vehicle};
@@ -137,6 +138,17 @@ impl Travellers {
             }
         }
         all
+    }
+
+    /// The vehicles of a game that is not split by period, on their free-flow routes. Their pairs
+    /// are those of that game.
+    pub fn at_free_flow(game: &Game, settings: &Settings, draws: Draws) -> Result<Self> {
+        let demand = by_period(game.demand(), settings, draws.seed)?;
+        let everyone = Population::of_classes(&demand);
+        let mut all = Self::new(&demand, &demand.trips(), &everyone, settings.departures, draws);
+        all.pairs.iter_mut().for_each(|pair| *pair = demand.od_period(*pair as usize).pair.0);
+        all.send_along(&game.all_or_nothing(&game.costs().free_flow()));
+        Ok(all)
     }
 
     /// Puts every vehicle on the first of its pair's routes.

@@ -78,16 +78,20 @@ impl QueueLoader {
     /// What each class of the populations pays besides time.
     pub(crate) fn class_costs(populations: &[Population], costs: &LinkCosts) -> Vec<ClassCosts> {
         let of_class = |class: &UserClass| ClassCosts {
-            per_link: with_surcharge(costs.fixed(), class.surcharge(costs, None).as_deref()).into(),
+            per_link: class
+                .with_bans(&with_surcharge(costs.fixed(), class.surcharge(costs, None).as_deref())),
             toll_weight: 1.0 / class.value_of_time,
         };
         UserClass::of(populations).iter().map(of_class).collect()
     }
 
-    /// The same as the planner counts it, which is alike for every class.
+    /// The same as the planner counts it, which is alike for every class but for its bans.
     pub(crate) fn planner_costs(populations: &[Population], costs: &LinkCosts) -> Vec<ClassCosts> {
-        let alike = ClassCosts { per_link: costs.fixed().into(), toll_weight: 1.0 };
-        vec![alike; UserClass::of(populations).len()]
+        let of_class = |class: &UserClass| ClassCosts {
+            per_link: class.with_bans(costs.fixed()),
+            toll_weight: 1.0,
+        };
+        UserClass::of(populations).iter().map(of_class).collect()
     }
 
     /// The day's vehicles on their routes, leaving at the times that `draws` decide.

@@ -46,8 +46,11 @@ impl QueueLoader {
             optimum::solve(&problem, fleet, Limits::default(), report).expect(WITHIN_LIMITS);
 
         let (day, classes) = ((game, &costs, populations), UserClass::of(populations));
-        let everyone =
-            [UserClass { value_of_time: 1.0, members: (0..populations.len()).collect() }];
+        let everyone = [UserClass {
+            value_of_time: 1.0,
+            vehicles: None,
+            members: (0..populations.len()).collect(),
+        }];
         let ranks = ranks(trips.len(), &equilibrium.fleet, &travellers.pairs);
         let (equilibrium, optimum) = rayon::join(
             || self.summarise(day, &travellers, (equilibrium, &classes), &shortest),

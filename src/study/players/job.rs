@@ -99,7 +99,17 @@ pub fn run(
         figures.exact = Some(law);
         tables.extend(more);
     }
-    tables.insert(0, ("links", links.with_roads(world.game.network())));
+    tables.insert(
+        0,
+        (
+            "links",
+            tables::with_steady_load(
+                links.with_roads(world.game.network()),
+                world.game.network(),
+                &world.on(1).costs,
+            ),
+        ),
+    );
     tables.extend(tables::unreachable(&world.game));
     (summary.players, scenario.players) = (Some(figures), Some(section));
 

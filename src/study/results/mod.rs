@@ -4,6 +4,7 @@ pub mod equity;
 pub mod record;
 pub mod report_data;
 pub mod score;
+pub mod sections;
 pub mod statistics;
 pub mod summary;
 pub mod tables;

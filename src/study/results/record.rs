@@ -6,6 +6,7 @@ use super::report_data::ReportData;
 use super::summary::Summary;
 use crate::io::formats::SavedPlan;
 use crate::io::table::Table;
+use crate::model::network::Network;
 use crate::routing::Routes;
 use crate::routing::game::Game;
 
@@ -20,6 +21,8 @@ pub struct Record {
     pub inputs: Vec<(String, Arc<str>)>,
     /// What the tables' nodes and links refer to.
     pub game: Option<Arc<Game>>,
+    /// The same, where there are roads but no trips on them.
+    pub roads: Option<Arc<Network>>,
     /// Each with its name, which is that of its file without `.csv`.
     pub tables: Vec<(&'static str, Table)>,
     /// What only the report shows.
@@ -41,12 +44,25 @@ impl Record {
             scenario: None,
             inputs: Vec::new(),
             game: None,
+            roads: None,
             tables,
             report_data: ReportData::default(),
             routes: None,
             plan: None,
             wants_geojson: true,
             wants_report: true,
+        }
+    }
+
+    /// The network that the tables refer to.
+    pub fn network(&self) -> Option<&Network> {
+        self.game.as_ref().map(|game| game.network()).or(self.roads.as_deref())
+    }
+
+    /// Adds columns to the table with this name.
+    pub(crate) fn extend_table(&mut self, name: &str, more: Table) {
+        if let Some((_, table)) = self.tables.iter_mut().find(|table| table.0 == name) {
+            table.columns.extend(more.columns);
         }
     }
 

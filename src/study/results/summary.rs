@@ -7,6 +7,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::sections::{Calibration, ClassResults, Comparison, Uncertainty, Validation};
 use crate::calibration::learning_rates::Fit;
 use crate::control::{PlannerWork, PolicyName};
 use crate::equilibrium::{Solution, Target};
@@ -17,6 +18,7 @@ use crate::model::demand::TripCounts;
 use crate::model::network::Network;
 use crate::players::Clock;
 use crate::routing::game::Game;
+use crate::support::error::Result;
 
 const FORMAT: u64 = 1;
 
@@ -50,6 +52,16 @@ pub struct Summary {
     pub fit: Option<BTreeMap<String, Fit>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sweep: Option<SweepSize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub validation: Option<Validation>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub calibration: Option<Calibration>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub comparison: Option<Comparison>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub uncertainty: Option<Uncertainty>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub classes: Vec<ClassResults>,
     pub seconds: BTreeMap<String, f64>,
     pub warnings: Vec<String>,
     /// No key, but the files that the job read, which saving its results must not remove.
@@ -73,6 +85,13 @@ impl Summary {
             sources: provenance.files.clone(),
             ..Self::of_game(game, &provenance.import)
         }
+    }
+
+    /// Reads a game, and starts its summary.
+    pub(crate) fn reading(load: impl FnOnce() -> Result<Loaded>) -> Result<(Self, Game)> {
+        let (loaded, seconds) = timed(load);
+        let seconds = [("read".into(), seconds)].into();
+        loaded.map(|loaded| (Self { seconds, ..Self::of(&loaded) }, loaded.game))
     }
 
     pub(crate) fn of_game(game: &Game, import: &Import) -> Self {

@@ -6,6 +6,7 @@ use super::summary::{Events, VehicleTotals};
 use super::tables;
 use crate::equilibrium::dynamic::mean_trip_seconds;
 use crate::io::table::Table;
+use crate::model::delay::DelayFunction;
 use crate::model::network::{LinkId, Network};
 use crate::routing::game::Game;
 use crate::vehicles::{Fleet, LinkPeriods, Log, NetworkLoading, Roadways};
@@ -81,7 +82,23 @@ pub fn links(game: &Game, roadways: &Roadways, log: &Log) -> Table {
     };
     let (flows, costs): (Vec<_>, Vec<_>) =
         game.network().graph().edge_indices().map(of_link).unzip();
-    tables::links(game, &flows, None, &costs).with_roads(game.network())
+    let table = tables::links(game, &flows, None, &costs).with_roads(game.network());
+    tables::with_load(table, game.network(), game.costs(), peak_load(game.network(), roadways, log))
+}
+
+/// A link's inflow over its capacity, in its busiest period.
+pub fn peak_load(
+    network: &Network,
+    roadways: &Roadways,
+    log: &Log,
+) -> impl Fn(usize) -> Option<f64> {
+    let part = log.period_s / roadways.settings.capacity_period_s;
+    move |link| {
+        let link = LinkId::new(link);
+        let most =
+            (0..log.periods()).map(|period| log.on(link, period).entered).fold(0.0, f64::max);
+        Some(most / (part * network.graph()[link].delay.capacity()?))
+    }
 }
 
 /// `link_periods`, `periods`, and on request `trips`. `baseline` is the same day without control.

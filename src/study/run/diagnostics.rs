@@ -28,7 +28,7 @@ impl Diagnostics {
             let Conditions { costs, equilibrium, .. } = &*phase.conditions;
             !world.has_vehicles()
                 && equilibrium.classes.len() == 1
-                && world.populations[0].value_of_time == 1.0
+                && world.populations[0].sees_link_costs()
                 && has_unique_split(&world.game, costs, &equilibrium.link_flows)
         });
         Self { is_unique, has_vehicles: world.has_vehicles(), populations: world.populations.len() }

@@ -72,9 +72,8 @@ pub fn record(
             equity,
             recruited.map(|(shares, _)| shares),
         ),
-        routes: scenario
-            .output
-            .routes
+        // Results by class come from the routes.
+        routes: (scenario.output.routes || !whole.demand().classes().is_empty())
             .then(|| RouteFlows::new(last.selfish, last.controlled.as_ref())),
         ..Record::new(summary, tables)
     }

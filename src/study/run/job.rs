@@ -6,15 +6,17 @@ use std::sync::Arc;
 use super::diagnostics::Diagnostics;
 use super::planner::Planner;
 use super::replication::{Arm, PolicyMaker, Replications, replicate};
-use super::{benchmarks, findings};
+use super::{benchmarks, findings, uncertainty};
 use crate::behaviour::{Learner, Population};
 use crate::control::{Control, Plan, Policy, PolicyName};
 use crate::io::formats::{Import, Provenance, SavedPlan};
+use crate::math::random::Draws;
 use crate::routing::game::Game;
 use crate::scenario::{Controlled, Scenario};
 use crate::simulation::{
     Event, Loader, QueueLoader, Start, SteadyLoader, Timeline, World, departures,
 };
+use crate::study::analysis::{Analyses, Assigned, Driven, classes};
 use crate::study::results::record::Record;
 use crate::study::results::summary::{Summary, timed};
 use crate::support::error::{Result, error};
@@ -67,9 +69,7 @@ impl Extensions {
     }
 
     pub(crate) fn take_inputs(&mut self, scenario: &Scenario) -> Result<Inputs> {
-        let Some(game) = self.game.take() else { return Inputs::read(scenario) };
-        let summary = Summary::of_game(&game, &Import::default());
-        Ok(Inputs { game: Arc::new(game), provenance: None, summary })
+        self.game.take().map_or_else(|| Inputs::read(scenario), |game| Ok(Inputs::of(game)))
     }
 }
 
@@ -90,6 +90,11 @@ impl Inputs {
         Ok(Self { game: Arc::new(loaded.game), provenance: Some(loaded.provenance), summary })
     }
 
+    fn of(game: Game) -> Self {
+        let summary = Summary::of_game(&game, &Import::default());
+        Self { game: Arc::new(game), provenance: None, summary }
+    }
+
     /// Every file that was read.
     pub fn files(self) -> Vec<PathBuf> {
         self.summary.sources
@@ -107,7 +112,9 @@ pub(crate) struct Study {
     populations: Vec<Population>,
     events: Vec<Event>,
     pub controlled: Option<Controlled>,
+    rules: Vec<(usize, Learner)>,
     policy: Option<PolicyMaker>,
+    pub analyses: Analyses,
     /// Whether its scenario says all that it does.
     is_reproducible: bool,
     summary: Summary,
@@ -139,13 +146,19 @@ impl Study {
             by_period.map_or_else(|| whole.clone(), |demand| Arc::new(whole.with_demand(demand)));
         let mut populations = scenario.populations(&game)?;
         summary.warnings.extend(scenario.check_effects(&whole)?);
-        for (position, learner) in rules {
-            let count = populations.len();
-            let missing = || {
-                error!("there is no population at position {position}: the scenario has {count}")
-            };
-            populations.get_mut(position).ok_or_else(missing)?.learner = learner;
+        for (position, learner) in &rules {
+            let count = scenario.population.len();
+            if *position >= count {
+                return Err(error!(
+                    "there is no population at position {position}: the scenario has {count}"
+                ));
+            }
+            let members = populations.iter_mut().zip(scenario.memberships(&game)?);
+            members
+                .filter(|(_, own)| own.0 == *position)
+                .for_each(|(own, _)| own.learner = learner.clone());
         }
+        let analyses = Analyses::new(&scenario, &whole, &mut summary)?;
         let loader: Arc<dyn Loader> = match settings {
             Some(settings) => Arc::new(
                 QueueLoader::new(&game, settings, &populations, scenario.seed)
@@ -176,7 +189,9 @@ impl Study {
             populations,
             events,
             controlled,
+            rules,
             policy,
+            analyses,
             is_reproducible,
             summary,
         })
@@ -222,13 +237,34 @@ impl Study {
     }
 
     pub fn run(
-        self,
+        mut self,
         (timeline, seconds): (Timeline, f64),
         progress: &dyn Progress,
     ) -> Result<Record> {
         let world = self.world(timeline);
+        self.summary.seconds.insert("equilibrium".into(), seconds);
+        let (scenario, whole, analyses) =
+            (self.scenario.clone(), self.whole.clone(), std::mem::take(&mut self.analyses));
+        let (rules, policy) = (self.rules.clone(), self.policy.clone());
+        let mut record = self.simulate(&world, progress)?;
+        analyse(&mut record, &analyses, &world, &whole)?;
+        classes::add_to(&mut record, &whole);
+        record.routes.take_if(|_| !scenario.output.routes);
+        let again = |scenario: &Scenario, game, progress: &dyn Progress| {
+            let extensions =
+                Extensions { game: None, rules: rules.clone(), policy: policy.clone() };
+            let study = Self::extended(scenario, &Inputs::of(game), extensions)?;
+            let solved = study.solve(progress);
+            Ok(study.run(solved, progress)?.summary)
+        };
+        uncertainty::add_to(&mut record, (&scenario, &whole), &again, progress)?;
+        Ok(record)
+    }
+
+    /// Plans, and goes through the days.
+    fn simulate(self, world: &Arc<World>, progress: &dyn Progress) -> Result<Record> {
+        let world = world.clone();
         let Self { scenario, whole, controlled, policy, is_reproducible, mut summary, .. } = self;
-        summary.seconds.insert("equilibrium".into(), seconds);
         benchmarks::describe(&mut summary, &world, scenario.equilibrium);
 
         let mut planner = Planner::new(controlled);
@@ -274,7 +310,10 @@ impl Study {
         let record =
             findings::record(&scenario, (&world, &whole), controlling, replications, summary);
         let can_be_replayed = |(control, plan): &(Control, Plan)| {
-            plan.advice.is_some() && control.policy != PolicyName::Mpc && scenario.output.plan
+            plan.advice.is_some()
+                && whole.demand().classes().is_empty()
+                && control.policy != PolicyName::Mpc
+                && scenario.output.plan
         };
         let save = |(control, plan): (Control, Plan)| SavedPlan {
             policy: control.policy,
@@ -283,13 +322,38 @@ impl Study {
         };
         Ok(Record {
             scenario: is_reproducible.then(|| scenario.to_toml()).transpose()?,
-            game: Some(whole),
+            game: Some(whole.clone()),
             wants_geojson: scenario.output.geojson,
             wants_report: scenario.output.report,
             plan: planner.planned.filter(can_be_replayed).map(save),
             ..record
         })
     }
+}
+
+/// Counts, skims and the rest are of the last day's equilibrium.
+fn analyse(record: &mut Record, analyses: &Analyses, world: &World, whole: &Game) -> Result<()> {
+    if analyses.is_empty() {
+        return Ok(());
+    }
+    let day = world.on(world.days);
+    let Some((solved, loader)) = day.dynamic.as_ref().zip(QueueLoader::of(world.timeline.loader()))
+    else {
+        let flows = (&*day.equilibrium.routes(), &day.equilibrium.link_flows[..]);
+        analyses.add_to(record, &Assigned::steady(whole, &day.costs, flows, Some(&day.trips)));
+        return Ok(());
+    };
+    let fleet = &*solved.equilibrium.fleet;
+    let (loading, profiles) =
+        &loader.problem(whole, &day.incidents, &[], Draws::default()).load(fleet)?;
+    let pairs: Vec<_> = solved
+        .pairs
+        .iter()
+        .map(|&own| world.game.demand().od_period(own as usize).pair.0)
+        .collect();
+    let driven = Driven { roads: loader.roads(), fleet, loading, profiles };
+    analyses.add_to(record, &Assigned::on_vehicles(whole, &day.costs, driven, &pairs));
+    Ok(())
 }
 
 /// The busiest pairs, in rising order, each in all its periods.

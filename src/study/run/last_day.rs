@@ -6,8 +6,8 @@ use crate::io::table::Table;
 use crate::model::demand::Demand;
 use crate::routing::Routes;
 use crate::routing::game::Game;
-use crate::simulation::{Simulation, Traffic, World, driven};
-use crate::study::results::{equity, tables};
+use crate::simulation::{QueueLoader, Simulation, Traffic, World, driven};
+use crate::study::results::{equity, tables, vehicle_tables};
 
 /// Routes and costs are those of whole pairs, with all their periods together.
 #[derive(Debug)]
@@ -127,7 +127,16 @@ impl LastDay {
         if let Some(none) = baseline {
             table = table.numbers("none_flow", none.traffic.link_flows.iter().copied());
         }
-        table.with_roads(world.game.network())
+        let (network, costs) = (world.game.network(), &conditions.costs);
+        let table = table.with_roads(network);
+        match traffic.vehicles.as_ref().zip(QueueLoader::of(world.timeline.loader())) {
+            Some((day, loader)) => {
+                let log = day.log(loader.roads());
+                let load = vehicle_tables::peak_load(network, loader.roads(), &log);
+                tables::with_load(table, network, costs, load)
+            }
+            None => tables::with_steady_load(table, network, costs),
+        }
     }
 
     /// `recruited` has each pair's share, of which a fraction is controlled on the last day.

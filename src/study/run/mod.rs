@@ -14,4 +14,5 @@ mod planner;
 mod replication;
 mod scoring;
 mod trip_costs;
+mod uncertainty;
 mod vehicles;

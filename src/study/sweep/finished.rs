@@ -57,6 +57,7 @@ impl Finished {
     ) -> Result<Self> {
         let output = &mut study.scenario.output;
         (output.routes, output.plan, output.report) = (false, false, false);
+        study.analyses.keep_only_counts();
         let record = study.run(solved, progress)?;
         let series = |table, name| Series::of(record.table(table)?, name);
         let days = DAILY.iter().filter_map(|name| series("days", name)).collect();

@@ -174,7 +174,8 @@ impl Sweep {
 
     fn by_inputs(&self, runs: impl Iterator<Item = usize>) -> Vec<Vec<usize>> {
         grouped(runs, |&run| {
-            format!("{:?}", (&self.scenarios[run].network, self.scenarios[run].demand_source()))
+            let own = &self.scenarios[run];
+            format!("{:?}", (&own.network, own.demand_source(), &own.edit, &own.class))
         })
     }
 

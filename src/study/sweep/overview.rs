@@ -2,6 +2,7 @@
 
 use super::finished::Finished;
 use crate::io::table::Table;
+use crate::study::results::sections::{Spread, Uncertainty};
 use crate::study::results::statistics::{Confidence, with_intervals};
 use crate::study::results::summary::{Interval, Summary};
 
@@ -21,7 +22,7 @@ const OF_PLAYERS: [(&str, Figure); 10] = [
     ("mixing_time", |run| run.players?.exact?.mixing_time),
 ];
 
-const OF_EVERY_RUN: [(&str, Figure); 17] = [
+const OF_EVERY_RUN: [(&str, Figure); 18] = [
     ("share", |run| Some(run.control.as_ref()?.share)),
     ("mean_share", |run| Some(run.control.as_ref()?.mean_share)),
     ("gap_closed", |run| run.control.as_ref()?.gap_closed),
@@ -42,6 +43,7 @@ const OF_EVERY_RUN: [(&str, Figure); 17] = [
     ("price_of_anarchy", |run| run.price_of_anarchy),
     ("settled_share", |run| Some(run.control.as_ref()?.settled_share)),
     ("final_selfish_gap", |run| run.learning.as_ref()?.final_selfish_gap),
+    ("vehicle_hours_saved_settled", |run| run.control.as_ref()?.vehicle_hours_saved_settled),
 ];
 
 /// Adds a column for each figure to a table with a row for each run.
@@ -72,6 +74,26 @@ pub fn with_figures(mut table: Table, runs: &[Finished]) -> Table {
     ];
     for (name, saving) in savings {
         table = with_interval_columns(table, name, &runs.iter().map(saving).collect::<Vec<_>>());
+    }
+
+    type OverDraws = fn(Uncertainty) -> Option<Spread>;
+    let over_draws: [(&str, OverDraws); 3] = [
+        ("range_cost_saved_settled", |own| own.cost_saved_settled),
+        ("range_seconds_saved_settled", |own| own.seconds_saved_settled),
+        ("range_vehicle_hours_saved_settled", |own| own.vehicle_hours_saved_settled),
+    ];
+    for (name, spread) in over_draws.into_iter().filter(|_| has(|run| run.uncertainty.is_some())) {
+        let range = |run: &Finished| {
+            let Spread { low, median, high } = spread(run.summary.uncertainty?)?;
+            Some(Interval { mean: median, low: Some(low), high: Some(high) })
+        };
+        table = with_interval_columns(table, name, &runs.iter().map(range).collect::<Vec<_>>());
+    }
+    if has(|run| run.validation.is_some()) {
+        let fits = || runs.iter().map(|run| Some(run.summary.validation.as_ref()?.fit));
+        table = table
+            .numbers("rmse_percent", fits().map(|fit| fit?.rmse_percent))
+            .numbers("geh_below_5", fits().map(|fit| Some(fit?.geh_below_5)));
     }
 
     // These figures have their column already. Each gains the interval of its own mean.

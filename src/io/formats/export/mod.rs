@@ -1,7 +1,10 @@
 //! Writes a network and its trips in another format.
 
 mod gmns;
+mod omx;
 mod output;
+
+pub use omx::write_omx;
 mod tntp;
 
 pub use output::Export;

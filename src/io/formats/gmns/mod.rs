@@ -125,7 +125,7 @@ pub fn name_unread_files(path: &Path, notes: &mut Notes) {
     let is_unread = |file: &PathBuf| {
         let name = plain_name(file);
         // The spec's own table of zones holds only their names and outlines.
-        let is_harmless = ["demand.csv", "zone.csv"].contains(&name.as_str())
+        let is_harmless = ["demand.csv", "zone.csv", "zones.csv"].contains(&name.as_str())
             || (HARMLESS.split(' ').any(|start| name.starts_with(start)) && !name.contains("_tod"));
         ["csv", "yml", "yaml", "omx"].contains(&extension(file).as_str())
             && !is_harmless

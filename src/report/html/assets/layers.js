@@ -18,7 +18,7 @@ function changeLayer(title, changeOf, most) {
   const [some, many] = [amount(small), amount(large)];
   const labels = [`over ${many} fewer`, `${some} to ${many} fewer`, `within ${some}`, `${some} to ${many} more`, `over ${many} more`];
   return (isDark) => {
-    const colours = isDark ? ["#7cc7ff", "#2f73ad", quietColour(true), "#a8611a", "#ffb14e"] : ["#08519c", "#7db8e0", quietColour(false), "#f5b269", "#b84a00"];
+    const colours = changeColours(isDark);
     return {
       title,
       keys: labels.map((label, at) => ({ label, colour: colours[at], width: 5, rank: Math.abs(at - 2) })),
@@ -99,7 +99,10 @@ function layersOf(days, periods) {
   const load = (links) => gradedLayer(`${periods.length > 0 ? "Inflow" : "Volume"} over capacity (width shows volume)`, [0.5, 0.8, 1, 1.5, 2],
     (link) => (links.capacity[link] ? flowOf(links, link) / links.capacity[link] : 0), (link) => Math.min(1, flowOf(links, link) / mostFlow));
   const origins = rowsOf(tables.origins);
+  const counted = misfits.map((misfit) => ({ id: misfit.id, name: misfit.name, at: () => misfitLayer(misfit), moments: days.slice(-1) }));
   return [
+    change("difference", "Change from the first result", days, "base_flow", 1),
+    ...(summary.learning ? [] : counted),
     periods.length > 0 && { id: "delay", name: "Delay", at: (links) => delayLayer(links, mostFlow), moments: periods },
     last.capacity?.some(Boolean) && { id: "load", name: "Volume over capacity", at: load, moments: timed },
     graded("flow", "Volume", "Vehicles", days, flowOf),
@@ -108,5 +111,6 @@ function layersOf(days, periods) {
     !last.none_flow && change("optimum", "Change to reach the optimum", days.slice(-1), "optimum_flow", -1),
     isControlled && graded("controlled", "Controlled flow", "Controlled vehicles", days, valueOf("controlled_flow")),
     isControlled && origins.length > 0 && { id: "recruits", name: "Recruits", at: () => recruitsLayer(origins), moments: days.slice(-1) },
+    ...(summary.learning ? counted : []),
   ].filter(Boolean);
 }

@@ -8,6 +8,7 @@ function linkDetails(moment, link) {
     ["flow", seconds ? "Entering" : "Volume"], ["capacity", seconds ? "Capacity in this period" : "Capacity"],
     ["controlled_flow", "Controlled"], ["none_flow", "Without control"], ["optimum_flow", "At the optimum"],
     ["cost", `Cost, ${tripUnit.name}`, tripCost],
+    ["base_flow", "Volume in the first result"], ["base_cost", "Cost in the first result", tripCost],
     ["travel_time_s", `Travel time, ${tripUnit.name}`, (time) => amount(time / 60)],
     ["free_flow_time", `When empty, ${tripUnit.name}`, tripCost],
     ["queue", "Mean queue"], ["origin_queue", "Waiting to set out on it"],
@@ -15,6 +16,7 @@ function linkDetails(moment, link) {
   const isKnown = ([column]) => links[column]?.[link] != null && (links[column][link] > 0 || !["controlled_flow", "origin_queue"].includes(column));
   return [
     ...figures.filter(isKnown).map(([column, name, say = amount]) => [name, say(links[column][link])]),
+    ...countDetails(link),
     ...disruptionsAt({ day: moment.day }).filter((one) => one.link === link).map((one) => ["Event", describeDisruption(one)]),
   ];
 }

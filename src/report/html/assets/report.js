@@ -1,6 +1,6 @@
 // Puts the report's charts together.
 
-const FIGURES = [costByDay, gapFigure, timeOfDay, playersPotential, fairness, routeChoices, regretFigure, sweepFigures, fittedRates];
+const FIGURES = [countScatter, costByDay, gapFigure, timeOfDay, playersPotential, fairness, routeChoices, regretFigure, sweepFigures, fittedRates];
 for (const figure of FIGURES.flatMap((figures) => figures())) addFigure(byId("charts"), figure);
 
 // The two charts of a pair's routes show the same pair and the same days.

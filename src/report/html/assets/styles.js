@@ -8,6 +8,8 @@
 //   tags              optional: {node, text}
 
 const quietColour = (isDark) => (isDark ? "#4d586b" : "#aeb6c3");
+/** Five colours from much less, through no change, to much more. */
+const changeColours = (isDark) => (isDark ? ["#7cc7ff", "#2f73ad", quietColour(true), "#a8611a", "#ffb14e"] : ["#08519c", "#7db8e0", quietColour(false), "#f5b269", "#b84a00"]);
 /** Classes of cost above the empty road's, as fractions of it. */
 const DELAY_EDGES = [0.1, 0.25, 0.5, 1, 2];
 

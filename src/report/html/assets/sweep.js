@@ -66,7 +66,11 @@ function sweepFigures() {
   const daily = (columnOf, scale) => daysByRun.map((rows, at) => ({ label: numbered(rows[0]), points: pointsOf(rows, "day", columnOf(rows), scale), ...nthStyle(at) }));
   const gapColumn = (rows) => (rows.some((row) => row.selfish_gap != null) ? "selfish_gap" : "relative_gap");
   const eachRun = `The first replication of each run.${cut(runs.length)}`;
+  const inputRanges = figure("uncertain", "How sure the settled benefit is", "The median over draws of the inputs, each within its stated range.", "settled_share",
+    [saved("range_cost_saved_settled"), ["range_vehicle_hours_saved_settled", { label: "Saved against no control, vehicle-hours a day", zero: true }]]);
+  const asPercentiles = ({ keys: own, ...options }) => ({ ...options, keys: own.map((key) => (key === INTERVAL_KEY ? { ...key, label: "5th to 95th percentile of the draws" } : key)) });
   const benefits = [
+    ...inputRanges.map((one) => ({ ...one, build: (...given) => asPercentiles(one.build(...given)) })),
     ...figure("settled", "Benefit once settled", "After the other drivers have adjusted fully. Below zero, the policy does harm.", "settled_share", [saved("cost_saved_settled"), recovered("gap_closed_settled")]),
     ...figure("benefit", "Benefit over the run", "While the other drivers are still adjusting.", "mean_share", [saved("cost_saved"), recovered("gap_closed")]),
   ];
