@@ -35,8 +35,9 @@ use crate::routing::{PerRoute, RouteBlock};
 use crate::simulation::{Conditions, UserClass, World};
 use crate::support::progress::{Counter, Progress};
 
-/// More pairs get half the steps, and so does a demand that is not small if its shares are given.
-const THOROUGH_PAIRS: usize = 200_000;
+/// A demand of more pairs gets a quarter of the steps. One that is neither that large nor small
+/// gets half, if its shares are given.
+const LARGE_PAIRS: usize = 200_000;
 /// θ in the first step and in the last.
 const THETAS: [f64; 2] = [0.1, 0.003];
 /// The part of the others that settles in the first step. All do after the given part of the steps.
@@ -45,7 +46,8 @@ const MOBILISING: f64 = 0.7;
 const MOST_MOMENTUM: f64 = 0.9;
 /// Settling leaves an excess cost of θ times this part of the gap from equilibrium to optimum.
 const ACCURACY: f64 = 1e-3;
-const MAX_ROUNDS: usize = 10;
+/// It takes at most so many rounds, or on a large demand the second number.
+const MAX_ROUNDS: [usize; 2] = [10, 2];
 /// Detours below θ times this part of the gap per trip are errors of settling, and count as none.
 const TIE: f64 = 0.1;
 /// A search cannot take negative prices, so a rebate leaves θ times this part of a link's price.
@@ -65,9 +67,9 @@ pub fn optimise(
     plan: &Plan,
     progress: &dyn Progress,
 ) -> (Plan, f64) {
-    let pairs = world.game.demand().pairs().len();
-    let is_thorough = is_small(world) || (control.ceiling().is_some() && pairs <= THOROUGH_PAIRS);
-    let steps = (control.iterations / if is_thorough { 1 } else { 2 }).max(2);
+    let is_thorough = is_small(world) || control.ceiling().is_some();
+    let divisor = if is_large(world) { 4 } else { 2 - usize::from(is_thorough) };
+    let steps = (control.iterations / divisor).max(2);
     let counter = Counter::new(progress, "settle", steps);
     let mut search = Search::new(world, control, plan);
     for step in 0..steps {
@@ -80,6 +82,10 @@ pub fn optimise(
     control.log.descent(steps, Stop::GradientLimit);
     let cost = search.conditions.costs.total(&search.settled_flows);
     (search.into_plan().with_activity_of(plan), cost)
+}
+
+fn is_large(world: &World) -> bool {
+    world.game.demand().pairs().len() > LARGE_PAIRS
 }
 
 struct Search<'a> {
@@ -349,7 +355,8 @@ impl<'a> Search<'a> {
         let start = self.settling.drain(..).zip(&self.user_classes).map(resize).collect();
         let problem = Problem::new(costs, Objective::User).beside(held);
         let gap = ACCURACY * theta * stake(conditions) / conditions.equilibrium_cost;
-        let target = Target { gap: gap.max(1e-13), max_rounds: MAX_ROUNDS };
+        let max_rounds = MAX_ROUNDS[usize::from(is_large(world))];
+        let target = Target { gap: gap.max(1e-13), max_rounds };
         let solution = solve_from(&world.game, problem, start, target, |_| {});
 
         // The momentum starts again when the tangent has run ahead of where the flows then went.
