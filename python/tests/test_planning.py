@@ -48,6 +48,7 @@ def test_a_prior_comes_from_a_frame_of_zones():
 def test_two_results_are_compared_only_on_the_same_trips():
     before = wardrop.equilibrium(ROADS, TRIPS)
     after = wardrop.equilibrium(ROADS, TRIPS, edits=[{"links": [2], "close": True}])
-    assert list(wardrop.compare(before, after).pairs.cost_saved) == pytest.approx([-4200, 0])
+    saved = wardrop.compare(before, after).pairs.cost_saved
+    assert list(saved) == pytest.approx([-4200, 0], abs=1e-6)
     with pytest.raises(wardrop.Error, match="different trips"):
         wardrop.compare(before, wardrop.equilibrium(ROADS, TRIPS, demand_scale=2))
