@@ -36,7 +36,8 @@ def assert_written():
     def check(results, folder):
         summary = json.loads(Path(folder, "summary.json").read_text())
         assert {**summary, "seconds": None} == {**results.summary, "seconds": None}
-        assert {path.stem for path in Path(folder).glob("*.csv")} - {"demand"} == {*results.tables}
+        written = {path.stem for path in Path(folder).glob("*.csv")}
+        assert written - {"demand", "node_positions"} == {*results.tables}
         for name in results.tables:
             written = pd.read_csv(
                 Path(folder, f"{name}.csv"), float_precision="round_trip", dtype={"links": str}
