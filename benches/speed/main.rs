@@ -47,7 +47,7 @@ fn main() {
     ];
     for (name, part) in parts {
         if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {
-            println!("\nroute {name}\n");
+            println!("\n## {name}\n");
             part();
         }
     }

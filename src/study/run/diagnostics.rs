@@ -107,6 +107,8 @@ pub struct OscillationTest {
     size: f64,
     motion: f64,
     persistence: f64,
+    /// On vehicles, the motion that rounding to whole cars explains: one car on each link in use.
+    rounding: f64,
     /// The first flows, and the length of the path from there.
     first: Vec<f64>,
     path: f64,
@@ -125,6 +127,9 @@ impl OscillationTest {
         if !self.last_move.is_empty() {
             self.size += dot(&flows, &flows);
             self.motion += dot(&step, &step);
+            if world.has_vehicles() {
+                self.rounding += flows.iter().filter(|&&flow| flow > 0.0).count() as f64;
+            }
             self.persistence += dot(&step, &self.last_move);
         }
         self.path += dot(&step, &step).sqrt();
@@ -138,9 +143,10 @@ impl OscillationTest {
     pub fn oscillates(&self, world: &World) -> Option<bool> {
         // Noise alone can make them correlate by as much as -0.5, so it raises the bar.
         let bar = if world.is_noisy() { -0.7 } else { -0.2 };
-        let is_moving = self.motion > STILL * STILL * self.size;
+        let motion = self.motion - self.rounding;
+        let is_moving = motion > STILL * STILL * self.size;
         let is_circling = !world.populations.iter().any(|population| population.is_random())
-            && self.motion > RESTLESS * RESTLESS * self.size
+            && motion > RESTLESS * RESTLESS * self.size
             && distance(&self.flows, &self.first) < CIRCLING * self.path;
         (self.size > 0.0)
             .then_some(is_circling || (is_moving && self.persistence < bar * self.motion))
