@@ -1,5 +1,7 @@
 //! What is measured of each link in each period.
 
+use std::ops::Range;
+
 use super::fleet::Fleet;
 use super::loading::NetworkLoading;
 use super::roadways::Roadways;
@@ -29,9 +31,28 @@ pub struct Log {
 impl Log {
     /// Adds up a loading of this fleet. Vehicles that never arrived count until the end of the day.
     pub fn new(roads: &Roadways, fleet: &Fleet, loading: &NetworkLoading) -> Self {
+        // A fixed split keeps the sums the same at any number of threads.
+        let count = fleet.vehicles.len();
+        let half = |vehicles| Self::of(roads, fleet, loading, vehicles);
+        let (mut log, other) = rayon::join(|| half(0..count / 2), || half(count / 2..count));
+        log.cells.resize(log.cells.len().max(other.cells.len()), Measured::default());
+        for (sum, part) in log.cells.iter_mut().zip(other.cells) {
+            sum.entered += part.entered;
+            sum.seconds += part.seconds;
+            sum.queued_seconds += part.queued_seconds;
+        }
+        log
+    }
+
+    fn of(
+        roads: &Roadways,
+        fleet: &Fleet,
+        loading: &NetworkLoading,
+        vehicles: Range<usize>,
+    ) -> Self {
         let (period_s, link_count) = (roads.settings.period_s, roads.link_count());
         let mut log = Self { period_s, link_count, cells: Vec::new() };
-        for (index, vehicle) in fleet.vehicles.iter().enumerate() {
+        for (index, vehicle) in vehicles.clone().zip(&fleet.vehicles[vehicles]) {
             let links = fleet.links(vehicle.route);
             let Some(first) = links.clone().next().filter(|_| vehicle.depart_s <= loading.end_s)
             else {

@@ -164,6 +164,19 @@ fn a_placebo_saves_nothing_and_makes_no_losers() {
 }
 
 #[test]
+fn an_uncertain_saving_is_settled_on_more_draws() {
+    let draws = |settings: &[&str]| {
+        let outcome = bottleneck(&[&["control.policy=scale", "days=2"], settings].concat());
+        outcome.figure("events.settled.draws")
+    };
+    assert_eq!(draws(&["control.share=1"]), 12.0);
+    // A tenth of the cars on a tenth of the capacity are far noisier.
+    let sparse = ["demand.scale=0.1", "vehicles.capacity_period_s=36000"];
+    let noisy = [&sparse[..], &["control.share=0.2", "vehicles.departures=poisson"]].concat();
+    assert!(draws(&noisy) > 12.0);
+}
+
+#[test]
 fn no_figure_rests_on_vehicles_that_did_not_arrive() {
     let desk = Desk::new();
     let scenario = desk.scenario(

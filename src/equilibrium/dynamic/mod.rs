@@ -178,7 +178,8 @@ pub fn solve(
         if has_stalled && best.as_ref().is_none_or(|best| relative_gap < best.0) {
             best = Some((relative_gap, fleet.clone()));
         }
-        match best.take_if(|best| loadings + 1 == target.max_rounds && best.0 < relative_gap) {
+        let goes_back = loadings + 1 == target.max_rounds && relative_gap > DRIFTING_GAP;
+        match best.take_if(|best| goes_back && best.0 < relative_gap) {
             Some(best) => fleet = best.1,
             None => rerouting.sweep(&mut fleet, &profiles, &offers, response, [Part::WHOLE; 2]),
         }

@@ -9,9 +9,11 @@ use crate::vehicles::Fleet;
 const OVER_LIMIT: f64 = 0.004;
 const TOLERANCE: f64 = 0.01;
 /// A day is loaded again as often as makes up this many trips, within these bounds.
+/// Settling restores the limit several times on each of many draws, and so tries less often.
 const REPAIR_TRIPS: usize = 4_000_000;
 const LEAST_REPAIRS: usize = 20;
-const MOST_REPAIRS: usize = 2000;
+pub const MOST_REPAIRS: usize = 2000;
+pub const MOST_SETTLING_REPAIRS: usize = 60;
 /// The part of those over the limit that a repair moves: at first, at least, and how it changes
 /// after a repair that helped and after one that did not.
 const FIRST_STEP: f64 = 0.5;
@@ -24,7 +26,7 @@ const STEP_FACTORS: [f64; 2] = [1.3, 0.5];
 pub fn keep(
     traffic: &mut Traffic,
     network: &Network,
-    limit: f64,
+    (limit, most_repairs): (f64, usize),
     drive: impl Fn(Fleet, &[u32]) -> Traffic,
 ) -> bool {
     let (mut latest, mut fewest_over, mut is_moved) = (None::<Traffic>, usize::MAX, false);
@@ -41,7 +43,7 @@ pub fn keep(
                 (*traffic, is_moved) = (better, true);
             }
         }
-        let repairs = (REPAIR_TRIPS / day.pairs.len().max(1)).clamp(LEAST_REPAIRS, MOST_REPAIRS);
+        let repairs = (REPAIR_TRIPS / day.pairs.len().max(1)).clamp(LEAST_REPAIRS, most_repairs);
         if over <= allowed || repair == repairs {
             break;
         }

@@ -127,7 +127,7 @@ impl QueueLoader {
         choices: &Choices,
         members: &[u16],
         traffic: &mut Traffic,
-        limit: f64,
+        limit: (f64, usize),
     ) -> bool {
         detour_limit::keep(traffic, choices.game.network(), limit, |fleet, pairs| {
             self.drive(choices, Travellers { fleet, pairs: pairs.into(), members: members.into() })
@@ -140,7 +140,12 @@ impl QueueLoader {
         let members = travellers.members.clone();
         let mut traffic = self.drive(&choices, travellers);
         if let Some(Routing { routes, max_detour: Some(limit), .. }) = routing
-            && self.keep_limit(&choices, &members, &mut traffic, limit)
+            && self.keep_limit(
+                &choices,
+                &members,
+                &mut traffic,
+                (limit, detour_limit::MOST_REPAIRS),
+            )
             && let Some(day) = &traffic.vehicles
         {
             let size = (choices.game.demand(), routes.link_count());

@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 
 use super::departures::Travellers;
+use super::detour_limit::MOST_SETTLING_REPAIRS;
 use super::loader::{QueueLoader, WITHIN_LIMITS};
 use super::traffic;
 use crate::equilibrium::Target;
@@ -59,8 +60,14 @@ impl QueueLoader {
                     (solved.loading, solved.profiles),
                     None,
                 );
-                limit
-                    .inspect(|&limit| _ = self.keep_limit(&choices, &members, &mut traffic, limit));
+                limit.inspect(|&limit| {
+                    _ = self.keep_limit(
+                        &choices,
+                        &members,
+                        &mut traffic,
+                        (limit, MOST_SETTLING_REPAIRS),
+                    )
+                });
                 if stage == stages {
                     let (total_cost, relative_gap) = (traffic.total_cost(), solved.relative_gap);
                     return Settled { total_cost, relative_gap, traffic: Some(traffic) };

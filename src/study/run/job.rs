@@ -298,11 +298,14 @@ impl Study {
             .seconds
             .insert(stage.into(), baseline_seconds.map_or(seconds, |own| own.max(seconds)));
         summary.seconds.extend(planner.seconds.map(|seconds| ("control".into(), seconds)));
-        let replications = Replications {
+        let mut replications = Replications {
             with,
             without: without.transpose()?.filter(|_| planner.may_act()),
             diagnostics: diagnostics.map_or_else(Vec::new, |own| own.names()),
         };
+        if world.has_vehicles() {
+            summary.timed("further_draws", || replications.narrow_settled_saving());
+        }
         let controlling = planner.controlling(policy.as_ref());
         summary
             .warnings

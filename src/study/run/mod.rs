@@ -13,6 +13,7 @@ mod learning;
 mod planner;
 mod replication;
 mod scoring;
+mod settling;
 mod trip_costs;
 mod uncertainty;
 mod vehicles;

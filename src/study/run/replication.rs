@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::diagnostics::{Diagnostics, OscillationTest};
 use super::last_day::{LastDay, detours};
+use super::settling::{self, Settler};
 use super::trip_costs::TripCosts;
 use crate::control::{Control, Controller, Plan, Policy};
 use crate::math::random::Draws;
@@ -16,12 +17,6 @@ use crate::study::results::summary::Events;
 use crate::study::results::vehicle_tables;
 use crate::support::error::Result;
 use crate::support::progress::{Counter, Progress};
-
-/// On vehicles a settled cost depends on when exactly they leave, so it is measured on at least so
-/// many draws of their departures, in all the replications together. Small fleets are noisier and
-/// cheaper, so they get more: as many as make up the given number of vehicles.
-const SETTLED_DRAWS: [usize; 2] = [3, 12];
-const SETTLED_VEHICLES: f64 = 200_000.0;
 
 /// Makes a policy of the user's own.
 pub type PolicyMaker = Arc<dyn Fn() -> Box<dyn Policy> + Send + Sync>;
@@ -103,7 +98,7 @@ impl DayFigures {
 }
 
 /// One pass through the days.
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub struct Replication {
     pub days: Vec<DayFigures>,
     pub oscillates: Option<bool>,
@@ -115,6 +110,8 @@ pub struct Replication {
     pub samples: Option<Samples>,
     pub last_day: Option<LastDay>,
     pub settled_traffic: Option<Traffic>,
+    /// Kept if this is the only replication, to settle on further draws.
+    settler: Option<Settler>,
 }
 
 impl Replication {
@@ -203,28 +200,23 @@ impl Replication {
 
         own.oscillates = oscillation.oscillates(world);
         if is_compared {
-            let draws = settled_draws(world, scenario.replications, draws);
-            own.keep_settled(
-                match &mut controller {
-                    Some(controller) => {
-                        controller.settle(&mut simulation, scenario.equilibrium, &draws)
-                    }
-                    None => simulation.settle(None, scenario.equilibrium, &draws),
-                },
-                is_first && !is_baseline,
-            );
+            let mut settler = Settler::new(simulation, controller, scenario, draws);
+            let mut settled = settler.settle(settling::first_draws(world, scenario.replications));
+            own.add_settled(&settled);
+            own.settled_traffic =
+                settled.swap_remove(0).traffic.filter(|_| is_first && !is_baseline);
+            own.settler = (scenario.replications == 1).then_some(settler);
         }
         Ok(own)
     }
 
-    fn keep_settled(&mut self, mut settled: Vec<Settled>, keeps_traffic: bool) {
+    fn add_settled(&mut self, settled: &[Settled]) {
         let figures = |settled: &Settled| DayFigures {
             total_cost: settled.total_cost,
             selfish_gap: Some(settled.relative_gap),
             ..settled.traffic.as_ref().map(DayFigures::of).unwrap_or_default()
         };
-        self.settled = settled.iter().map(figures).collect();
-        self.settled_traffic = settled.swap_remove(0).traffic.filter(|_| keeps_traffic);
+        self.settled.extend(settled.iter().map(figures));
     }
 
     /// The mean time on the road, unless some trip did not finish.
@@ -240,17 +232,6 @@ impl Replication {
                 / self.days.len() as f64,
         )
     }
-}
-
-/// A replication's own draws, and then some that no other replication has.
-fn settled_draws(world: &World, replications: usize, own: Draws) -> Vec<Draws> {
-    let vehicles: f64 = world.on(world.days).trips.iter().sum();
-    let wanted = ((SETTLED_VEHICLES / vehicles) as usize).clamp(SETTLED_DRAWS[0], SETTLED_DRAWS[1]);
-    let draws = |round: usize| Draws {
-        replication: own.replication + (round * replications) as u64,
-        ..own
-    };
-    (0..wanted.div_ceil(replications)).map(draws).collect()
 }
 
 /// Every replication, and if a policy changes anything, the same draws without it.
@@ -280,6 +261,24 @@ pub fn replicate(
 }
 
 impl Replications {
+    /// Settles a lone replication on more draws, if its saving is still too uncertain.
+    pub fn narrow_settled_saving(&mut self) {
+        let ([with], Some([without])) = (&mut self.with[..], self.without.as_deref_mut()) else {
+            return;
+        };
+        let costs = |run: &Replication| run.settled.iter().map(DayFigures::complete_cost).collect();
+        let (Some(own), Some(none)): (Option<Vec<_>>, Option<Vec<_>>) =
+            (costs(with), costs(without))
+        else {
+            return;
+        };
+        let more = settling::further_draws(&own, &none);
+        [with, without].into_par_iter().filter(|_| more > 0).for_each(|run| {
+            let settled = run.settler.take().map(|mut settler| settler.settle(more));
+            run.add_settled(&settled.unwrap_or_default());
+        });
+    }
+
     /// Those without control, which are the only ones if no policy acts.
     pub fn baselines(&self) -> &[Replication] {
         self.without.as_ref().unwrap_or(&self.with)

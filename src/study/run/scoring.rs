@@ -3,6 +3,7 @@
 use super::benchmarks::{accepted, are_complete};
 use super::last_day::LastDay;
 use super::replication::{Controlling, DayFigures, Replication, Replications};
+use super::settling::{NEGLIGIBLE, looseness};
 use super::trip_costs;
 use crate::equilibrium::Target;
 use crate::math::vector::mean;
@@ -108,15 +109,22 @@ fn check_settled(summary: &mut Summary, mut target: Target, world: &World, runs:
 fn verdict(score: &Score) -> Option<String> {
     let saving = score.cost_saved_settled?;
     let (low, high) = saving.low.zip(saving.high)?;
+    let (with, without) = score.settled_total_cost.zip(score.none.settled_total_cost)?;
     if high < 0.0
         || score.seconds_saved.and_then(|seconds| seconds.high).is_some_and(|high| high < 0.0)
     {
         Some("on vehicles, this policy did worse than no control".into())
     } else if low <= 0.0 {
         Some("once settled, there is no saving that can be told from chance".into())
+    } else if looseness(saving)? <= 1.0 {
+        None
+    } else if high / saving.mean * (without - with) < NEGLIGIBLE * without {
+        let most = 100.0 * NEGLIGIBLE;
+        Some(format!(
+            "there is no saving worth finding: once settled, it is under {most}% of the cost"
+        ))
     } else {
-        (high - low > saving.mean / 3.0)
-            .then(|| "the settled saving's interval is wider than a third of it; more replications would narrow it".into())
+        Some("the settled saving's interval is wider than a third of it; more replications would narrow it".into())
     }
 }
 

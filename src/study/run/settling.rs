@@ -1,0 +1,79 @@
+//! Settles a replication after its last day, on as many draws as its saving needs.
+//!
+//! On vehicles a settled cost depends on when exactly they leave. A first few draws of their
+//! departures show how much, and so how many more are needed (Stein's two-stage sampling, 1945).
+
+use crate::control::Controller;
+use crate::equilibrium::Target;
+use crate::math::random::Draws;
+use crate::math::vector::mean;
+use crate::scenario::Scenario;
+use crate::simulation::{Settled, Simulation, World};
+use crate::study::results::statistics::paired;
+use crate::study::results::summary::Interval;
+
+/// The first draws, in all the replications together, are within these bounds. Small fleets are
+/// noisier and cheaper, so they get as many as make up the given number of vehicles.
+const FIRST_DRAWS: [usize; 2] = [3, 12];
+const FIRST_VEHICLES: f64 = 200_000.0;
+/// There are at most this many times as many in all.
+const MOST_GROWTH: f64 = 4.0;
+/// A saving is well known if its interval is narrower than this part of it.
+const NARROW: f64 = 1.0 / 3.0;
+/// A saving below this part of the cost is smaller than the error of an equilibrium on vehicles.
+pub const NEGLIGIBLE: f64 = 0.005;
+
+/// A replication as it stood on its last day.
+pub struct Settler {
+    simulation: Simulation,
+    controller: Option<Controller>,
+    target: Target,
+    /// The next draws to settle on, and the step to those after, which no other replication has.
+    next: Draws,
+    step: u64,
+}
+
+impl Settler {
+    /// The first settling is on the replication's own draws.
+    pub fn new(
+        simulation: Simulation,
+        controller: Option<Controller>,
+        scenario: &Scenario,
+        own: Draws,
+    ) -> Self {
+        let (target, step) = (scenario.equilibrium, scenario.replications as u64);
+        Self { simulation, controller, target, next: own, step }
+    }
+
+    pub fn settle(&mut self, count: usize) -> Vec<Settled> {
+        let mut draws = Vec::new();
+        for _ in 0..count {
+            draws.push(self.next);
+            self.next.replication += self.step;
+        }
+        match &mut self.controller {
+            Some(controller) => controller.settle(&mut self.simulation, self.target, &draws),
+            None => self.simulation.settle(None, self.target, &draws),
+        }
+    }
+}
+
+/// How many draws each replication settles on at first.
+pub fn first_draws(world: &World, replications: usize) -> usize {
+    let vehicles: f64 = world.on(world.days).trips.iter().sum();
+    let wanted = ((FIRST_VEHICLES / vehicles) as usize).clamp(FIRST_DRAWS[0], FIRST_DRAWS[1]);
+    wanted.div_ceil(replications)
+}
+
+/// How many more are needed, given the settled costs with control and without.
+pub fn further_draws(with: &[f64], without: &[f64]) -> usize {
+    let saving = paired(without, with);
+    let is_worth_knowing = saving.high.is_some_and(|high| high >= NEGLIGIBLE * mean(without));
+    let growth = looseness(saving).filter(|_| is_worth_knowing).map_or(1.0, |own| own.powi(2));
+    ((growth.clamp(1.0, MOST_GROWTH) - 1.0) * with.len() as f64).ceil() as usize
+}
+
+/// An interval's width, as a multiple of what counts as narrow.
+pub fn looseness(saving: Interval) -> Option<f64> {
+    Some((saving.high? - saving.low?) / (NARROW * saving.mean.abs()).max(f64::MIN_POSITIVE))
+}
