@@ -27,8 +27,9 @@ def test_stepping_equals_the_run(loader, scenarios):
         list(days.none_total_cost), rel=1e-12
     )
     assert not stepper.reset().link_flows.any()
-    flows = stepper.split(stepper.routes.optimum_flow)
-    # On vehicles, the policy's split changes by period, and this one does not.
+    flows = stepper.split(stepper.optimum_by_period)
+    assert stepper.optimum_by_period.sum(axis=0) == pytest.approx(list(stepper.routes.optimum_flow))
+    # On vehicles, the order of the routes decides which vehicle takes which.
     assert [stepper.step(flows).total_cost for _ in days.day] == pytest.approx(
         list(days.total_cost), rel=0.02 if loader == "events" else 1e-9
     )

@@ -130,6 +130,11 @@ class Stepper:
         return self._native.controlled_demand_by_period().reshape(self.periods, -1)
 
     @property
+    def optimum_by_period(self) -> NDArray[np.float64]:
+        """The flows of today's optimum, with a row per period and a column per route."""
+        return self._native.optimum_by_period().reshape(self.periods, -1)
+
+    @property
     def equilibrium_cost(self) -> float:
         """The total cost at today's equilibrium."""
         return self._native.benchmarks()[0]

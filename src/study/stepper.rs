@@ -203,6 +203,20 @@ impl Stepper {
         routes
     }
 
+    /// The same flows for each period of departure, period after period.
+    pub fn optimum_by_period(&self) -> Vec<f64> {
+        let mut routes = self.by_period.clone().scaled(|_| 0.0);
+        routes.absorb(&self.world.on(self.day()).optimum.routes(), 1.0);
+        let (demand, count) = (self.world.game.demand(), self.routes.count());
+        let (spans, mut flows) = (Vec::from_iter(self.spans()), vec![0.0; self.periods() * count]);
+        for (own, routes) in routes.blocks.iter().flat_map(|block| block.by_pair()).enumerate() {
+            let of = demand.od_period(own);
+            let row = &mut flows[of.period.index() * count..][spans[of.pair.index()].clone()];
+            row.iter_mut().zip(routes).for_each(|(flow, route)| *flow = route.flow);
+        }
+        flows
+    }
+
     /// The day that was last travelled, or before the first, the empty roads.
     pub fn observe(&self) -> &Observed {
         &self.last.0

@@ -21,14 +21,7 @@ fn stepping_the_optimums_split_equals_the_policy_scale() {
         let mut stepper =
             Stepper::new(&Scenario::read(path.as_ref(), &settings.map(String::from)).unwrap())
                 .unwrap();
-        let (optimum, mut flows) =
-            (stepper.world().on(1).optimum.routes().into_owned(), Vec::new());
-        for period in 0..stepper.periods() {
-            for (links, _) in stepper.routes().of_pair(0) {
-                let same = optimum.of_pair(period).into_iter().find(|route| route.0 == links);
-                flows.push(same.map_or(0.0, |route| 0.35 * route.1));
-            }
-        }
+        let flows: Vec<_> = stepper.optimum_by_period().iter().map(|flow| 0.35 * flow).collect();
         for (column, flows) in [("total_cost", Some(&flows[..])), ("none_total_cost", None)] {
             stepper.reset(None).unwrap();
             let costs: Vec<_> = (0..12).map(|_| stepper.step(flows).unwrap().total_cost).collect();

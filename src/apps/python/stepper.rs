@@ -91,6 +91,10 @@ impl Stepper {
         self.inner.controlled_demand_by_period().into_pyarray(py)
     }
 
+    fn optimum_by_period<'py>(&self, py: Python<'py>) -> Vector<'py> {
+        self.inner.optimum_by_period().into_pyarray(py)
+    }
+
     fn observe<'py>(&self, py: Python<'py>) -> (Vector<'py>, Vector<'py>, f64) {
         let seen = self.inner.observe();
         let [flows, costs] =
