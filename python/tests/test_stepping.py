@@ -27,7 +27,7 @@ def test_stepping_equals_the_run(loader, scenarios):
         list(days.none_total_cost), rel=1e-12
     )
     assert not stepper.reset().link_flows.any()
-    flows = stepper.split(stepper.optimum_by_period)
+    flows = stepper.split(stepper.optimum_by_period.squeeze())
     assert stepper.optimum_by_period.sum(axis=0) == pytest.approx(list(stepper.routes.optimum_flow))
     # On vehicles, the order of the routes decides which vehicle takes which.
     assert [stepper.step(flows).total_cost for _ in days.day] == pytest.approx(
