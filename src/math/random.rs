@@ -33,6 +33,10 @@ impl Draws {
         Self { seed: 0, replication: u64::MAX - number as u64 }
     }
 
+    pub(crate) fn is_for_planning(self) -> bool {
+        self.replication > u64::MAX / 2
+    }
+
     /// One of many streams for the same day and purpose.
     pub(crate) fn substream(self, day: usize, purpose: Purpose, number: u64) -> ChaCha8Rng {
         let mut stream = self.stream(day, purpose);

@@ -19,7 +19,16 @@ impl ExpandedGraph {
     pub const TOLERANCE: f64 = 1e-8;
 
     pub fn new(network: &Network) -> Self {
-        let search = SearchGraph::new(network, &CanonicalOrder::new(network));
+        Self::in_order(network, &CanonicalOrder::new(network))
+    }
+
+    /// The same, for a search that has no ties to break. Its first vertices are the nodes, in order.
+    pub fn unsorted(network: &Network) -> Self {
+        Self::in_order(network, &CanonicalOrder::of_input(network))
+    }
+
+    fn in_order(network: &Network, order: &CanonicalOrder) -> Self {
+        let search = SearchGraph::new(network, order);
         let mut graph = DiGraph::with_capacity(search.vertex_count, search.arcs.len());
         (0..search.vertex_count).for_each(|_| _ = graph.add_node(()));
         graph.extend_with_edges(search.arcs.iter().map(|arc| (arc.from, arc.to, arc.link)));

@@ -18,10 +18,20 @@ pub struct CanonicalOrder {
 }
 
 impl CanonicalOrder {
+    /// The order of the input itself, where no other is needed.
+    pub fn of_input(network: &Network) -> Self {
+        let rising = |count: usize| (0..count as u32).collect();
+        Self {
+            node_places: rising(network.node_count()),
+            links: network.graph().edge_indices().collect(),
+            link_places: rising(network.link_count()),
+        }
+    }
+
     pub fn new(network: &Network) -> Self {
         let graph = network.graph();
         let mut nodes: Vec<NodeId> = graph.node_indices().collect();
-        nodes.sort_by_key(|&node| (network.name(node).len(), network.name(node)));
+        nodes.sort_by_cached_key(|&node| (network.name(node).len(), network.name(node)));
         let node_places = places(nodes.iter().map(|node| node.index()));
         let ends = |link: LinkId| {
             let (tail, head) = network.ends(link);
@@ -33,7 +43,10 @@ impl CanonicalOrder {
             [empty, busy, graph[link].toll, graph[link].length].map(f64::to_bits)
         };
         let mut links: Vec<LinkId> = graph.edge_indices().collect();
-        links.sort_by(|&a, &b| ends(a).cmp(&ends(b)).then_with(|| costs(a).cmp(&costs(b))));
+        links.sort_by_cached_key(|&link| ends(link));
+        for parallel in links.chunk_by_mut(|&a, &b| ends(a) == ends(b)) {
+            parallel.sort_by_key(|&link| costs(link));
+        }
         Self { link_places: places(links.iter().map(|link| link.index())), links, node_places }
     }
 }

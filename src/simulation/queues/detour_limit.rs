@@ -9,11 +9,11 @@ use crate::vehicles::Fleet;
 const OVER_LIMIT: f64 = 0.004;
 const TOLERANCE: f64 = 0.01;
 /// A day is loaded again as often as makes up this many trips, within these bounds.
-/// Settling restores the limit several times on each of many draws, and so tries less often.
+/// Settling and a planner's trials restore the limit very often, and so have fewer tries.
 const REPAIR_TRIPS: usize = 4_000_000;
 const LEAST_REPAIRS: usize = 20;
 pub const MOST_REPAIRS: usize = 2000;
-pub const MOST_SETTLING_REPAIRS: usize = 60;
+pub const MOST_TRIAL_REPAIRS: usize = 60;
 /// The part of those over the limit that a repair moves: at first, at least, and how it changes
 /// after a repair that helped and after one that did not.
 const FIRST_STEP: f64 = 0.5;

@@ -139,13 +139,12 @@ impl QueueLoader {
         let travellers = self.vehicles(&choices, routing.as_ref(), choices.draws);
         let members = travellers.members.clone();
         let mut traffic = self.drive(&choices, travellers);
+        let repairs = match choices.draws.is_for_planning() {
+            true => detour_limit::MOST_TRIAL_REPAIRS,
+            false => detour_limit::MOST_REPAIRS,
+        };
         if let Some(Routing { routes, max_detour: Some(limit), .. }) = routing
-            && self.keep_limit(
-                &choices,
-                &members,
-                &mut traffic,
-                (limit, detour_limit::MOST_REPAIRS),
-            )
+            && self.keep_limit(&choices, &members, &mut traffic, (limit, repairs))
             && let Some(day) = &traffic.vehicles
         {
             let size = (choices.game.demand(), routes.link_count());

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::departures::Travellers;
-use super::detour_limit::MOST_SETTLING_REPAIRS;
+use super::detour_limit::MOST_TRIAL_REPAIRS;
 use super::loader::{QueueLoader, WITHIN_LIMITS};
 use super::traffic;
 use crate::equilibrium::Target;
@@ -65,7 +65,7 @@ impl QueueLoader {
                         &choices,
                         &members,
                         &mut traffic,
-                        (limit, MOST_SETTLING_REPAIRS),
+                        (limit, MOST_TRIAL_REPAIRS),
                     )
                 });
                 if stage == stages {

@@ -30,7 +30,7 @@ pub fn simplify(
 /// Per link, whether it is in the longest strongly connected part of those that are usable, bans
 /// included.
 pub fn largest_part(network: &Network, is_usable: impl Fn(LinkId) -> bool) -> Vec<bool> {
-    let mut graph = ExpandedGraph::new(network).graph;
+    let mut graph = ExpandedGraph::unsorted(network).graph;
     graph.retain_edges(|graph, arc| is_usable(graph[arc]));
     let (mut part_of, parts) = (vec![0; graph.node_count()], kosaraju_scc(&graph));
     for (part, vertices) in parts.iter().enumerate() {
