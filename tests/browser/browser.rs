@@ -206,7 +206,8 @@ impl Browser {
     pub fn texts(&self, selector: &str) -> Vec<String> {
         let texts =
             format!("all({selector:?}).filter(n => n.checkVisibility()).map(n => n.innerText)");
-        serde_json::from_value(self.eval(&texts)).unwrap()
+        // A page that reloads while the script runs gives null.
+        self.wait(selector, || serde_json::from_value(self.eval(&texts)).ok())
     }
 
     pub fn text(&self, selector: &str) -> String {
