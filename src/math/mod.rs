@@ -7,3 +7,10 @@ pub mod random;
 pub mod roots;
 pub mod simplex;
 pub mod vector;
+
+/// Rounds down, without the library call that `f64::floor` needs on older processors.
+#[inline(always)]
+pub fn floor(value: f64) -> i64 {
+    let truncated = value as i64;
+    truncated - i64::from(value < truncated as f64)
+}

@@ -2,7 +2,7 @@
 
 use super::conditions::DayInputs;
 use crate::model::network::LinkId;
-use crate::vehicles::Incident;
+use crate::vehicles::{EARLIEST_S, Incident};
 
 /// What an event does.
 #[derive(Debug, Clone, PartialEq)]
@@ -48,7 +48,12 @@ impl Event {
                 Effect::Close(link) => costs.close(*link),
                 &Effect::Capacity(link, factor) => {
                     costs.scale_capacity(link, factor);
-                    incidents.push(Incident { link, from_s: 0.0, to_s: f64::INFINITY, factor });
+                    incidents.push(Incident {
+                        link,
+                        from_s: EARLIEST_S,
+                        to_s: f64::INFINITY,
+                        factor,
+                    });
                 }
                 Effect::Incident(incident) => incidents.push(*incident),
                 Effect::Toll(link, cost) => costs.add_cost(*link, *cost),

@@ -1,5 +1,8 @@
 //! The vehicles of one day, with their routes.
 
+use std::sync::Arc;
+
+use super::schedule::Schedule;
 use crate::model::network::LinkId;
 use crate::support::error::{Result, error};
 
@@ -37,6 +40,8 @@ pub struct Fleet {
     steps: Vec<u32>,
     /// In any order. Those that leave together do so in this one.
     pub vehicles: Vec<Vehicle>,
+    /// Per vehicle, when it wishes to travel. There are none where all departures are fixed.
+    pub schedules: Arc<Vec<Schedule>>,
 }
 
 impl Fleet {
@@ -60,6 +65,23 @@ impl Fleet {
     ) -> impl ExactSizeIterator<Item = LinkId> + DoubleEndedIterator + Clone {
         let (first, length) = (route as usize, self.steps[route as usize - 1] as usize);
         self.steps[first..first + length].iter().map(|&step| LinkId::new(step as usize))
+    }
+
+    /// When its day begins: at 0, or at the first departure if that is earlier.
+    pub fn start_s(&self) -> f64 {
+        self.vehicles.iter().map(|vehicle| vehicle.depart_s).fold(0.0, f64::min)
+    }
+
+    /// Whether its travellers wish to arrive at a time, and so choose when to leave.
+    pub fn chooses_departures(&self) -> bool {
+        self.schedules.first().is_some_and(|schedule| schedule.arrive_s.is_some())
+    }
+
+    /// A vehicle's schedule cost if it arrives at a time, in seconds of travel.
+    #[inline]
+    pub fn schedule_cost_s(&self, vehicle: usize, arrive_s: f64) -> f64 {
+        let depart_s = self.vehicles[vehicle].depart_s;
+        self.schedules.get(vehicle).map_or(0.0, |schedule| schedule.cost_s(depart_s, arrive_s))
     }
 
     /// The links in all its vehicles' routes.

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::fleet::Fleet;
+use super::link_periods::period_start;
 use super::loading::NetworkLoading;
 use super::roadways::Roadways;
 use crate::model::network::LinkId;
@@ -21,6 +22,8 @@ pub struct Measured {
 /// Measures by place: the links, and then the queues of vehicles that wait to start on each.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Log {
+    /// When the first period begins: at 0, unless some vehicle left before that.
+    pub start_s: f64,
     /// The length of a period.
     pub period_s: f64,
     link_count: usize,
@@ -33,7 +36,8 @@ impl Log {
     pub fn new(roads: &Roadways, fleet: &Fleet, loading: &NetworkLoading) -> Self {
         // A fixed split keeps the sums the same at any number of threads.
         let count = fleet.vehicles.len();
-        let half = |vehicles| Self::of(roads, fleet, loading, vehicles);
+        let start_s = period_start(fleet.start_s(), roads.settings.period_s);
+        let half = |vehicles| Self::of(roads, (fleet, loading), start_s, vehicles);
         let (mut log, other) = rayon::join(|| half(0..count / 2), || half(count / 2..count));
         log.cells.resize(log.cells.len().max(other.cells.len()), Measured::default());
         for (sum, part) in log.cells.iter_mut().zip(other.cells) {
@@ -46,12 +50,12 @@ impl Log {
 
     fn of(
         roads: &Roadways,
-        fleet: &Fleet,
-        loading: &NetworkLoading,
+        (fleet, loading): (&Fleet, &NetworkLoading),
+        start_s: f64,
         vehicles: Range<usize>,
     ) -> Self {
         let (period_s, link_count) = (roads.settings.period_s, roads.link_count());
-        let mut log = Self { period_s, link_count, cells: Vec::new() };
+        let mut log = Self { start_s, period_s, link_count, cells: Vec::new() };
         for (index, vehicle) in vehicles.clone().zip(&fleet.vehicles[vehicles]) {
             let links = fleet.links(vehicle.route);
             let Some(first) = links.clone().next().filter(|_| vehicle.depart_s <= loading.end_s)
@@ -73,6 +77,21 @@ impl Log {
     /// How many periods had traffic, or came before one that had.
     pub fn periods(&self) -> usize {
         self.cells.len() / (2 * self.link_count)
+    }
+
+    /// When a period begins.
+    pub fn start_of(&self, period: usize) -> f64 {
+        self.start_s + period as f64 * self.period_s
+    }
+
+    /// The same measures, in periods that begin at an earlier or a later time.
+    pub fn starting_at(&self, start_s: f64) -> Self {
+        let cells =
+            2 * self.link_count * ((start_s - self.start_s).abs() / self.period_s).round() as usize;
+        let [added, dropped] = if start_s < self.start_s { [cells, 0] } else { [0, cells] };
+        let kept = self.cells.iter().copied().skip(dropped);
+        let cells = std::iter::repeat_n(Measured::default(), added).chain(kept).collect();
+        Self { start_s, cells, ..*self }
     }
 
     fn get(&self, place: usize, period: usize) -> Measured {
@@ -101,7 +120,8 @@ impl Log {
     /// Counts a vehicle that entered a place, and could have left it at `ready`.
     #[inline(always)]
     fn add(&mut self, (place, entered, ready): (usize, f64, f64), left: f64) {
-        let length = self.period_s;
+        let (length, [entered, ready, left]) =
+            (self.period_s, [entered, ready, left].map(|time| time - self.start_s));
         let (period, queued) = ((entered / length) as u32, (left - ready).max(0.0));
         let is_within = left < f64::from(period + 1) * length;
         let cell = self.cell(place, period);

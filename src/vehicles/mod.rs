@@ -9,6 +9,7 @@ mod link_periods;
 mod loading;
 mod log;
 mod roadways;
+mod schedule;
 mod sites;
 mod travel_times;
 mod turn_queues;
@@ -19,6 +20,9 @@ pub use fleet::{Fleet, Vehicle};
 pub use link_periods::LinkPeriods;
 pub use loading::NetworkLoading;
 pub use log::{Log, Measured};
-pub(crate) use roadways::TIME_LIMIT;
 pub use roadways::{Departures, Incident, LinkModel, Roadways, Settings};
-pub use travel_times::{TravelTimeProfiles, TripQuery, TurnGraph, Valuation};
+pub(crate) use roadways::{EARLIEST_S, TIME_LIMIT};
+pub use schedule::Schedule;
+pub use travel_times::{
+    BestDeparture, DepartureQuery, TravelTimeProfiles, TripQuery, TurnGraph, Valuation,
+};

@@ -10,6 +10,8 @@ use crate::support::error::{AtKey, Keyed, Result, error, non_negative, positive}
 
 /// The longest day, and so the latest departure, in seconds.
 pub(crate) const TIME_LIMIT: f64 = 1e8;
+/// Those who shift or choose their departures may leave before 0, but not before this.
+pub(crate) const EARLIEST_S: f64 = -86_400.0;
 /// Times this close are the same but for rounding.
 pub(super) const INSTANT: f64 = 1e-7;
 /// By default a day goes on for at most this long after its last departure.

@@ -239,7 +239,8 @@ fn controlled_vehicles_keep_their_routes_and_stay_out_of_the_gap() {
 fn each_class_weighs_the_tolls_of_its_own_time_of_entry() {
     // The short road is 180 s quicker, and costs 200 s for the first half hour.
     let mut city = two_bottlenecks();
-    city.tolls = Some(LinkPeriods { period_s: 1800.0, periods: 1, values: vec![200.0, 0.0] });
+    city.tolls =
+        Some(LinkPeriods { start_s: 0.0, period_s: 1800.0, periods: 1, values: vec![200.0, 0.0] });
     city.classes.push(ClassCosts { toll_weight: 0.5, ..city.classes[0].clone() });
     let mut fleet = stream(&[1], 360);
     for (vehicle, index) in fleet.vehicles.iter_mut().zip(0..) {

@@ -4,6 +4,7 @@
 //! are sorted in bulk, and taken site after site, which is far quicker than one heap for them all.
 
 use super::EventQueue;
+use crate::math::floor;
 
 /// How many windows ahead have a list of their own.
 const WINDOWS: usize = 1024;
@@ -51,8 +52,8 @@ impl<T: Copy> Calendar<T> {
             sites,
             window_s,
             per_second: 1.0 / window_s,
-            open: -1,
-            end: 0.0,
+            open: i64::MIN,
+            end: f64::NEG_INFINITY,
             due: Vec::new(),
             taken: 0,
             site: 0,
@@ -71,13 +72,13 @@ impl<T: Copy> Calendar<T> {
         [start, start + self.window_s]
     }
 
-    /// Adds an event at a time of zero or more.
+    /// Adds an event.
     #[inline(always)]
     pub fn schedule(&mut self, time: f64, site: u32, item: T) {
         if time < self.end {
             return self.added.schedule(time, item);
         }
-        let window = (time * self.per_second) as i64;
+        let window = floor(time * self.per_second);
         if window > self.open + WINDOWS as i64 {
             return self.distant.schedule(time, (site, item));
         }
@@ -192,7 +193,7 @@ mod tests {
                 (Calendar::new(sites as usize, 2.0), vec![EventQueue::new(); sites as usize]);
             for item in 0..3000 {
                 let (site, time) =
-                    (below(sites), [0.25, 1.0, 99.0][item % 3] * f64::from(below(40)));
+                    (below(sites), [0.25, 1.0, 99.0][item % 3] * (f64::from(below(40)) - 9.0));
                 calendar.schedule(time, site, (site, item));
                 queues[site as usize].schedule(time, item);
             }

@@ -18,8 +18,8 @@ pub struct EventQueue<T> {
 /// The greatest is the next to happen.
 #[derive(Debug, Clone, Copy)]
 struct Entry<T> {
-    /// The bits of a time of zero or more, which sort as it does, and then the sequence number.
-    key: u128,
+    /// The bits of the time, made to sort as it does, and then the sequence number.
+    key: i128,
     item: T,
 }
 
@@ -29,7 +29,7 @@ impl<T> EventQueue<T> {
         Self { entries: BinaryHeap::new(), scheduled: 0 }
     }
 
-    /// Adds something at a time of zero or more.
+    /// Adds something at a time.
     #[inline]
     pub fn schedule(&mut self, time: f64, item: T) {
         let entry = self.entry(time, item);
@@ -38,9 +38,10 @@ impl<T> EventQueue<T> {
 
     #[inline(always)]
     fn entry(&mut self, time: f64, item: T) -> Entry<T> {
-        debug_assert!(time >= 0.0);
         self.scheduled += 1;
-        Entry { key: u128::from(time.abs().to_bits()) << 64 | u128::from(self.scheduled), item }
+        // Adding zero makes a negative zero positive.
+        let bits = sortable((time + 0.0).to_bits() as i64);
+        Entry { key: i128::from(bits) << 64 | i128::from(self.scheduled), item }
     }
 
     /// When the next thing happens.
@@ -70,8 +71,14 @@ impl<T> Default for EventQueue<T> {
 
 impl<T> Entry<T> {
     fn time(&self) -> f64 {
-        f64::from_bits((self.key >> 64) as u64)
+        f64::from_bits(sortable((self.key >> 64) as i64) as u64)
     }
+}
+
+/// Reverses the order of negative numbers' bits, as `f64::total_cmp` does. It is its own inverse.
+#[inline(always)]
+fn sortable(bits: i64) -> i64 {
+    bits ^ ((bits >> 63) as u64 >> 1) as i64
 }
 
 impl<T> Ord for Entry<T> {

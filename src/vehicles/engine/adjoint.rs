@@ -3,10 +3,10 @@
 //! This is infinitesimal perturbation analysis (Ho and Cao, 1991), run backwards. Each move of a
 //! vehicle happens at the latest of several times, each of which is an earlier move plus a
 //! constant. Call that earlier move its *parent*. The moves form a forest, and a small delay to one
-//! delays all its descendants alike. So the derivative of the total time by the time of move `m` is
+//! delays all its descendants alike. So the derivative of the total cost by the time of move `m` is
 //!
 //! ```text
-//! weight(m) = [its vehicle's size, if m is an arrival] + Σ weight(c), over the children c of m
+//! weight(m) = [the cost of arriving a second later, if m is an arrival] + Σ weight(c), over its children c
 //! ```
 //!
 //! which one backward pass gives. One more car lengthens the constants. The externality of entering
@@ -31,6 +31,7 @@
 use super::trip::Trip;
 use crate::model::network::LinkId;
 use crate::support::error::Result;
+use crate::vehicles::fleet::Fleet;
 use crate::vehicles::link_periods::LinkPeriods;
 use crate::vehicles::roadways::{INSTANT, Roadways};
 
@@ -107,14 +108,17 @@ pub struct Tape {
     /// Per link.
     last_entries: Vec<u32>,
     last_slots: Vec<u32>,
-    /// The last move and the size of each trip that arrived.
+    /// When the day begins.
+    start_s: f64,
+    /// The last move and the weight of each trip that arrived.
     arrivals: Vec<(u32, f32)>,
     /// For each entry to a `bpr` link: the time, the link, and its delay's slope in cars a second.
     slopes: Vec<(f64, u32, f32)>,
 }
 
 impl Tape {
-    pub fn new(roadways: &Roadways, queues: usize, trips: usize) -> Self {
+    pub fn new(roadways: &Roadways, queues: usize, fleet: &Fleet) -> Self {
+        let trips = fleet.vehicles.len();
         Self {
             waits: vec![Wait { from: NO_LINK, to: NO_LINK, ..Wait::default() }],
             entries: vec![Entry { time: 0.0, wait: ROOT, link: NO_LINK, gap: 0.0 }; trips],
@@ -122,6 +126,7 @@ impl Tape {
             last_exits: vec![ROOT; queues],
             last_entries: vec![ROOT; roadways.link_count()],
             last_slots: vec![ROOT; roadways.link_count()],
+            start_s: fleet.start_s(),
             arrivals: Vec::with_capacity(trips),
             ..Self::default()
         }
@@ -165,11 +170,11 @@ impl Tape {
         gate: Option<Gate>,
         now: f64,
     ) {
-        let Trip { ready, size, .. } = *state;
+        let ready = state.ready;
         let entry = self.entries[trip as usize];
-        let (to, to_gap) = gate
-            .as_ref()
-            .map_or((NO_LINK, 0.0), |gate| (gate.link, (now - gate.last_entry.max(0.0)) as f32));
+        let (to, to_gap) = gate.as_ref().map_or((NO_LINK, 0.0), |gate| {
+            (gate.link, (now - gate.last_entry.max(self.start_s)) as f32)
+        });
         let mut this = entry.wait;
         if now > ready + INSTANT {
             let (claim, waited) = (self.claims[queue as usize], (now - ready) as f32);
@@ -182,10 +187,14 @@ impl Tape {
         }
         self.entries[trip as usize] = Entry { time: now, wait: this, link: to, gap: to_gap };
         self.last_exits[queue as usize] = this;
-        match self.last_entries.get_mut(to as usize) {
-            Some(last) => *last = this,
-            None => self.arrivals.push((this, size)),
+        if let Some(last) = self.last_entries.get_mut(to as usize) {
+            *last = this;
         }
+    }
+
+    /// Counts a trip that has arrived, with the cost of its arriving a second later.
+    pub fn weigh_arrival(&mut self, trip: u32, weight: f32) {
+        self.arrivals.push((self.last_move(trip), weight));
     }
 
     #[inline(always)]
@@ -224,9 +233,8 @@ impl Tape {
     /// The mean externality over each period, in seconds.
     pub fn externalities(&self, roadways: &Roadways, period_s: f64) -> Result<LinkPeriods> {
         let last = self.entries.iter().map(|entry| entry.time).fold(0.0, f64::max);
-        roadways.check_periods(last, period_s)?;
-        let mut sums =
-            LinkPeriods::zeros(roadways.link_count(), 1 + (last / period_s) as usize, period_s);
+        roadways.check_periods(last - self.start_s, period_s)?;
+        let mut sums = LinkPeriods::covering(roadways.link_count(), [self.start_s, last], period_s);
         if self.slopes.is_empty() {
             let spillback = self.charge_waits(roadways, &mut sums);
             self.charge_queued_space(roadways, &spillback, &mut sums);
@@ -240,7 +248,7 @@ impl Tape {
     /// waited for room, each with what one more car on the link costs through it and later ones.
     fn charge_waits(&self, roadways: &Roadways, sums: &mut LinkPeriods) -> Vec<Vec<(f64, f64)>> {
         let mut weights = vec![0.0_f32; self.waits.len()];
-        self.arrivals.iter().for_each(|&(last, size)| weights[last as usize] += size);
+        self.arrivals.iter().for_each(|&(last, weight)| weights[last as usize] += weight);
         let mut spillback = vec![Vec::<(f64, f64)>::new(); roadways.link_count()];
         for (index, wait) in self.waits.iter().enumerate().skip(1).rev() {
             let weight = weights[index];
@@ -297,9 +305,9 @@ impl Tape {
 
     /// A car's weight in the moving average is taken to fade over `window_s`.
     fn charge_slopes(&self, window_s: f64, sums: &mut LinkPeriods) {
-        let LinkPeriods { period_s, periods, .. } = *sums;
+        let LinkPeriods { start_s, period_s, periods, .. } = *sums;
         for &(time, link, slope) in &self.slopes {
-            sums.values[link as usize * periods + (time / period_s) as usize] +=
+            sums.values[link as usize * periods + ((time - start_s) / period_s) as usize] +=
                 f64::from(slope) / period_s;
         }
         let faded = -(-period_s / window_s).exp_m1();
@@ -330,7 +338,7 @@ impl Wait {
 /// A car that enters a link in the `span` of time before `end` costs this many seconds.
 #[inline(always)]
 fn charge(sums: &mut LinkPeriods, link: u32, end: f64, span: f64, seconds: f64) {
-    let [from, to] = [end - span, end].map(|time| (time / sums.period_s).max(0.0));
+    let [from, to] = [end - span, end].map(|time| ((time - sums.start_s) / sums.period_s).max(0.0));
     let values = &mut sums.values[link as usize * sums.periods..][..sums.periods];
     for (period, value) in values.iter_mut().enumerate().take(to as usize + 1).skip(from as usize) {
         *value += seconds * (to.min(period as f64 + 1.0) - from.max(period as f64));

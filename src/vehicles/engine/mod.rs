@@ -41,7 +41,7 @@ pub fn drive(roadways: &Roadways, incidents: &[Incident], fleet: &Fleet) -> Resu
 
 /// Simulates one day, and finds the seconds that one more car would cost all the others by
 /// entering each link in each period. That includes the spillback of the queue that it waits in.
-/// Each of the others counts by its size.
+/// Each of the others counts by its size, and with its schedule cost.
 pub fn drive_with_externalities(
     roadways: &Roadways,
     incidents: &[Incident],
@@ -69,11 +69,16 @@ fn run<const RECORDS: bool>(
 
     let mut engine = Engine::<RECORDS>::new(roadways, incidents, fleet, traversals, end_s);
     let order = engine.run_day();
-    let Engine { mut loading, trips, first_cells, tape, .. } = engine;
-    for ((trip, first), id) in trips.iter().zip(first_cells).zip(order) {
+    let Engine { mut loading, trips, first_cells, mut tape, .. } = engine;
+    for (((trip, first), id), index) in trips.iter().zip(first_cells).zip(order).zip(0..) {
         let has_arrived = trip.next == ARRIVED;
         loading.entry_spans[id as usize] = first..trip.cursor;
         loading.arrivals[id as usize] = if has_arrived { trip.ready } else { f64::INFINITY };
+        if RECORDS && has_arrived {
+            let schedule = fleet.schedules.get(id as usize);
+            let slope = schedule.map_or(0.0, |schedule| schedule.slope(trip.ready));
+            tape.weigh_arrival(index, trip.size * (1.0 + slope));
+        }
         let crossed = (trip.cursor - first).saturating_sub((!has_arrived).into());
         loading.link_traversals += u64::from(crossed);
     }

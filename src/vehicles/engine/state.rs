@@ -126,7 +126,7 @@ impl<'a, const RECORDS: bool> Engine<'a, RECORDS> {
         let (mut incidents, sites) = (incidents.to_vec(), &roadways.sites);
         incidents.sort_by_key(|incident| incident.link);
         let is_bpr = roadways.settings.link_model == LinkModel::Bpr;
-        let inflow = Inflow { per_second: 0.0, memory_s: 1.0, last_ready: 0.0 };
+        let inflow = Inflow { per_second: 0.0, memory_s: 1.0, last_ready: f64::MIN };
         Self {
             roadways,
             queues,
@@ -148,11 +148,7 @@ impl<'a, const RECORDS: bool> Engine<'a, RECORDS> {
                 entry_spans: vec![0..0; vehicles],
                 ..NetworkLoading::default()
             },
-            tape: if RECORDS {
-                Tape::new(roadways, turns.len(), vehicles)
-            } else {
-                Tape::default()
-            },
+            tape: if RECORDS { Tape::new(roadways, turns.len(), fleet) } else { Tape::default() },
             turns,
         }
     }

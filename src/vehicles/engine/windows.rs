@@ -4,6 +4,7 @@
 //! Incidents and gridlock concern several at once, so their windows are simulated in order of time.
 
 use super::state::{Engine, Event};
+use crate::math::floor;
 
 impl<const RECORDS: bool> Engine<'_, RECORDS> {
     /// Returns the position in the fleet of each trip that set out.
@@ -46,7 +47,9 @@ impl<const RECORDS: bool> Engine<'_, RECORDS> {
         let window_s = self.roadways.sites.window_s;
         let leaving = self.fleet.vehicles.iter().zip(0_u32..);
         let mut keys: Vec<_> = (leaving.filter(|(one, _)| one.depart_s <= self.loading.end_s))
-            .map(|(one, id)| u64::from((one.depart_s / window_s) as u32) << 32 | u64::from(id))
+            .map(|(one, id)| {
+                floor(one.depart_s / window_s).min(i32::MAX.into()) << 32 | i64::from(id)
+            })
             .collect();
         keys.sort_unstable();
         keys.into_iter().map(|key| key as u32).collect()

@@ -7,10 +7,12 @@ use rayon::prelude::*;
 
 use super::turns::{ARRIVAL, TurnGraph};
 use crate::model::network::LinkId;
-use crate::vehicles::{Fleet, Incident, NetworkLoading, Roadways, TIME_LIMIT};
+use crate::vehicles::{EARLIEST_S, Fleet, Incident, NetworkLoading, Roadways, TIME_LIMIT};
 
 /// Times are measured at every multiple of this, from the vehicles that entered nearest to it.
 pub(super) const BIN_S: f64 = 60.0;
+/// The bin of time 0. Those before it are for vehicles that leave earlier.
+const ZERO_BIN: f64 = 2.0 - EARLIEST_S / BIN_S;
 /// A shorter delay is only rounding.
 const LEAST_DELAY_S: f64 = 1e-3;
 /// When a link that is closed for good is taken to open, which keeps every cost finite.
@@ -37,13 +39,19 @@ pub struct TravelTimeProfiles {
 pub(super) struct Place {
     pub free_time: f64,
     offset: usize,
-    pub first_bin: u32,
+    first_bin: u32,
     /// None, or at least two.
     pub bins: u32,
     pub is_ever_closed: bool,
 }
 
 impl Place {
+    /// When its span begins, in bins from time 0.
+    #[inline(always)]
+    pub fn start(&self) -> f64 {
+        f64::from(self.first_bin) - ZERO_BIN
+    }
+
     fn span(&self) -> Range<u32> {
         self.first_bin..self.first_bin + self.bins
     }
@@ -171,7 +179,7 @@ impl TravelTimeProfiles {
 
     #[inline(always)]
     fn delay(&self, place: &Place, exit: usize, entry_s: f64) -> f64 {
-        let position = entry_s * (1.0 / BIN_S) - f64::from(place.first_bin);
+        let position = entry_s * (1.0 / BIN_S) - place.start();
         if !(position >= 0.0 && position < f64::from(place.bins) - 1.0) {
             return 0.0;
         }
@@ -231,7 +239,7 @@ impl TravelTimeProfiles {
         loading: &NetworkLoading,
         vehicles: Range<usize>,
     ) -> Vec<Range<u32>> {
-        let mut extremes = vec![[f64::INFINITY, 0.0]; self.places.len()];
+        let mut extremes = vec![[f64::INFINITY, f64::MIN]; self.places.len()];
         self.for_each_stay(fleet, loading, vehicles, |stay| {
             let delay_end = stay.left - self.places[stay.place].free_time;
             let is_delayed = delay_end - stay.entered > LEAST_DELAY_S;
@@ -298,7 +306,7 @@ impl TravelTimeProfiles {
 
 #[inline(always)]
 fn bin_of(time_s: f64) -> u32 {
-    (time_s * (1.0 / BIN_S) + 0.5) as u32
+    (time_s * (1.0 / BIN_S) + (ZERO_BIN + 0.5)) as u32
 }
 
 fn union(first: Range<u32>, second: Range<u32>) -> Range<u32> {

@@ -9,6 +9,7 @@ use rustc_hash::{FxHashSet, FxHasher};
 use super::profiles::BIN_S;
 use super::tree::{Tree, WIDTH};
 use super::valuation::Valuation;
+use crate::math::floor;
 use crate::model::cost::is_closed;
 use crate::model::network::{LinkId, Network, NodeId};
 use crate::vehicles::{Fleet, Vehicle};
@@ -40,6 +41,12 @@ impl TripQuery {
     }
 }
 
+/// The positions of those of an origin's trips that can share a tree.
+pub(super) struct Group {
+    pub members: Vec<usize>,
+    pub with_u_turns: bool,
+}
+
 type Found = (f64, Option<Vec<LinkId>>);
 
 impl Valuation<'_> {
@@ -68,9 +75,10 @@ impl Valuation<'_> {
     /// The same, with routes found for departures four minutes apart, or up to eight if that lets one
     /// tree serve the whole day. It finds most of what there is to gain, at a fraction of the cost.
     pub fn search_roughly(&self, trips: &[TripQuery]) -> Vec<(f64, Option<Vec<LinkId>>)> {
-        let last = trips.iter().map(|trip| trip.depart_s).fold(0.0, f64::max);
+        let times = || trips.iter().map(|trip| trip.depart_s);
+        let span = times().fold(0.0, f64::max) - times().fold(0.0, f64::min);
         let ([least, most], covering) =
-            (ROUGH_SPACING_S, (last / (WIDTH - 1) as f64).floor() + 1.0);
+            (ROUGH_SPACING_S, (span / (WIDTH - 1) as f64).floor() + 1.0);
         self.search_every(covering.clamp(least, most), trips)
     }
 
@@ -81,36 +89,57 @@ impl Valuation<'_> {
         trips: &[TripQuery],
     ) -> Vec<(f64, Option<Vec<LinkId>>)> {
         let mut found: Vec<Found> = trips.iter().map(|trip| (trip.bound, None)).collect();
-        let (mut rest, idle_trees) = (&mut found[..], Mutex::new(Vec::new()));
+        for (trip, found) in trips.iter().zip(&mut found) {
+            if trip.bound > 0.0 && trip.destination == trip.origin {
+                *found = (0.0, Some(Vec::new()));
+            }
+        }
+        self.by_origin(
+            trips,
+            |trip| trip,
+            &mut found,
+            |tree, trips, group, found| {
+                for batch in batches(trips, &group.members, spacing_s) {
+                    self.answer(tree, trips, &batch, group.with_u_turns, found);
+                }
+            },
+        );
+        found
+    }
+
+    /// Lets `answer` fill in the results of each origin's trips, with a tree to work in.
+    pub(super) fn by_origin<Q: Sync, R: Send>(
+        &self,
+        trips: &[Q],
+        query: impl Fn(&Q) -> &TripQuery + Sync,
+        mut results: &mut [R],
+        answer: impl Fn(&mut Tree, &[Q], &Group, &mut [R]) + Sync,
+    ) {
         let origins: Vec<_> = trips
-            .chunk_by(|a, b| a.origin == b.origin)
-            .map(|trips| (trips, rest.split_off_mut(..trips.len()).unwrap_or_default()))
+            .chunk_by(|a, b| query(a).origin == query(b).origin)
+            .map(|trips| (trips, results.split_off_mut(..trips.len()).unwrap_or_default()))
             .collect();
-        origins.into_par_iter().with_max_len(1).for_each(|(trips, found)| {
+        let idle_trees = Mutex::new(Vec::new());
+        origins.into_par_iter().with_max_len(1).for_each(|(trips, results)| {
             let idle = idle_trees.lock().ok().and_then(|mut trees| trees.pop());
             let mut tree = idle.unwrap_or_else(|| Tree::new(*self));
-            let origin = trips[0].origin;
+            let origin = query(&trips[0]).origin;
             let needs_u_turn = (self.profiles.turns)
                 .needs_u_turn(origin, |link| !is_closed(self.per_link[link.index()]));
-            let (mut forward, mut turning) = (Vec::new(), Vec::new());
-            for (index, trip) in trips.iter().enumerate().filter(|(_, trip)| trip.bound > 0.0) {
-                if trip.destination == origin {
-                    found[index] = (0.0, Some(Vec::new()));
-                } else {
-                    if needs_u_turn(trip.destination) { &mut turning } else { &mut forward }
-                        .push(index);
+            let mut groups =
+                [false, true].map(|with_u_turns| Group { members: Vec::new(), with_u_turns });
+            for (index, trip) in trips.iter().map(&query).enumerate() {
+                if trip.bound > 0.0 && trip.destination != origin {
+                    groups[usize::from(needs_u_turn(trip.destination))].members.push(index);
                 }
             }
-            for (members, with_u_turns) in [(forward, false), (turning, true)] {
-                for batch in batches(trips, &members, spacing_s) {
-                    self.answer(&mut tree, trips, &batch, with_u_turns, found);
-                }
+            for group in groups.iter().filter(|group| !group.members.is_empty()) {
+                answer(&mut tree, trips, group, results);
             }
             if let Ok(mut trees) = idle_trees.lock() {
                 trees.push(tree);
             }
         });
-        found
     }
 
     /// Grows the trees of a batch of departures, and gives each trip the best route among them.
@@ -179,10 +208,11 @@ struct Batch {
 
 /// The trips' own departures, or the multiples of the spacing around them if those are fewer.
 fn batches(trips: &[TripQuery], members: &[usize], spacing_s: f64) -> Vec<Batch> {
-    let times = || members.iter().map(|&trip| trips[trip].depart_s.abs());
+    // Adding zero makes a negative zero positive.
+    let times = || members.iter().map(|&trip| trips[trip].depart_s + 0.0);
     let mut steps = FxHashSet::default();
     if spacing_s > 0.0 {
-        steps.extend(times().map(|time| (time / spacing_s) as u64));
+        steps.extend(times().map(|time| floor(time / spacing_s)));
         steps.extend(steps.clone().into_iter().map(|step| step + 1));
     }
     let mut own = FxHashSet::default();

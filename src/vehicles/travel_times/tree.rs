@@ -37,6 +37,7 @@ struct Label {
 pub(super) struct Arrival {
     /// Infinite where it is not reached within the limit.
     pub cost: PerDeparture,
+    pub time_s: PerDeparture,
     last: [u32; WIDTH],
 }
 
@@ -134,11 +135,13 @@ impl<'a> Tree<'a> {
         let mut cost = each(|i| label.cost[i] + fixed);
         if let Some((charges, weight)) = self.valuation.charges {
             let (values, per_second) = (charges.of(link), (1.0 / charges.period_s) as f32);
-            let last = values.len() as f32;
-            let (period, _) = whole_parts(&each(|i| label.entry_s[i] * per_second), last);
+            // Periods are counted from 1 here, and 0 stands for any time before them.
+            let before = (charges.start_s - charges.period_s) as f32;
+            let positions = each(|i| (label.entry_s[i] - before) * per_second);
+            let (period, _) = whole_parts(&positions, values.len() as f32 + 1.0);
             let mut charge = [0.0; WIDTH];
             for i in 0..WIDTH {
-                charge[i] = *values.get(period[i] as usize).unwrap_or(&0.0);
+                charge[i] = *values.get(period[i].wrapping_sub(1) as usize).unwrap_or(&0.0);
             }
             cost = each(|i| cost[i] + (weight * charge[i]) as f32);
         }
@@ -237,7 +240,8 @@ fn grow(
 #[multiversion(targets("x86_64+avx512f+avx512vl+avx512dq", "x86_64+avx2"))]
 fn arrival(tree: &Tree, destination: NodeId) -> Arrival {
     let Valuation { profiles, per_second, .. } = tree.valuation;
-    let mut best = Arrival { cost: [f32::INFINITY; WIDTH], last: [NONE; WIDTH] };
+    let mut best =
+        Arrival { cost: [f32::INFINITY; WIDTH], time_s: [0.0; WIDTH], last: [NONE; WIDTH] };
     for &vertex in profiles.turns.ends(destination) {
         if tree.marks[vertex as usize] != tree.search {
             continue;
@@ -252,6 +256,7 @@ fn arrival(tree: &Tree, destination: NodeId) -> Arrival {
         });
         best = Arrival {
             cost: select(&cost, &best.cost, cost, best.cost),
+            time_s: select(&cost, &best.cost, each(|i| label.entry_s[i] + seconds[i]), best.time_s),
             last: select(&cost, &best.cost, [vertex; WIDTH], best.last),
         };
     }
@@ -268,7 +273,7 @@ struct Clocks<'a> {
 impl<'a> Clocks<'a> {
     #[inline(always)]
     fn new(place: &'a Place, entry_s: &PerDeparture) -> Self {
-        let (first, last) = (place.first_bin as f32, place.bins as f32 - 1.0);
+        let (first, last) = (place.start() as f32, place.bins as f32 - 1.0);
         let position: PerDeparture = each(|i| {
             let position = entry_s[i] * (1.0 / BIN_S) as f32 - first;
             lesser(if position > 0.0 { position } else { 0.0 }, last)

@@ -2,7 +2,7 @@
 
 use super::profiles::TravelTimeProfiles;
 use crate::model::network::LinkId;
-use crate::vehicles::LinkPeriods;
+use crate::vehicles::{LinkPeriods, Schedule};
 
 /// How someone counts the cost of a trip. No term may be negative.
 #[derive(Debug, Clone, Copy)]
@@ -25,15 +25,33 @@ impl Valuation<'_> {
 
     /// The same, for a route that is not in a slice.
     #[inline]
-    pub fn cost_along(&self, mut route: impl Iterator<Item = LinkId>, depart_s: f64) -> f64 {
-        let Some(mut link) = route.next() else { return 0.0 };
+    pub fn cost_along(&self, route: impl Iterator<Item = LinkId>, depart_s: f64) -> f64 {
+        self.trip(route, depart_s).0
+    }
+
+    /// The same with the cost of leaving or arriving at another time than wished.
+    #[inline]
+    pub fn scheduled_cost(
+        &self,
+        route: impl Iterator<Item = LinkId>,
+        depart_s: f64,
+        (schedule, per_second): (&Schedule, f64),
+    ) -> f64 {
+        let (cost, arrive_s) = self.trip(route, depart_s);
+        cost + per_second * schedule.cost_s(depart_s, arrive_s)
+    }
+
+    /// A trip's cost and its arrival.
+    #[inline(always)]
+    pub fn trip(&self, mut route: impl Iterator<Item = LinkId>, depart_s: f64) -> (f64, f64) {
+        let Some(mut link) = route.next() else { return (0.0, depart_s) };
         let mut entered = self.profiles.start(link, depart_s);
         let mut cost = (entered - depart_s) * self.per_second[link.index()];
         loop {
             let next = route.next();
             let left = self.profiles.cross(link, next, entered);
             cost += (left - entered) * self.per_second[link.index()] + self.on_entry(link, entered);
-            let Some(next) = next else { return cost };
+            let Some(next) = next else { return (cost, left) };
             (link, entered) = (next, left);
         }
     }

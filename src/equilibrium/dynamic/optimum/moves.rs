@@ -24,9 +24,10 @@ pub(super) fn keep_to_trust_region(
     moves: &mut [Move],
     fleet: &Fleet,
     (roads, profiles): (&Roadways, &TravelTimeProfiles),
-    LinkPeriods { period_s, periods, values }: &LinkPeriods,
+    externalities: &LinkPeriods,
     trust: f64,
 ) {
+    let LinkPeriods { period_s, values, .. } = externalities;
     // The links and periods that a move leaves and joins, each with its seconds of headway.
     let changes = |one: &Move| {
         let vehicle = &fleet.vehicles[one.vehicle];
@@ -34,8 +35,7 @@ pub(super) fn keep_to_trust_region(
         for (route, other, sign) in [(&old, &one.route, -1.0), (&one.route, &old, 1.0)] {
             let mut now = route.first().map_or(0.0, |&link| profiles.start(link, vehicle.depart_s));
             for (step, &link) in route.iter().enumerate() {
-                let period = (now / period_s) as usize;
-                let cell = (period < *periods).then(|| link.index() * periods + period);
+                let cell = externalities.cell(link, now);
                 if let Some(cell) =
                     cell.filter(|&cell| values[cell] > 0.0 && !other.contains(&link))
                 {

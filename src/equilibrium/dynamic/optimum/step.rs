@@ -109,7 +109,7 @@ impl<'a> MarginalRouting<'a> {
             (one.class, one.origin, one.destination, fleet.vehicles[one.vehicle].depart_s.to_bits())
         });
         let links = problem.network.link_count();
-        let zeros = LinkPeriods::zeros(links, 1, problem.roads.settings.period_s);
+        let zeros = LinkPeriods::covering(links, [0.0; 2], problem.roads.settings.period_s);
         Self {
             problem: *problem,
             travellers,
