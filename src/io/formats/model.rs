@@ -55,9 +55,8 @@ impl Model {
     /// Makes up trips for a real place that has none.
     pub fn add_default_demand(&mut self) -> Result<()> {
         let is_bare = self.demand.is_none() && self.provenance.format.is_a_real_place();
-        gravity::usual_trips(&self.network)
-            .filter(|_| is_bare)
-            .map_or(Ok(()), |count| self.make_up_demand(count))
+        let count = is_bare.then(|| gravity::usual_trips(&self.network)).flatten();
+        count.map_or(Ok(()), |count| self.make_up_demand(count))
     }
 
     pub(crate) fn make_up_demand(&mut self, count: f64) -> Result<()> {
