@@ -98,20 +98,18 @@ impl LearnerBlock {
             let mut state = LearnerState::zeroed(&choices, rule);
             let mut lost = lost.iter().peekable();
             for (local, slot) in choices.slots() {
-                let gone = lost
-                    .next_if(|change| change.local as usize == local)
-                    .map(|change| change.route as usize);
-                let old_slot = self.choices.slot(local);
-                let mut kept =
-                    (0..self.choices.route_count(local)).filter(|&old| Some(old) != gone);
-                for route in 0..slot.route_count() {
-                    match (kept.next(), old_slot) {
-                        (Some(old), Some(old_slot)) => {
-                            state.copy((slot, route), &group.state, (old_slot, old))
-                        }
-                        (only, _) => state.set(rule, slot, route, f64::from(only.is_some())),
+                let gone = lost.next_if(|change| change.local as usize == local);
+                let kept = match self.choices.slot(local) {
+                    Some(old) => {
+                        let gone = gone.map(|change| change.route as usize);
+                        state.copy(slot, (&group.state, old), gone)
                     }
-                }
+                    None => {
+                        state.set(rule, slot, 0, 1.0);
+                        1
+                    }
+                };
+                (kept..slot.route_count()).for_each(|route| state.set(rule, slot, route, 0.0));
             }
             group.state = state;
         }

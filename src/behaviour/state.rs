@@ -102,16 +102,29 @@ impl LearnerState {
         }
     }
 
-    /// Copies a route's numbers from another layout.
+    /// Copies a pair's numbers from another layout, but for a route that is `gone`, and returns
+    /// how many routes that makes.
+    #[inline]
     pub fn copy(
         &mut self,
-        (slot, route): (PairSlot, usize),
-        from: &Self,
-        (old_slot, old_route): (PairSlot, usize),
-    ) {
+        slot: PairSlot,
+        (from, old): (&Self, PairSlot),
+        gone: Option<usize>,
+    ) -> usize {
+        let copy = |rows: &mut [Lanes], old_rows: &[Lanes]| {
+            let pairs = rows.iter_mut().zip(old_rows);
+            pairs.for_each(|(row, old_row)| row.0[slot.lane()] = old_row.0[old.lane()]);
+        };
         for column in 0..self.columns {
-            *self.cell(slot, column, route) = from.get(old_slot, column, old_route);
+            let rows = self.column(&slot.rows(), column);
+            let (rows, old_rows) =
+                (&mut self.table[rows], &from.table[from.column(&old.rows(), column)]);
+            copy(rows, old_rows);
+            if let Some(gone) = gone {
+                copy(&mut rows[gone..], &old_rows[gone + 1..]);
+            }
         }
+        old.route_count() - usize::from(gone.is_some())
     }
 
     /// What a change multiplies the other shares by, unless they are all zero.

@@ -93,7 +93,7 @@ impl Comparer {
         let mut walker = block.walker();
         losing.clear();
         gaining.clear();
-        let [first, second] = block.without_common_halves(routes);
+        let [first, second] = block.without_common_ends(routes);
         walker.for_each_link(&first, |link| {
             surplus[link.index()] += 1;
             losing.push(link.index() as u32);
@@ -144,7 +144,7 @@ impl Links<'_> {
     }
 
     /// What a unit of shift saves, and how fast that saving shrinks.
-    #[inline]
+    #[inline(always)]
     fn saving(&self, variable: &Variable) -> (f64, f64) {
         let add = |sum: (f64, f64), link: u32| {
             let state = &self.states[link as usize];

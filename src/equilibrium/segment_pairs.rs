@@ -5,6 +5,7 @@
 //! differ in just the same links, such as the two ways round one block. They are the members of one
 //! *segment pair*, whose flow can shift as far as its members' flows allow, each in proportion.
 
+use std::hint::select_unpredictable;
 use std::num::Wrapping;
 
 use rayon::prelude::*;
@@ -36,7 +37,7 @@ struct SegmentPairSums {
 
 impl SegmentPairSums {
     /// Adds a member, and returns its segment pair's number.
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, fingerprint: u64, member: Alternatives) -> u32 {
         let number = *self.numbers.entry(fingerprint).or_insert_with(|| {
             self.listed.push((fingerprint, Alternatives { spare: [0.0; 2], ..member }));
@@ -151,47 +152,45 @@ fn group(
     (rebate, unit): (impl Fn(usize) -> f64, f64),
     link_fingerprints: &[Wrapping<u64>],
 ) -> BlockSegmentPairs {
-    let (costs, fingerprints) = (block.sums(prices), block.sums(link_fingerprints));
-    let mut grouped = BlockSegmentPairs::default();
-    for (local, routes) in block.by_pair().enumerate() {
-        if let [only] = routes {
-            grouped.least_cost += only.flow * costs.along(only);
-            continue;
+    let (costs, fingerprints) = (block.totals(prices), block.totals(link_fingerprints));
+    let (mut grouped, mut members) = (BlockSegmentPairs::default(), Vec::new());
+    // Which pairs have a choice cannot be predicted, so they are picked out without a branch.
+    let (mut choosing, mut count) = (vec![0; block.pairs().len()], 0);
+    for (local, span) in (0..block.pairs().len()).map(|local| (local, block.span(local))) {
+        let only = block.routes[span.start].flow * costs[span.start];
+        grouped.least_cost += only * f64::from(span.len() == 1);
+        choosing[count] = local as u32;
+        count += usize::from(span.len() > 1);
+    }
+    members.reserve(block.routes.len() - choosing.len());
+    for span in choosing[..count].iter().map(|&local| block.span(local as usize)) {
+        let (first, routes, costs) = (span.start, &block.routes[span.clone()], &costs[span]);
+        let cost = |index: usize| costs[index] - rebate(first + index);
+        let (mut cheapest, mut least, mut busiest, mut most) = (0, cost(0), 0, routes[0].flow);
+        for (index, route) in routes.iter().enumerate().skip(1) {
+            cheapest = select_unpredictable(cost(index) < least, index, cheapest);
+            busiest = select_unpredictable(route.flow > most, index, busiest);
+            (least, most) = (least.min(cost(index)), most.max(route.flow));
         }
-        let first = block.span(local).start;
-        let cost = |index: usize| costs.along(&routes[index]) - rebate(first + index);
-        let (cheapest, least) = (1..routes.len())
-            .map(|index| (index, cost(index)))
-            .fold((0, cost(0)), |least, next| if next.1 < least.1 { next } else { least });
-        let mut busiest = 0;
+        let mut in_play = 0;
         for (index, route) in routes.iter().enumerate() {
             grouped.least_cost += route.flow * least;
             grouped.excess_cost += route.flow * (cost(index) - least);
-            if route.flow > routes[busiest].flow {
-                busiest = index;
-            }
+            in_play += usize::from((route.flow > 0.0) | (index == cheapest));
         }
 
-        let mut add = |mut ends: [usize; 2], mut spare: [f64; 2]| {
-            let [from, to] = ends.map(|end| fingerprints.along(&routes[end]));
-            let mut difference = to - from;
-            // Members that face the same two segments must agree on which is the first.
-            if -difference < difference {
-                difference = -difference;
-                ends.reverse();
-                spare.reverse();
-            }
-            let member = Alternatives { routes: ends.map(|end| (first + end) as u32), spare };
-            // Members must also agree on the rebate that a shift gains, apart from its rounding.
-            let gain = (rebate(first + ends[1]) - rebate(first + ends[0])) / unit;
-            let fingerprint = difference.0 ^ (gain + 0.5_f64.copysign(gain)) as i64 as u64;
-            grouped.members.push((grouped.sums.add(fingerprint, member), member));
+        let mut add = |ends: [usize; 2], spare| {
+            members.push((0, Alternatives { routes: ends.map(|end| (first + end) as u32), spare }))
         };
         if routes.len() <= MANY_ROUTES {
-            let in_play = (0..routes.len()).filter(|&r| routes[r].flow > 0.0 || r == cheapest);
-            let others = in_play.filter(|&index| index != busiest);
-            let portion = routes[busiest].flow / others.clone().count() as f64;
-            others.for_each(|index| add([busiest, index], [portion, routes[index].flow]));
+            // The busiest is in play, unless the pair has no trips.
+            let portion = most / (in_play - 1).max(1) as f64;
+            for other in 0..routes.len() - 1 {
+                let other = other + usize::from(other >= busiest);
+                if (routes[other].flow > 0.0) | (other == cheapest) {
+                    add([busiest, other], [portion, routes[other].flow]);
+                }
+            }
             continue;
         }
         // A chain from the cheapest to the dearest, the next cheapest, the next dearest, and so on.
@@ -208,5 +207,17 @@ fn group(
         (0..last)
             .for_each(|place| add([at(place), at(place + 1)], [spare(place), spare(place + 1)]));
     }
-    grouped
+    for (number, member) in &mut members {
+        // Members that face the same two segments must agree on which is the first.
+        let [from, to] = member.routes.map(|route| fingerprints[route as usize]);
+        let order = [usize::from(from - to < to - from), usize::from(from - to >= to - from)];
+        let (routes, spare) = (order.map(|end| member.routes[end]), order.map(|e| member.spare[e]));
+        // They must also agree on the rebate that a shift gains, apart from its rounding.
+        let gain = (rebate(routes[1] as usize) - rebate(routes[0] as usize)) / unit;
+        let fingerprint =
+            (to - from).min(from - to).0 ^ (gain + 0.5_f64.copysign(gain)) as i64 as u64;
+        *member = Alternatives { routes, spare };
+        *number = grouped.sums.add(fingerprint, Alternatives { routes, spare });
+    }
+    BlockSegmentPairs { members, ..grouped }
 }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::io::{self, Write};
-use std::ops::Range;
+use std::ops::{Add, Range};
 
 use rayon::prelude::*;
 
@@ -45,9 +45,11 @@ fn row_ends(is_synthetic: bool) -> [String; 2] {
 
 #[inline]
 fn push_number(line: &mut Vec<u8>, value: f64) {
-    if value.is_finite() {
-        // Adding zero turns -0 into 0.
-        line.extend_from_slice(zmij::Buffer::new().format_finite(value + 0.0).as_bytes());
+    if value == 0.0 {
+        // That includes -0.
+        line.extend_from_slice(b"0.0");
+    } else if value.is_finite() {
+        line.extend_from_slice(zmij::Buffer::new().format_finite(value).as_bytes());
     }
 }
 
@@ -103,34 +105,88 @@ pub fn write_routes(out: &mut impl Write, game: &Game, routes: &RouteFlows) -> i
     write!(out, "origin,destination,{class}links,flow,controlled_flow{header_end}")?;
     let words: Vec<_> =
         network.graph().edge_indices().map(|link| network.link_word(link) + " ").collect();
-    write_chunks(out, pairs.len(), |chunk, text| {
-        for pair in chunk {
-            let (home, local) = routes.all.locate(pair);
-            let block = &routes.all.blocks[home];
-            let mut walker = block.walker();
-            for index in block.span(local) {
+    let short_words: Vec<_> = words.iter().map(|word| ShortText::new(word)).collect();
+    for (home, block) in routes.all.blocks.iter().enumerate() {
+        let texts = block.sums(&short_words);
+        write_chunks(out, block.pairs().len(), |chunk, text| {
+            let (mut walker, mut ends) = (block.walker(), Vec::new());
+            for local in chunk {
+                let pair = block.pairs().start + local;
+                ends.clear();
                 for end in [pairs[pair].origin, pairs[pair].destination] {
-                    text.extend_from_slice(&cell(network.zone_name(end)));
-                    text.push(b',');
+                    ends.extend_from_slice(&cell(network.zone_name(end)));
+                    ends.push(b',');
                 }
                 if let Some(class) = game.demand().class_of(pair) {
-                    text.extend_from_slice(class.name.as_bytes());
-                    text.push(b',');
+                    ends.extend_from_slice(class.name.as_bytes());
+                    ends.push(b',');
                 }
-                walker.for_each_link(&block.routes[index], |link| {
-                    text.extend_from_slice(words[link.index()].as_bytes())
-                });
-                text.pop();
-                let controlled = routes
-                    .controlled
-                    .as_ref()
-                    .map_or(0.0, |part| part.blocks[home].routes[index].flow);
-                for flow in [block.routes[index].flow, controlled] {
-                    text.push(b',');
-                    push_number(text, flow);
+                for index in block.span(local) {
+                    let route = &block.routes[index];
+                    text.extend_from_slice(&ends);
+                    walker.for_each_piece(
+                        (route, &texts),
+                        ShortText::fits,
+                        |long, piece| match long {
+                            Some(link) => text.extend_from_slice(words[link.index()].as_bytes()),
+                            None => piece.append_to(text),
+                        },
+                    );
+                    text.pop();
+                    let controlled = routes.controlled.as_ref();
+                    let controlled = controlled.map(|part| part.blocks[home].routes[index].flow);
+                    for flow in [route.flow, controlled.unwrap_or(0.0)] {
+                        text.push(b',');
+                        push_number(text, flow);
+                    }
+                    text.extend_from_slice(row_end.as_bytes());
                 }
-                text.extend_from_slice(row_end.as_bytes());
             }
+        })?;
+    }
+    Ok(())
+}
+
+/// The names of a few links. Routes share their stretches, so each is put into words only once.
+#[derive(Clone, Copy, Default)]
+struct ShortText {
+    bytes: [u8; Self::ROOM],
+    /// Past the room, the bytes mean nothing.
+    length: u8,
+}
+
+impl ShortText {
+    const ROOM: usize = 31;
+
+    fn new(text: &str) -> Self {
+        let bytes = std::array::from_fn(|at| text.as_bytes().get(at).copied().unwrap_or(0));
+        Self { bytes, length: text.len().try_into().unwrap_or(u8::MAX) }
+    }
+
+    fn fits(&self) -> bool {
+        usize::from(self.length) <= Self::ROOM
+    }
+
+    /// A copy of a fixed size is much the faster.
+    #[inline]
+    fn append_to(&self, text: &mut Vec<u8>) {
+        let end = text.len() + usize::from(self.length);
+        text.extend_from_slice(&self.bytes);
+        text.truncate(end);
+    }
+}
+
+impl Add for ShortText {
+    type Output = Self;
+
+    #[inline]
+    fn add(self, next: Self) -> Self {
+        let mut both = [0; 2 * Self::ROOM];
+        both[..Self::ROOM].copy_from_slice(&self.bytes);
+        both[usize::from(self.length).min(Self::ROOM)..][..Self::ROOM].copy_from_slice(&next.bytes);
+        Self {
+            bytes: std::array::from_fn(|at| both[at]),
+            length: self.length.saturating_add(next.length),
         }
-    })
+    }
 }

@@ -20,20 +20,25 @@ pub struct PairSlot {
 }
 
 impl PairSlot {
+    #[inline]
     pub fn bundle(self) -> usize {
         self.bundle as usize
     }
 
+    #[inline]
     pub fn rows(self) -> Range<usize> {
         self.first_row as usize..(self.first_row + self.route_count) as usize
     }
 
+    #[inline]
     pub fn route_count(self) -> usize {
         self.route_count as usize
     }
 
+    #[inline]
     pub fn lane(self) -> usize {
-        usize::from(self.lane)
+        // This spares each use a check of bounds.
+        usize::from(self.lane) % WIDTH
     }
 
     /// The pair's values in a table, one per route.

@@ -3,6 +3,7 @@
 //! Every shortest path then has a twin that climbs in rank, crosses the core if there is one, and
 //! falls again.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 
 use super::contraction::Contraction;
@@ -67,7 +68,6 @@ impl Hierarchy {
         let Contraction { mut order, removed, mut above } =
             Contraction::new(graph, &passable, batches);
 
-        // Moving the searched vertices to the top keeps every edge's direction.
         let mut searched = vec![false; graph.vertex_count];
         ends.chain(order[removed..].iter().copied())
             .for_each(|vertex| searched[vertex as usize] = true);
@@ -76,7 +76,17 @@ impl Hierarchy {
                 above[vertex as usize].iter().for_each(|&next| searched[next as usize] = true);
             }
         }
-        order.sort_by_key(|&vertex| searched[vertex as usize]);
+        // Any order will do that keeps every edge's direction. This one has the searched vertices on
+        // top, and runs of vertices with equally many edges, whose loops the processor can predict.
+        let mut depth = vec![0u32; graph.vertex_count];
+        for &vertex in order[..removed].iter().rev() {
+            let depths = above[vertex as usize].iter().map(|&next| depth[next as usize]);
+            depth[vertex as usize] = 1 + depths.max().unwrap_or(0);
+        }
+        order[..removed].sort_by_cached_key(|&vertex| {
+            let vertex = vertex as usize;
+            (searched[vertex], Reverse(depth[vertex]), above[vertex].len() as u32)
+        });
         let mut rank = vec![0; graph.vertex_count];
         (0..).zip(&order).for_each(|(position, &vertex)| rank[vertex as usize] = position);
         let ranks_of = |vertices: &[Vertex]| vertices.iter().map(|&v| rank[v as usize]).collect();
@@ -127,7 +137,7 @@ impl Hierarchy {
         0..self.edges_from_below.len() as Rank
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn edges_above(&self, rank: Rank) -> Range<usize> {
         self.first_edge[rank as usize] as usize..self.first_edge[rank as usize + 1] as usize
     }

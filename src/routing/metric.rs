@@ -1,7 +1,9 @@
 //! The hierarchy under one set of link costs: what each step costs, and what it stands for.
 
+use std::array::from_fn;
 use std::hint::select_unpredictable;
 
+use multiversion::multiversion;
 use petgraph::Directed;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graphmap::GraphMap;
@@ -22,59 +24,87 @@ pub enum Way {
 
 pub struct Metric<'a> {
     pub hierarchy: &'a Hierarchy,
-    /// Per step.
-    pub costs: Vec<f64>,
-    /// Per step.
-    pub ways: Vec<Way>,
+    /// Per edge, the cost of its step up and of its step down.
+    costs: Vec<[f64; 2]>,
+    /// Likewise each step's way: the two edges at the bottom of its best triangle, in the high and
+    /// the low half, or else `LINK` and its link.
+    ways: Vec<[u64; 2]>,
     /// The steps along links that lie on a cycle so cheap that it hides in a path's rounding error.
     pub on_free_cycles: FxHashSet<usize>,
 }
 
+/// No edge has this number.
+const LINK: u32 = u32::MAX;
+const NO_WAY: u64 = u64::MAX;
+
 impl<'a> Metric<'a> {
     pub fn new(hierarchy: &'a Hierarchy, link_costs: &[f64]) -> Self {
-        let mut costs = vec![f64::INFINITY; 2 * hierarchy.upper.len()];
-        let mut ways = vec![Way::Closed; costs.len()];
+        let mut costs = vec![[f64::INFINITY; 2]; hierarchy.upper.len()];
+        let mut ways = vec![[NO_WAY; 2]; costs.len()];
         for &(link, step) in &hierarchy.link_steps {
-            if link_costs[link.index()] < costs[step.index()] {
-                costs[step.index()] = link_costs[link.index()];
-                ways[step.index()] = Way::Link(link);
+            let cost = &mut costs.as_flattened_mut()[step.index()];
+            if link_costs[link.index()] < *cost {
+                *cost = link_costs[link.index()];
+                ways.as_flattened_mut()[step.index()] = u64::from(LINK) << 32 | link.index() as u64;
             }
         }
-
-        // Per step, the two edges at the bottom of its best triangle, or zero.
-        let mut vias = vec![0u64; costs.len()];
-        let mut edge_to = vec![0u32; hierarchy.ranks().len()];
-        for middle in hierarchy.ranks() {
-            for edge in hierarchy.edges_above(middle) {
-                edge_to[hierarchy.upper[edge] as usize] = edge as u32;
-            }
-            // Each triangle of a bottom, this vertex and a top offers a way between the last two.
-            for &near in &hierarchy.edges_from_below[middle as usize] {
-                let near = near as usize;
-                let (climb, fall) =
-                    (costs[Step::up(near).index()], costs[Step::down(near).index()]);
-                for far in near + 1..hierarchy.edges_above(hierarchy.lower[near]).end {
-                    let side = edge_to[hierarchy.upper[far] as usize] as usize;
-                    let both = (near as u64) << 32 | far as u64;
-                    // Which way is cheaper cannot be predicted, so this has no branch.
-                    for (step, offer) in [
-                        (Step::up(side), fall + costs[Step::up(far).index()]),
-                        (Step::down(side), costs[Step::down(far).index()] + climb),
-                    ] {
-                        let (cost, via) = (&mut costs[step.index()], &mut vias[step.index()]);
-                        *via = select_unpredictable(offer < *cost, both, *via);
-                        *cost = if offer < *cost { offer } else { *cost };
-                    }
-                }
-            }
-        }
-        for (step, (way, via)) in (0..).zip(ways.iter_mut().zip(vias)).filter(|own| own.1.1 != 0) {
-            let (near, far) = ((via >> 32) as usize, via as u32 as usize);
-            let [first, second] = if Step(step).is_down() { [far, near] } else { [near, far] };
-            *way = Way::Via(Step::down(first), Step::up(second));
-        }
-
+        add_triangles(hierarchy, &mut costs, &mut ways);
         Self { hierarchy, costs, ways, on_free_cycles: on_free_cycles(hierarchy, link_costs) }
+    }
+
+    pub fn step_count(&self) -> usize {
+        2 * self.costs.len()
+    }
+
+    #[inline(always)]
+    pub fn cost(&self, step: Step) -> f64 {
+        self.costs.as_flattened()[step.index()]
+    }
+
+    /// A vertex's edges to higher ranks, each with its upper end and its costs up and down.
+    #[inline(always)]
+    pub fn edges_above(&self, rank: Rank) -> impl Iterator<Item = (usize, Rank, [f64; 2])> {
+        let edges = self.hierarchy.edges_above(rank);
+        let ends = self.hierarchy.upper[edges.clone()].iter().zip(&self.costs[edges.clone()]);
+        edges.zip(ends).map(|(edge, (&upper, &costs))| (edge, upper, costs))
+    }
+
+    #[inline]
+    pub fn way(&self, step: Step) -> Way {
+        let way = self.ways.as_flattened()[step.index()];
+        let (near, far) = ((way >> 32) as u32, way as u32 as usize);
+        match near {
+            LINK if way == NO_WAY => Way::Closed,
+            LINK => Way::Link(LinkId::new(far)),
+            _ if step.is_down() => Way::Via(Step::down(far), Step::up(near as usize)),
+            _ => Way::Via(Step::down(near as usize), Step::up(far)),
+        }
+    }
+}
+
+/// Each triangle of a bottom, a middle and a top vertex offers a way between the last two.
+#[multiversion(targets("x86_64+avx2"))]
+fn add_triangles(hierarchy: &Hierarchy, costs: &mut [[f64; 2]], ways: &mut [[u64; 2]]) {
+    let mut edge_to = vec![0u32; hierarchy.ranks().len()];
+    for middle in hierarchy.ranks() {
+        let sides = hierarchy.edges_above(middle);
+        for (side, &top) in (0..).zip(&hierarchy.upper[sides.clone()]) {
+            edge_to[top as usize] = side;
+        }
+        let (below, own) = costs[..sides.end].split_at_mut(sides.start);
+        let ways = &mut ways[sides];
+        for &near in &hierarchy.edges_from_below[middle as usize] {
+            let [climb, fall] = below[near as usize];
+            let fars = near as usize + 1..hierarchy.edges_above(hierarchy.lower[near as usize]).end;
+            let ends = hierarchy.upper[fars.clone()].iter().zip(&below[fars.clone()]);
+            for (both, (&top, far)) in (u64::from(near) << 32 | fars.start as u64..).zip(ends) {
+                let side = edge_to[top as usize] as usize;
+                let (offer, known, way) = ([fall + far[0], climb + far[1]], own[side], ways[side]);
+                // Which way is cheaper cannot be predicted, so this has no branch.
+                ways[side] = from_fn(|d| select_unpredictable(offer[d] < known[d], both, way[d]));
+                own[side] = from_fn(|d| if offer[d] < known[d] { offer[d] } else { known[d] });
+            }
+        }
     }
 }
 

@@ -64,21 +64,20 @@ fn discover_in(
     metric: &Metric,
     link_costs: &[f64],
 ) -> Vec<f64> {
-    let costs = block.sums(link_costs);
-    let mut tracer = Tracer::new(metric);
-    let mut newcomers = Vec::new();
-    let mut distances = Vec::with_capacity(pairs.len());
+    // Each pair's least known cost, until its search puts the least of all in its place.
+    let mut distances = block.least_by_pair(&block.totals(link_costs));
+    let (mut tracer, mut newcomers, mut local) = (Tracer::new(metric), Vec::new(), 0);
     for_each_origin(metric, pairs, |tree, pairs| {
         for pair in pairs {
             let end = metric.hierarchy.end_at(pair.destination);
-            let (local, distance) = (distances.len(), tree.distance(end));
-            distances.push(distance);
-            if block.of(local).iter().all(|route| distance < CLEARLY_CHEAPER * costs.along(route)) {
+            let known = std::mem::replace(&mut distances[local], tree.distance(end));
+            if distances[local] < CLEARLY_CHEAPER * known {
                 let halves = tracer.halves(tree, end, &mut block.segments);
                 if block.of(local).iter().all(|route| route.halves != halves) {
                     newcomers.push((local, Route { halves, flow: 0.0 }));
                 }
             }
+            local += 1;
         }
     });
     block.append(&newcomers);

@@ -95,6 +95,25 @@ impl RouteBlock {
         Sums(sums)
     }
 
+    /// The total of a link value along each route.
+    pub fn totals<T: Copy + Default + Add<Output = T>>(&self, per_link: &[T]) -> Vec<T> {
+        let sums = self.sums(per_link);
+        self.routes.iter().map(|route| sums.along(route)).collect()
+    }
+
+    /// Per pair, the least of a value per route, which is infinite if it has no route.
+    pub fn least_by_pair(&self, per_route: &[f64]) -> Vec<f64> {
+        let lesser = |a: f64, b: f64| if a < b { a } else { b };
+        let of_pair = |ends: &[u32]| {
+            let own = &per_route[ends[0] as usize..ends[1] as usize];
+            let Some(last) = own.len().checked_sub(1) else { return f64::INFINITY };
+            // Most pairs have few routes, and a loop over them would mostly be mispredicted.
+            let [a, b, c, d] = [0, 1, 2, 3].map(|route: usize| own[route.min(last)]);
+            own.iter().skip(4).copied().fold(lesser(lesser(a, b), lesser(c, d)), lesser)
+        };
+        self.first_route.windows(2).map(of_pair).collect()
+    }
+
     /// The link flows that the given routes make.
     pub fn load(&self, routes: impl Iterator<Item = Route>) -> Vec<f64> {
         let mut amounts = vec![0.0; self.segments.len()];
@@ -111,14 +130,12 @@ impl RouteBlock {
         }
     }
 
-    /// Two routes, less any half that they share.
+    /// Two routes, less some of what they share.
     #[inline]
-    pub fn without_common_halves(&self, routes: [usize; 2]) -> [Route; 2] {
+    pub fn without_common_ends(&self, routes: [usize; 2]) -> [Route; 2] {
         let [mut first, mut second] = routes.map(|route| self.routes[route]);
         for (own, other) in first.halves.iter_mut().zip(&mut second.halves) {
-            if own == other {
-                (*own, *other) = (self.segments.empty(), self.segments.empty());
-            }
+            [*own, *other] = self.segments.without_common_ends([*own, *other]);
         }
         [first, second]
     }
@@ -133,22 +150,16 @@ impl RouteBlock {
         if self.routes.is_empty() {
             self.compacted_size = self.segments.len();
         }
-        let mut routes = Vec::with_capacity(self.routes.len() + newcomers.len());
-        let mut copied = 0;
-        for &(local, route) in newcomers {
-            let end = self.span(local).end;
-            routes.extend_from_slice(&self.routes[copied..end]);
-            routes.push(route);
-            copied = end;
-        }
-        routes.extend_from_slice(&self.routes[copied..]);
-        self.routes = routes;
-        let mut added = 0;
-        for (local, first) in self.first_route.iter_mut().enumerate() {
-            while newcomers.get(added).is_some_and(|newcomer| newcomer.0 < local) {
-                added += 1;
-            }
-            *first += added as u32;
+        // From the last newcomer to the first, the routes after each move up to make room.
+        let (mut unmoved, mut last_pair) = (self.routes.len(), self.first_route.len());
+        self.routes.extend(newcomers.iter().map(|newcomer| newcomer.1));
+        for (earlier, &(local, route)) in newcomers.iter().enumerate().rev() {
+            let ends = &mut self.first_route[local + 1..last_pair];
+            let end = ends.first().map_or(unmoved, |&end| end as usize);
+            ends.iter_mut().for_each(|end| *end += earlier as u32 + 1);
+            self.routes.copy_within(end..unmoved, end + earlier + 1);
+            self.routes[end + earlier] = route;
+            (unmoved, last_pair) = (end, local + 1);
         }
     }
 
@@ -212,7 +223,25 @@ impl Walker<'_> {
     #[inline]
     pub fn for_each_link(&mut self, route: &Route, mut visit: impl FnMut(LinkId)) {
         for half in route.halves {
-            self.segments.for_each_link(half, &mut self.stack, &mut visit);
+            let visit = |link: Segment| visit(LinkId::new(link.index()));
+            self.segments.for_each_piece(half, &mut self.stack, |_| false, visit);
+        }
+    }
+
+    /// Calls `visit` with the totals of a route's pieces in order. Each piece is as long as it can
+    /// be while its total `is_whole`. A single link whose total is not is named as well.
+    #[inline]
+    pub fn for_each_piece<T>(
+        &mut self,
+        (route, sums): (&Route, &Sums<T>),
+        is_whole: impl Fn(&T) -> bool,
+        mut visit: impl FnMut(Option<LinkId>, &T),
+    ) {
+        for half in route.halves {
+            let is_whole = |piece: Segment| is_whole(&sums.0[piece.index()]);
+            let link = |piece: Segment| (!is_whole(piece)).then(|| LinkId::new(piece.index()));
+            let visit = |piece: Segment| visit(link(piece), &sums.0[piece.index()]);
+            self.segments.for_each_piece(half, &mut self.stack, is_whole, visit);
         }
     }
 }

@@ -102,28 +102,50 @@ impl Segments {
         &amounts[..self.link_count]
     }
 
-    /// Calls `visit` with the segment's links in order. `stack` is working space, left as found.
+    /// The two parts of a segment, unless it is a link or empty.
+    #[inline(always)]
+    fn parts(&self, segment: Segment) -> Option<[Segment; 2]> {
+        self.joins.get(segment.index().wrapping_sub(self.link_count + 1)).copied()
+    }
+
+    /// Two segments, less the parts with which both begin or end.
     #[inline]
-    pub fn for_each_link(
+    pub fn without_common_ends(&self, mut both: [Segment; 2]) -> [Segment; 2] {
+        if both[0] == both[1] {
+            return [self.empty(); 2];
+        }
+        while let [Some([a, b]), Some([c, d])] = both.map(|own| self.parts(own))
+            && (a == c || b == d)
+        {
+            both = if a == c { [b, d] } else { [a, c] };
+        }
+        both
+    }
+
+    /// Calls `visit` with the segment's pieces in order. A piece is a link, or a join that
+    /// `is_whole`. `stack` is working space.
+    #[inline]
+    pub fn for_each_piece(
         &self,
         segment: Segment,
         stack: &mut Vec<Segment>,
-        mut visit: impl FnMut(LinkId),
+        is_whole: impl Fn(Segment) -> bool,
+        mut visit: impl FnMut(Segment),
     ) {
         if segment == self.empty() {
             return;
         }
-        let depth = stack.len();
-        stack.push(segment);
-        while stack.len() > depth
-            && let Some(mut next) = stack.pop()
-        {
-            while let Some(join) = next.index().checked_sub(self.link_count + 1) {
-                let [first, second] = self.joins[join];
+        let mut next = segment;
+        loop {
+            while !is_whole(next)
+                && let Some([first, second]) = self.parts(next)
+            {
                 stack.push(second);
                 next = first;
             }
-            visit(LinkId::new(next.index()));
+            visit(next);
+            let Some(later) = stack.pop() else { return };
+            next = later;
         }
     }
 

@@ -34,7 +34,7 @@ impl Router {
     ) -> [Vec<f64>; 4] {
         let (hierarchy, count) = (&self.hierarchy, zones.len());
         let metric = Metric::new(hierarchy, link_costs);
-        let mut per_step = vec![None; metric.ways.len()];
+        let mut per_step = vec![None; metric.step_count()];
         (0..per_step.len() as u32)
             .for_each(|step| _ = along(&metric, Step(step), per_link, &mut per_step));
         let per_step: Vec<_> = per_step.into_iter().map(Option::unwrap_or_default).collect();
@@ -81,7 +81,7 @@ impl Router {
 
 /// The totals along one step of the hierarchy.
 fn along(metric: &Metric, step: Step, per_link: &[Totals], known: &mut [Option<Totals>]) -> Totals {
-    let totals = known[step.index()].unwrap_or_else(|| match metric.ways[step.index()] {
+    let totals = known[step.index()].unwrap_or_else(|| match metric.way(step) {
         Way::Closed => [f64::NAN; 3],
         Way::Link(link) => per_link[link.index()],
         Way::Via(first, second) => {
@@ -99,7 +99,7 @@ struct TreeSums<'a> {
 }
 
 impl TreeSums<'_> {
-    fn to(&mut self, tree: &Tree, vertex: Rank) -> Totals {
+    fn to(&mut self, tree: &mut Tree, vertex: Rank) -> Totals {
         if self.known[vertex as usize].0 != tree.root {
             let step = tree.step_into(vertex);
             let before = self.to(tree, self.metric.hierarchy.source(step));

@@ -1,6 +1,9 @@
 //! Shortest paths from eight origins at once: one pass up the hierarchy and one pass down, as in
 //! PHAST (Delling, Goldberg, Nowatzyk and Werneck, 2013). A core is crossed between the two by
 //! label correcting (Bellman, Ford and Moore).
+//!
+//! Most of the work is the pass down, and most searches find few routes that are new. So that pass
+//! keeps only distances, and the step into a vertex is worked out when a path is asked for.
 
 use std::collections::VecDeque;
 
@@ -11,40 +14,85 @@ use super::metric::Metric;
 use crate::math::lanes::{Lanes, WIDTH};
 use crate::model::demand::Pair;
 
-const UNREACHED: Lanes = Lanes::splat(f64::INFINITY);
-
 /// The shortest paths from one origin.
-pub struct Tree<'a> {
-    labels: &'a Labels,
+pub struct Tree<'a, 'm> {
+    metric: &'m Metric<'m>,
+    labels: &'a mut Labels,
     lane: usize,
     pub root: Rank,
 }
 
-impl Tree<'_> {
+impl Tree<'_, '_> {
     #[inline]
     pub fn distance(&self, rank: Rank) -> f64 {
-        self.labels.distances[(rank - self.labels.lowest) as usize].0[self.lane]
+        self.labels.distances[(rank - self.labels.lowest) as usize].0[self.lane % WIDTH]
     }
 
     /// The last step of the path to a vertex that is reached and is not the root.
     #[inline]
-    pub fn step_into(&self, rank: Rank) -> Step {
-        Step(self.labels.last_steps[(rank - self.labels.lowest) as usize].0[self.lane] as u32)
+    pub fn step_into(&mut self, rank: Rank) -> Step {
+        let here = (rank - self.labels.lowest) as usize;
+        if self.labels.places[here] < self.labels.first_final && rank < self.metric.hierarchy.core {
+            find_last_steps(self.metric, rank, self.labels);
+        }
+        let label = &self.labels.listed[self.labels.places[here] as usize];
+        Step(label.last_step.0[self.lane % WIDTH].to_bits() as u32)
     }
 }
 
-/// Per searched vertex, what each lane knows of it.
+/// What each lane knows of the way to one vertex.
+#[derive(Clone, Copy)]
+struct Label {
+    distance: Lanes,
+    /// Held in the bits of floats, so that steps move with the same instructions as distances.
+    last_step: Lanes,
+}
+
+impl Label {
+    const UNREACHED: Self = Self { distance: Lanes::splat(f64::INFINITY), last_step: Lanes::ZERO };
+
+    #[inline(always)]
+    fn or_better(self, offer: Lanes, step: Step) -> Self {
+        let (known, step) = (self.distance, f64::from_bits(step.0.into()));
+        let chosen =
+            |lane| if offer.0[lane] < known.0[lane] { step } else { self.last_step.0[lane] };
+        Self { distance: offer.min(known), last_step: Lanes(std::array::from_fn(chosen)) }
+    }
+
+    #[inline(always)]
+    fn improve(&mut self, offer: Lanes, step: Step) {
+        let better = self.or_better(offer, step);
+        // If the compiler sees where this goes, it stores through a mask, which is slow on AMD.
+        *std::hint::black_box(self) = better;
+    }
+}
+
 struct Labels {
+    /// The rank that the lists by vertex begin with.
     lowest: Rank,
     distances: Vec<Lanes>,
-    /// Steps, held as floats so that they move with the same instructions as distances.
-    last_steps: Vec<Lanes>,
-    /// Whether the upward pass came by. Other vertices still hold the previous origins' labels.
-    climbed: Vec<bool>,
+    /// Per vertex, its place in `listed`. Those that have no label share the first.
+    places: Vec<u32>,
+    listed: Vec<Label>,
+    /// Below the core, the labels before this place know only of the pass up.
+    first_final: u32,
+}
+
+impl Labels {
+    /// A vertex's own label, which is made if it has none.
+    #[inline(always)]
+    fn of(&mut self, rank: Rank) -> &mut Label {
+        let place = &mut self.places[(rank - self.lowest) as usize];
+        if *place == 0 {
+            *place = self.listed.len() as u32;
+            self.listed.push(Label::UNREACHED);
+        }
+        &mut self.listed[*place as usize]
+    }
 }
 
 /// Calls `visit` with each origin's tree and pairs, in order.
-pub fn for_each_origin(metric: &Metric, pairs: &[Pair], visit: impl FnMut(&Tree, &[Pair])) {
+pub fn for_each_origin(metric: &Metric, pairs: &[Pair], visit: impl FnMut(&mut Tree, &[Pair])) {
     for_each_origin_from(metric, metric.hierarchy.lowest_searched, pairs, || true, visit);
 }
 
@@ -54,91 +102,92 @@ pub fn for_each_origin_from(
     lowest: Rank,
     pairs: &[Pair],
     is_wanted: impl Fn() -> bool,
-    mut visit: impl FnMut(&Tree, &[Pair]),
+    mut visit: impl FnMut(&mut Tree, &[Pair]),
 ) {
     let hierarchy = metric.hierarchy;
     let searched = (hierarchy.ranks().end - lowest) as usize;
     let mut labels = Labels {
         lowest,
-        distances: vec![UNREACHED; searched],
-        last_steps: vec![Lanes::ZERO; searched],
-        climbed: vec![false; searched],
+        distances: vec![Lanes::ZERO; searched],
+        places: vec![0; searched],
+        listed: vec![Label::UNREACHED],
+        first_final: 0,
     };
-    let origins: Vec<_> = pairs.chunk_by(|a, b| a.origin == b.origin).collect();
-    for batch in origins.chunks(WIDTH).take_while(|_| is_wanted()) {
+    let mut origins = pairs.chunk_by(|a, b| a.origin == b.origin).peekable();
+    while origins.peek().is_some() && is_wanted() {
+        let batch: Vec<_> = origins.by_ref().take(WIDTH).collect();
         let roots: Vec<_> = batch.iter().map(|pairs| hierarchy.start_of(pairs[0].origin)).collect();
-        sweep(metric, &roots, &mut labels);
+        climb(metric, &roots, &mut labels);
+        fall(metric, &mut labels);
         for (lane, (pairs, &root)) in batch.iter().zip(&roots).enumerate() {
-            visit(&Tree { labels: &labels, lane, root }, pairs);
+            visit(&mut Tree { metric, labels: &mut labels, lane, root }, pairs);
         }
     }
 }
 
+/// The pass up, and across the core.
 #[multiversion(targets("x86_64+avx512f+avx512vl+avx512dq", "x86_64+avx2"))]
-fn sweep(metric: &Metric, roots: &[Rank], labels: &mut Labels) {
-    let hierarchy = metric.hierarchy;
-    let lowest = labels.lowest;
-    let (distances, last_steps) = (&mut labels.distances[..], &mut labels.last_steps[..]);
-    let climbed = &mut labels.climbed[..];
-
+fn climb(metric: &Metric, roots: &[Rank], labels: &mut Labels) {
+    let (hierarchy, lowest) = (metric.hierarchy, labels.lowest);
+    labels.places.fill(0);
+    labels.listed.truncate(1);
     for (lane, &root) in roots.iter().enumerate() {
-        let here = (root - lowest) as usize;
-        if !std::mem::replace(&mut climbed[here], true) {
-            distances[here] = UNREACHED;
-        }
-        distances[here].0[lane] = 0.0;
+        labels.of(root).distance.0[lane] = 0.0;
     }
-    let core = (hierarchy.core - lowest) as usize;
-    for here in 0..core {
-        if !climbed[here] {
-            continue;
+    let (mut here, core) = (0, (hierarchy.core - lowest) as usize);
+    while let Some(passed) = labels.places[here..core].iter().position(|&place| place > 0) {
+        let rank = lowest + (here + passed) as Rank;
+        let distance = labels.of(rank).distance;
+        for (edge, above, [cost, _]) in metric.edges_above(rank) {
+            labels.of(above).improve(distance + cost, Step::up(edge));
         }
-        let distance = distances[here];
-        for edge in hierarchy.edges_above(lowest + here as Rank) {
-            let above = (hierarchy.upper[edge] - lowest) as usize;
-            let was_climbed = std::mem::replace(&mut climbed[above], true);
-            let known = if was_climbed { distances[above] } else { UNREACHED };
-            let step = Step::up(edge);
-            let offer = distance + metric.costs[step.index()];
-            (distances[above], last_steps[above]) = better((known, last_steps[above]), offer, step);
-        }
+        here += passed + 1;
     }
-    // In the core, `climbed` marks the vertices that wait in the queue.
-    let mut queue = VecDeque::new();
-    for here in core..climbed.len() {
-        if climbed[here] { queue.push_back(here) } else { distances[here] = UNREACHED }
-    }
+    let mut is_queued: Vec<_> = labels.places[core..].iter().map(|&place| place > 0).collect();
+    let mut queue: VecDeque<_> = (0..is_queued.len()).filter(|&here| is_queued[here]).collect();
     while let Some(here) = queue.pop_front() {
-        climbed[here] = false;
-        let distance = distances[here];
-        for &(step, next) in &hierarchy.core_steps[here - core] {
-            let (next, offer) = ((next - lowest) as usize, distance + metric.costs[step.index()]);
-            let known = distances[next];
-            if (0..WIDTH).fold(false, |any, lane| any | (offer.0[lane] < known.0[lane])) {
-                (distances[next], last_steps[next]) =
-                    better((known, last_steps[next]), offer, step);
-                if !std::mem::replace(&mut climbed[next], true) {
+        is_queued[here] = false;
+        let distance = labels.of(hierarchy.core + here as Rank).distance;
+        for &(step, next) in &hierarchy.core_steps[here] {
+            let (label, offer) = (labels.of(next), distance + metric.cost(step));
+            if (0..WIDTH).fold(false, |any, lane| any | (offer.0[lane] < label.distance.0[lane])) {
+                label.improve(offer, step);
+                let next = (next - hierarchy.core) as usize;
+                if !std::mem::replace(&mut is_queued[next], true) {
                     queue.push_back(next);
                 }
             }
         }
     }
-    for here in (0..core).rev() {
-        let was_climbed = std::mem::take(&mut climbed[here]);
-        let mut best =
-            if was_climbed { (distances[here], last_steps[here]) } else { (UNREACHED, UNREACHED) };
-        for edge in hierarchy.edges_above(lowest + here as Rank) {
-            let step = Step::down(edge);
-            let above = (hierarchy.upper[edge] - lowest) as usize;
-            best = better(best, distances[above] + metric.costs[step.index()], step);
+    labels.first_final = labels.listed.len() as u32;
+}
+
+/// The pass down.
+#[multiversion(targets("x86_64+avx512f+avx512vl+avx512dq", "x86_64+avx2"))]
+fn fall(metric: &Metric, labels: &mut Labels) {
+    let (lowest, core) = (labels.lowest, (metric.hierarchy.core - labels.lowest) as usize);
+    let (distances, places, listed) = (&mut labels.distances[..], &labels.places, &labels.listed);
+    for (distance, &place) in distances.iter_mut().zip(places).skip(core) {
+        *distance = listed[place as usize].distance;
+    }
+    for (here, &place) in places[..core].iter().enumerate().rev() {
+        let mut least = listed[place as usize].distance;
+        for (_, above, [_, cost]) in metric.edges_above(lowest + here as Rank) {
+            least = least.min(distances[(above - lowest) as usize] + cost);
         }
-        (distances[here], last_steps[here]) = best;
+        distances[here] = least;
     }
 }
 
-#[inline(always)]
-fn better((known, last_step): (Lanes, Lanes), offer: Lanes, step: Step) -> (Lanes, Lanes) {
-    let step = f64::from(step.0);
-    let chosen = |lane: usize| if offer.0[lane] < known.0[lane] { step } else { last_step.0[lane] };
-    (offer.zip(known, |a, b| if a < b { a } else { b }), Lanes(std::array::from_fn(chosen)))
+/// Takes the pass down again for one vertex, to see which steps gave its distances.
+#[multiversion(targets("x86_64+avx512f+avx512vl+avx512dq", "x86_64+avx2"))]
+fn find_last_steps(metric: &Metric, rank: Rank, labels: &mut Labels) {
+    let Labels { lowest, distances, places, listed, .. } = labels;
+    let place = &mut places[(rank - *lowest) as usize];
+    let mut label = listed[*place as usize];
+    for (edge, above, [_, cost]) in metric.edges_above(rank) {
+        label = label.or_better(distances[(above - *lowest) as usize] + cost, Step::down(edge));
+    }
+    *place = listed.len() as u32;
+    listed.push(label);
 }

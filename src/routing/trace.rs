@@ -29,6 +29,7 @@ impl Piece {
         self.may_cycle || next.may_cycle || self.tails & next.heads != 0
     }
 
+    #[inline(always)]
     fn then(self, next: Self, segments: &mut Segments) -> Self {
         Self {
             segment: segments.join(self.segment, next.segment),
@@ -57,7 +58,7 @@ impl<'a> Tracer<'a> {
         let vertices = metric.hierarchy.ranks().len();
         Self {
             metric,
-            of_step: vec![0; metric.ways.len()],
+            of_step: vec![0; metric.step_count()],
             pieces: Vec::new(),
             from_root: vec![None; vertices],
             walk: Vec::new(),
@@ -67,10 +68,12 @@ impl<'a> Tracer<'a> {
 
     /// The path to `end`, cut where it last climbs. Paths from one origin then tend to share
     /// their first half, and paths to one destination their second.
-    pub fn halves(&mut self, tree: &Tree, end: Rank, segments: &mut Segments) -> [Segment; 2] {
+    pub fn halves(&mut self, tree: &mut Tree, end: Rank, segments: &mut Segments) -> [Segment; 2] {
         let (mut summit, mut descent) = (end, Piece::empty(segments));
-        while summit != tree.root && tree.step_into(summit).is_down() {
-            let step = tree.step_into(summit);
+        while summit != tree.root
+            && let step = tree.step_into(summit)
+            && step.is_down()
+        {
             descent = self.store_step(step, segments).then(descent, segments);
             summit = self.metric.hierarchy.source(step);
         }
@@ -83,7 +86,7 @@ impl<'a> Tracer<'a> {
         [climb.segment, descent.segment]
     }
 
-    fn store_climb(&mut self, tree: &Tree, summit: Rank, segments: &mut Segments) -> Piece {
+    fn store_climb(&mut self, tree: &mut Tree, summit: Rank, segments: &mut Segments) -> Piece {
         if summit == tree.root {
             return Piece::empty(segments);
         }
@@ -99,11 +102,16 @@ impl<'a> Tracer<'a> {
         climb
     }
 
+    #[inline(always)]
     fn store_step(&mut self, step: Step, segments: &mut Segments) -> Piece {
-        if let Some(stored) = self.of_step[step.index()].checked_sub(1) {
-            return self.pieces[stored as usize];
+        match self.of_step[step.index()].checked_sub(1) {
+            Some(stored) => self.pieces[stored as usize],
+            None => self.store_new_step(step, segments),
         }
-        let piece = match self.metric.ways[step.index()] {
+    }
+
+    fn store_new_step(&mut self, step: Step, segments: &mut Segments) -> Piece {
+        let piece = match self.metric.way(step) {
             Way::Link(link) => {
                 let is_free = u64::from(self.metric.on_free_cycles.contains(&step.index()));
                 let [tails, heads] =
@@ -123,7 +131,7 @@ impl<'a> Tracer<'a> {
     /// The path's halves with its cycles cut out, if it has any.
     fn without_cycles(
         &mut self,
-        tree: &Tree,
+        tree: &mut Tree,
         end: Rank,
         segments: &mut Segments,
     ) -> Option<[Segment; 2]> {
@@ -163,7 +171,7 @@ impl<'a> Tracer<'a> {
     }
 
     fn walk_along(&mut self, step: Step) {
-        match self.metric.ways[step.index()] {
+        match self.metric.way(step) {
             Way::Via(first, second) => [first, second].into_iter().for_each(|s| self.walk_along(s)),
             _ => self.walk.push(self.metric.hierarchy.source(step)),
         }
@@ -176,7 +184,7 @@ impl<'a> Tracer<'a> {
         kept: &mut impl Iterator<Item = bool>,
         segments: &mut Segments,
     ) -> Option<Segment> {
-        let Way::Via(first, second) = self.metric.ways[step.index()] else {
+        let Way::Via(first, second) = self.metric.way(step) else {
             return (kept.next() == Some(false)).then(|| segments.empty());
         };
         let parts = [first, second].map(|step| (step, self.store_part(step, kept, segments)));

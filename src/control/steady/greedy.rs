@@ -1,10 +1,14 @@
 //! Minimises each day's total cost, given that day's selfish flow.
 
+use super::{is_small, stake};
 use crate::control::policy::{Morning, Policy};
 use crate::equilibrium::{Class, Problem, Target, solve_from};
 use crate::model::cost::Objective;
 use crate::routing::Routes;
 use crate::support::error::Result;
+
+/// On a large demand, a day may cost this part of the gap from equilibrium to optimum too much.
+const LARGE_ACCURACY: f64 = 5e-5;
 
 pub struct Greedy {
     /// The gap to which each day is solved.
@@ -33,7 +37,9 @@ impl Policy for Greedy {
         let problem = Problem { discover: world.discover, ..problem };
         let surcharge = morning.plan.later_costs.get(morning.simulation.day() - 1).cloned();
         let start = vec![Class { routes: start.carrying(0.0, morning.volume()), surcharge }];
-        let mut solution = solve_from(&world.game, problem, start, Target::gap(self.gap), |_| {});
+        let enough = LARGE_ACCURACY * stake(conditions) / conditions.equilibrium_cost;
+        let gap = if is_small(world) { self.gap } else { self.gap.max(enough) };
+        let mut solution = solve_from(&world.game, problem, start, Target::gap(gap), |_| {});
         Ok(solution.classes.swap_remove(0).routes)
     }
 }

@@ -26,6 +26,9 @@ use crate::support::progress::Progress;
 const PASS_EFFORTS: [f64; 4] = [0.3, 0.4, 0.6, 1.0];
 /// A sample's advice gains no routes, so it needs fewer passes.
 const SAMPLE_EFFORTS: [f64; 2] = [0.6, 0.8];
+/// The least gain, as a part of the gap, that a descent on a sample goes on for. Smaller ones fit
+/// the sample, and leave the whole demand's score as it is.
+const SAMPLE_TOLERANCE: f64 = 1e-3;
 /// Chosen recruits leave the days little to gain over `greedy`, and only a small demand tries for all of it.
 const RECRUITED_EFFORTS: [f64; 2] = [0.25, 0.25];
 /// With discovery, the first advice is what `greedy` does on so many days, which finds most of the routes that
@@ -186,7 +189,9 @@ impl Planner<'_> {
     /// A gain too small to go on for. Small demands are cheap, and get more digits.
     fn tolerance(&self) -> f64 {
         let pairs = self.world.game.demand().pairs().len() as f64;
-        (1e-12 * pairs * pairs).clamp(2e-6, 1.5e-3) * self.daily_stake() * self.days.len() as f64
+        let part = (1e-12 * pairs * pairs).clamp(2e-6, 1.5e-3);
+        let part = if self.world.is_sample() { part.max(SAMPLE_TOLERANCE) } else { part };
+        part * self.daily_stake() * self.days.len() as f64
     }
 
     /// Per day, if there is a price: the activity, and what full activity would cost.
