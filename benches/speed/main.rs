@@ -11,6 +11,7 @@ mod equilibrium;
 mod features;
 mod formats;
 mod inputs;
+mod junctions;
 mod learning;
 mod planning;
 mod players;
@@ -42,6 +43,7 @@ fn main() {
         ("scaling", scaling::tenfold),
         ("features", features::every_interface),
         ("python", python::calls),
+        ("junctions", junctions::costs_and_peer),
         ("trips", formats::trips),
         ("adjoint", control::adjoint),
     ];

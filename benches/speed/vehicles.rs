@@ -36,7 +36,7 @@ fn repeat_hourly(trips: &Path, hours: u32) {
 }
 
 /// A grid whose streets lead east and north, with more cars in an hour than its middle can take.
-fn congested_grid(side: usize, cars: usize) -> (Roadways, Fleet) {
+pub fn congested_grid(side: usize, cars: usize) -> (Network, Fleet) {
     let mut network = Network::default();
     network.units = Units { seconds: Some(1.0), metres: Some(1.0), epsg: None };
     (0..side * side).for_each(|node| _ = network.add_node(&node.to_string()).unwrap());
@@ -63,11 +63,12 @@ fn congested_grid(side: usize, cars: usize) -> (Roadways, Fleet) {
         let route = fleet.add_route(&route);
         fleet.vehicles.push(Vehicle::car(3600.0 * car as f64 / cars as f64, route));
     }
-    (Roadways::new(&network, &Settings::default()).unwrap(), fleet)
+    (network, fleet)
 }
 
 fn gradient() {
-    let (roads, fleet) = congested_grid(30, 100_000);
+    let (network, fleet) = congested_grid(30, 100_000);
+    let roads = Roadways::new(&network, &Settings::default()).unwrap();
     let quickest = |run: &dyn Fn()| {
         let seconds = |_| {
             let start = Instant::now();

@@ -29,6 +29,8 @@ def equilibrium(
     distance_factor: float | None = None,
     demand_scale: float | None = None,
     edits: Iterable[Mapping[str, Any]] = (),
+    signals: Iterable[Mapping[str, Any]] = (),
+    turn_penalties: Iterable[Mapping[str, Any]] = (),
     classes: Iterable[Mapping[str, Any]] = (),
     counts: Table | Mapping[str, Any] | None = None,
     skims: bool = False,
@@ -42,9 +44,9 @@ def equilibrium(
     """Solve for the user equilibrium or the system optimum.
 
     For their other options, `network` and `demand` may be dicts with the keys of a scenario's
-    `[network]` and `[demand]`. Each of `edits` and `classes` has the keys of `[[edit]]` and
-    `[[class]]`. `counts`, `skims`, `select_links` and `turns` add the tables `validation`, `skims`,
-    `select_link` and `turns`.
+    `[network]` and `[demand]`. Each of `edits`, `signals`, `turn_penalties` and `classes` has the
+    keys of `[[edit]]`, `[[signal]]`, `[[turn]]` and `[[class]]`. `counts`, `skims`, `select_links`
+    and `turns` add the tables `validation`, `skims`, `select_link` and `turns`.
 
     `model="events"` drives every vehicle through the queues, and the default gap is then 0.01, not
     1e-10. `vehicles` and each of `incidents` have the keys of `[vehicles]` and `[[incident]]`.
@@ -54,6 +56,8 @@ def equilibrium(
         "network": network,
         "demand": demand,
         "edit": list(edits),
+        "signal": list(signals),
+        "turn": list(turn_penalties),
         "class": list(classes),
         "counts": counts,
         "vehicles": vehicles,
@@ -89,6 +93,8 @@ def calibrate(
     model: Literal["static", "events"] = "static",
     gap: float | None = None,
     edits: Iterable[Mapping[str, Any]] = (),
+    signals: Iterable[Mapping[str, Any]] = (),
+    turn_penalties: Iterable[Mapping[str, Any]] = (),
     vehicles: Mapping[str, Any] | None = None,
     threads: int | None = None,
 ) -> Results:
@@ -102,6 +108,8 @@ def calibrate(
         "network": network,
         "demand": demand,
         "edit": list(edits),
+        "signal": list(signals),
+        "turn": list(turn_penalties),
         "counts": counts,
         "vehicles": vehicles,
     }

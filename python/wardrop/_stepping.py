@@ -105,6 +105,11 @@ class Stepper:
         return self._native.along_routes(_floats(per_link))
 
     @property
+    def route_penalties(self) -> NDArray[np.float64]:
+        """What the turn penalties along each route add to the costs of its links."""
+        return self._native.route_penalties()
+
+    @property
     def day(self) -> int:
         """The day that is about to be travelled, counted from 1."""
         return self._native.day()

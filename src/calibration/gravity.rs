@@ -13,7 +13,7 @@ use crate::math::random::{Draws, Purpose};
 use crate::math::vector::mean;
 use crate::model::cost::{CostFactors, LinkCosts};
 use crate::model::demand::DemandBuilder;
-use crate::model::network::{Network, NodeId, extent};
+use crate::model::network::{DummyLinks, Network, NodeId, extent};
 use crate::routing::{Router, Routes};
 use crate::support::error::{Result, error};
 
@@ -44,8 +44,9 @@ pub fn usual_trips(network: &Network) -> Option<f64> {
 /// The share of all trips that the busiest link carries, if they take their shortest ways.
 fn busiest_share(network: &Network) -> Option<f64> {
     let demand = trips(network, CostFactors::default(), 1.0, 1).ok()?.build(1.0).ok()?;
-    let (lengths, mut routes) = (lengths(network), Routes::empty(&demand, network.link_count()));
-    Router::new(network, &demand).discover(&demand, &mut routes, &lengths);
+    let free_turns = DummyLinks::none(network.link_count());
+    let (lengths, mut routes) = (lengths(network), Routes::empty(&demand, &free_turns));
+    Router::with_turns(network, &demand, &free_turns).discover(&demand, &mut routes, &lengths);
     routes.set_flows(|pair, only| only[0].flow = demand.pairs()[pair].trips);
     routes.link_flows().into_iter().reduce(f64::max)
 }
@@ -85,7 +86,9 @@ pub fn trips(
     if lengths.iter().all(|&length| length == 0.0) {
         lengths = LinkCosts::new(network, factors)?.free_flow();
     }
-    let distances = Router::new(network, &candidates).distances(&candidates, &lengths);
+    let distances =
+        Router::with_turns(network, &candidates, &DummyLinks::none(network.link_count()))
+            .distances(&candidates, &lengths);
     let reached: Vec<_> = distances.iter().copied().filter(|far| far.is_finite()).collect();
     if reached.is_empty() {
         return Err(error!(

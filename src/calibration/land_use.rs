@@ -72,8 +72,10 @@ pub fn trips(
         ring.add(zone.node, next.node, 1.0)?;
     }
     let nodes: Vec<_> = zones.iter().map(|zone| zone.node).collect();
-    let (link_costs, unused) =
-        (LinkCosts::new(network, factors)?.free_flow(), vec![[0.0; 3]; network.link_count()]);
+    let (link_costs, unused) = (
+        LinkCosts::new(network, factors)?.free_flow(),
+        vec![[0.0; 3]; network.dummy_links().total()],
+    );
     let [costs, ..] = Router::new(network, &ring.build(1.0)?).skims(&nodes, &link_costs, &unused);
     let reached: Vec<_> = costs.iter().copied().filter(|&cost| cost > 0.0).collect();
     if reached.is_empty() {

@@ -14,6 +14,7 @@ mod queues;
 mod routing_plan;
 mod schedule;
 mod settings;
+pub(crate) mod signals;
 mod steady;
 
 pub use built_in::plan;

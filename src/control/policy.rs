@@ -80,7 +80,7 @@ impl Morning<'_> {
         };
         let listed = (0..pairs.len()).map(checked).collect::<Result<Vec<_>>>()?;
         let routes =
-            Routes::listed(game.demand(), network.link_count(), |pair| listed[pair].clone());
+            Routes::listed(game.demand(), network.dummy_links(), |pair| listed[pair].clone());
         Ok(routes.carrying(0.0, self.volume()))
     }
 }

@@ -94,11 +94,11 @@ impl Comparer {
         losing.clear();
         gaining.clear();
         let [first, second] = block.without_common_ends(routes);
-        walker.for_each_link(&first, |link| {
+        walker.for_each_with_dummies(&first, |link| {
             surplus[link.index()] += 1;
             losing.push(link.index() as u32);
         });
-        walker.for_each_link(&second, |link| {
+        walker.for_each_with_dummies(&second, |link| {
             if !take_one(&mut surplus[link.index()]) {
                 gaining.push(link.index() as u32);
             }

@@ -157,7 +157,13 @@ impl Table {
         }
     }
 
-    fn with(mut self, name: &str, column: Column) -> Self {
+    fn with(mut self, name: &str, mut column: Column) -> Self {
+        // A table of links has no rows for the dummy links, which end every vector by link.
+        if let (Some((_, Column::Links(links))), Column::Numbers(values)) =
+            (self.columns.first(), &mut column)
+        {
+            values.truncate(links.len());
+        }
         self.columns.push((name.into(), column));
         self
     }

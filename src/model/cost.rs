@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-use crate::model::delay::{Delay, DelayFunction, Derivatives, Resized};
+use crate::model::delay::{Delay, DelayFunction, Derivatives, Polynomial, Resized, Signalised};
+use crate::model::network::signal::Signal;
 use crate::model::network::{LinkId, Network};
 use crate::support::error::{Result, non_negative};
 
@@ -41,7 +42,8 @@ pub enum Objective {
 }
 
 /// The cost function of every link. It stands apart from the network, so that a day or a class
-/// of travellers can have its own.
+/// of travellers can have its own. After the network's links come its
+/// [`DummyLinks`](crate::network::DummyLinks), whose delays are the turn penalties.
 #[derive(Debug, Clone)]
 pub struct LinkCosts {
     delays: Vec<Delay>,
@@ -54,10 +56,28 @@ impl LinkCosts {
         let per_toll = non_negative("the toll factor", factors.toll_factor)?;
         let per_length = non_negative("the distance factor", factors.distance_factor)?;
         let links = || network.graph().edge_weights();
-        Ok(Self {
+        network.check_junction_units()?;
+        let mut costs = Self {
             delays: links().map(|link| link.delay.clone()).collect(),
             fixed: links().map(|link| per_toll * link.toll + per_length * link.length).collect(),
-        })
+        };
+        for seconds in network.dummy_links().seconds() {
+            let delay = seconds / network.units.seconds.unwrap_or(1.0);
+            costs.delays.push(Delay::Polynomial(Polynomial::new([(delay, 0.0)])?));
+            costs.fixed.push(0.0);
+        }
+        costs.set_signals(network, network.junctions().signals())?;
+        Ok(costs)
+    }
+
+    /// Gives the links into these signals the delays of their timings.
+    pub(crate) fn set_signals(&mut self, network: &Network, signals: &[Signal]) -> Result<()> {
+        for signal in signals {
+            for link in signal.nodes.iter().flat_map(|&node| network.links_into(node)) {
+                self.delays[link.index()] = signal_delay(network, signal, link)?;
+            }
+        }
+        Ok(())
     }
 
     /// Whether a link is closed.
@@ -144,4 +164,16 @@ impl LinkCosts {
         let links = self.delays.iter().zip(&self.fixed).zip(flows);
         links.map(|((delay, fixed), &flow)| delay.integral(flow) + fixed * flow).sum()
     }
+}
+
+/// The delay on a link into a signal. Its own curve is stretched to its saturation flow, since the
+/// red time is now counted apart.
+pub(crate) fn signal_delay(network: &Network, signal: &Signal, link: LinkId) -> Result<Delay> {
+    let mut road = network.graph()[link].delay.clone();
+    road.scale_capacity(network.junctions().saturation_factor(link))?;
+    let greens = signal.greens(&signal.approach_lights(link));
+    let Some((greens, saturation)) = greens.zip(road.capacity()) else { return Ok(road) };
+    let [wait, period] = [greens.mean_wait_s(), network.capacity_period_s()]
+        .map(|seconds| seconds / network.units.seconds.unwrap_or(1.0));
+    Signalised::new(road, saturation, greens.share(), wait, period).map(Delay::custom)
 }

@@ -75,8 +75,11 @@ impl Congestion {
     ) -> Self {
         let of_pair = |pair| {
             let listed = routes.of_pair(pair).into_iter();
-            let mut own: Vec<Vec<_>> =
-                listed.map(|route| route.0.iter().map(|id| id.index() as u32).collect()).collect();
+            let mut own: Vec<Vec<_>> = listed
+                .map(|route| {
+                    routes.dummy_links().along(route.0).map(|id| id.index() as u32).collect()
+                })
+                .collect();
             let repeats =
                 |links: &Vec<u32>| (1..links.len()).any(|at| links[..at].contains(&links[at]));
             let has_loop = own.len() > 1 && own.iter().any(repeats);
@@ -243,7 +246,9 @@ mod tests {
         let source = NetworkSource { path: "networks/parallel.toml".into(), ..Default::default() };
         let game = load(&source, &DemandSource::default()).unwrap().game;
         let listed = |links: &&[usize]| (links.iter().map(|&id| LinkId::new(id)).collect(), 0.0);
-        let routes = Routes::listed(game.demand(), 3, |_| routes.iter().map(listed).collect());
+        let routes = Routes::listed(game.demand(), game.network().dummy_links(), |_| {
+            routes.iter().map(listed).collect()
+        });
         let mut game =
             Congestion::new(game.costs(), (&routes, 1), vec![0.0; 3], Weight::PartOf(1.0));
         game.reset(census);

@@ -103,8 +103,9 @@ pub fn write_routes(out: &mut impl Write, game: &Game, routes: &RouteFlows) -> i
     let [header_end, row_end] = row_ends(game.demand().is_synthetic());
     let class = if game.demand().classes().is_empty() { "" } else { "class," };
     write!(out, "origin,destination,{class}links,flow,controlled_flow{header_end}")?;
-    let words: Vec<_> =
+    let mut words: Vec<_> =
         network.graph().edge_indices().map(|link| network.link_word(link) + " ").collect();
+    words.resize(network.dummy_links().total(), String::new());
     let short_words: Vec<_> = words.iter().map(|word| ShortText::new(word)).collect();
     for (home, block) in routes.all.blocks.iter().enumerate() {
         let texts = block.sums(&short_words);

@@ -43,6 +43,13 @@ pub fn describe(inspection: &Inspection) -> String {
         ("pairs", network.pairs),
     ];
     rows.extend(counts.map(|(name, count)| (name, count.to_string())));
+    let junctions = network.junctions.unwrap_or_default();
+    let at_junctions = [
+        ("turn penalties", junctions.turn_penalties),
+        ("turns that give way", junctions.turns_giving_way),
+        ("signals", junctions.signals),
+    ];
+    rows.extend(at_junctions.map(|(name, count)| (name, count.to_string())));
     rows.push((
         if inspection.synthetic_demand { "synthetic trips" } else { "trips" },
         figure(inspection.trips),
@@ -74,6 +81,12 @@ pub fn describe(inspection: &Inspection) -> String {
             .map_or(dropped.count.unwrap_or(0).to_string(), |km| format!("{km:.3} km of"));
         format!("dropped {amount} {reason}\n")
     });
+    let plans = (junctions.default_signals > 0).then(|| {
+        let signals = counted(junctions.default_signals as f64, "signal");
+        format!("the plans of {signals}: two phases, by Webster's method on the roads' capacities")
+    });
+    let assumed = network.import.junction_defaults.iter().chain(&plans);
+    let dropped = assumed.map(|own| format!("defaulted {own}\n")).chain(dropped);
     aligned(&rows.into_iter().map(|(name, value)| vec![name.into(), value]).collect::<Vec<_>>())
         + dropped.collect::<String>().as_str()
 }

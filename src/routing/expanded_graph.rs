@@ -8,7 +8,7 @@ use super::graph::SearchGraph;
 use super::order::CanonicalOrder;
 use crate::model::network::{LinkId, Network, NodeId};
 
-/// The search graph, in a form that can be walked both ways.
+/// The search graph, in a form that can be walked both ways, with one link or dummy link on each arc.
 pub struct ExpandedGraph {
     pub graph: DiGraph<(), LinkId>,
     search: SearchGraph,
@@ -28,10 +28,25 @@ impl ExpandedGraph {
     }
 
     fn in_order(network: &Network, order: &CanonicalOrder) -> Self {
-        let search = SearchGraph::new(network, order);
+        let search = SearchGraph::new(network, order, network.dummy_links());
         let mut graph = DiGraph::with_capacity(search.vertex_count, search.arcs.len());
         (0..search.vertex_count).for_each(|_| _ = graph.add_node(()));
-        graph.extend_with_edges(search.arcs.iter().map(|arc| (arc.from, arc.to, arc.link)));
+        // Per vertex, where its empty arc leads, if it has one.
+        let mut arrivals = vec![None; search.vertex_count];
+        for arc in search.arcs.iter().filter(|arc| arc.links.iter().next().is_none()) {
+            arrivals[arc.from as usize] = Some(arc.to);
+        }
+        for arc in &search.arcs {
+            let Some(link) = arc.links.iter().last() else { continue };
+            let mut from = NodeIndex::from(arc.from);
+            if let Some(dummy) = arc.links.iter().next().filter(|&first| first != link) {
+                let turned = graph.add_node(());
+                graph.add_edge(std::mem::replace(&mut from, turned), turned, dummy);
+            }
+            for to in [arc.to].into_iter().chain(arrivals[arc.to as usize]) {
+                graph.add_edge(from, to.into(), link);
+            }
+        }
         Self { graph, search }
     }
 

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use crate::model::class::VehicleClass;
 use crate::model::cost::{CostFactors, LinkCosts, Objective};
 use crate::model::demand::{Demand, Pair};
+use crate::model::network::signal::Signal;
 use crate::model::network::{Network, NodeId};
 use crate::routing::ties::add_tied_routes;
 use crate::routing::{Router, Routes, Totals};
@@ -70,6 +71,15 @@ impl Game {
             costs: self.costs.clone(),
             router: self.router.clone(),
         }
+    }
+
+    /// The same game, with other timings of its signals.
+    pub(crate) fn retimed(&self, signals: Vec<Signal>) -> Result<Self> {
+        let (mut game, mut network) =
+            (self.with_demand(self.demand.clone()), self.network().clone());
+        game.costs.set_signals(&network, &signals)?;
+        network.retime(signals);
+        Ok(Self { network: network.into(), ..game })
     }
 
     /// The same game, with its demand not split by period.
@@ -164,7 +174,7 @@ impl Game {
 
     /// Every trip on its pair's shortest route.
     pub fn all_or_nothing(&self, link_costs: &[f64]) -> Routes {
-        let mut routes = Routes::empty(&self.demand, self.network.link_count());
+        let mut routes = Routes::empty(&self.demand, self.network.dummy_links());
         self.discover(&mut routes, link_costs);
         routes.set_flows(|pair, only| only[0].flow = self.demand.pairs()[pair].trips);
         routes

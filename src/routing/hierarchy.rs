@@ -7,8 +7,8 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use super::contraction::Contraction;
-use super::graph::{SearchGraph, Vertex};
-use crate::model::network::{LinkId, NodeId};
+use super::graph::{ArcLinks, SearchGraph, Vertex};
+use crate::model::network::NodeId;
 
 /// A vertex's position in the hierarchy, lowest first.
 pub type Rank = u32;
@@ -49,8 +49,8 @@ pub struct Hierarchy {
     pub edges_from_below: Vec<Vec<u32>>,
     /// Per rank, whether routes can pass through it.
     pub passable: Vec<bool>,
-    /// The steps that are single links.
-    pub link_steps: Vec<(LinkId, Step)>,
+    /// The steps that are single arcs.
+    pub link_steps: Vec<(ArcLinks, Step)>,
     /// Searches between the given ends never meet a rank below this.
     pub lowest_searched: Rank,
     /// The lowest rank of the core, which is past the last if there is none.
@@ -122,7 +122,7 @@ impl Hierarchy {
             hierarchy.first_edge.push(hierarchy.upper.len() as u32);
         }
         hierarchy.link_steps = (graph.arcs.iter())
-            .map(|arc| (arc.link, hierarchy.step(rank[arc.from as usize], rank[arc.to as usize])))
+            .map(|arc| (arc.links, hierarchy.step(rank[arc.from as usize], rank[arc.to as usize])))
             .collect();
         hierarchy
     }

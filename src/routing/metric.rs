@@ -9,15 +9,15 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graphmap::GraphMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
+use super::graph::ArcLinks;
 use super::hierarchy::{Hierarchy, Rank, Step};
 use crate::model::cost::is_closed;
-use crate::model::network::LinkId;
 
 /// The cheapest way to take a step.
 #[derive(Debug, Clone, Copy)]
 pub enum Way {
     Closed,
-    Link(LinkId),
+    Link(ArcLinks),
     /// Down to a lower vertex, and up again.
     Via(Step, Step),
 }
@@ -27,8 +27,12 @@ pub struct Metric<'a> {
     /// Per edge, the cost of its step up and of its step down.
     costs: Vec<[f64; 2]>,
     /// Likewise each step's way: the two edges at the bottom of its best triangle, in the high and
-    /// the low half, or else `LINK` and its link.
+    /// the low half, or else `LINK` and its place among the steps that are arcs.
     ways: Vec<[u64; 2]>,
+    /// Rank after rank, the steps down to it that can be taken, and where each rank's begin. Among
+    /// turns, which are all one-way, that is only half of them.
+    falls: Vec<(Rank, f64)>,
+    first_fall: Vec<u32>,
     /// The steps along links that lie on a cycle so cheap that it hides in a path's rounding error.
     pub on_free_cycles: FxHashSet<usize>,
 }
@@ -41,15 +45,31 @@ impl<'a> Metric<'a> {
     pub fn new(hierarchy: &'a Hierarchy, link_costs: &[f64]) -> Self {
         let mut costs = vec![[f64::INFINITY; 2]; hierarchy.upper.len()];
         let mut ways = vec![[NO_WAY; 2]; costs.len()];
-        for &(link, step) in &hierarchy.link_steps {
+        for (arc, &(links, step)) in (0..).zip(&hierarchy.link_steps) {
             let cost = &mut costs.as_flattened_mut()[step.index()];
-            if link_costs[link.index()] < *cost {
-                *cost = link_costs[link.index()];
-                ways.as_flattened_mut()[step.index()] = u64::from(LINK) << 32 | link.index() as u64;
+            if links.cost(link_costs) < *cost {
+                *cost = links.cost(link_costs);
+                ways.as_flattened_mut()[step.index()] = u64::from(LINK) << 32 | arc;
             }
         }
         add_triangles(hierarchy, &mut costs, &mut ways);
-        Self { hierarchy, costs, ways, on_free_cycles: on_free_cycles(hierarchy, link_costs) }
+        let (mut falls, mut first_fall, mut count) = (vec![(0, 0.0); costs.len()], vec![0], 0);
+        for edges in hierarchy.ranks().map(|rank| hierarchy.edges_above(rank)) {
+            for (&upper, &[_, cost]) in hierarchy.upper[edges.clone()].iter().zip(&costs[edges]) {
+                falls[count] = (upper, cost);
+                count += usize::from(cost < f64::INFINITY);
+            }
+            first_fall.push(count as u32);
+        }
+        let on_free_cycles = on_free_cycles(hierarchy, link_costs);
+        Self { hierarchy, costs, ways, falls, first_fall, on_free_cycles }
+    }
+
+    /// The steps down to a vertex that can be taken, each with its upper end and its cost.
+    #[inline(always)]
+    pub fn falls_to(&self, rank: Rank) -> &[(Rank, f64)] {
+        let [first, end] = [0, 1].map(|next| self.first_fall[rank as usize + next] as usize);
+        &self.falls[first..end]
     }
 
     pub fn step_count(&self) -> usize {
@@ -75,7 +95,7 @@ impl<'a> Metric<'a> {
         let (near, far) = ((way >> 32) as u32, way as u32 as usize);
         match near {
             LINK if way == NO_WAY => Way::Closed,
-            LINK => Way::Link(LinkId::new(far)),
+            LINK => Way::Link(self.hierarchy.link_steps[far].0),
             _ if step.is_down() => Way::Via(Step::down(far), Step::up(near as usize)),
             _ => Way::Via(Step::down(near as usize), Step::up(far)),
         }
@@ -112,7 +132,7 @@ fn on_free_cycles(hierarchy: &Hierarchy, link_costs: &[f64]) -> FxHashSet<usize>
     let longest_path: f64 = link_costs.iter().filter(|&&cost| !is_closed(cost)).sum();
     let mut free = GraphMap::<Rank, Step, Directed, FxBuildHasher>::default();
     for &(link, step) in &hierarchy.link_steps {
-        if link_costs[link.index()] <= 1e-13 * longest_path
+        if link.cost(link_costs) <= 1e-13 * longest_path
             && hierarchy.passable[hierarchy.lower[step.edge()] as usize]
         {
             let [tail, head] = hierarchy.ends(step);

@@ -13,7 +13,7 @@ pub struct CanonicalOrder {
     pub node_places: Vec<u32>,
     /// The links by their ends, and parallel ones by their costs.
     pub links: Vec<LinkId>,
-    /// Per link, its place in that list.
+    /// Per link, its place in that list. The dummy links follow, by rising penalty.
     pub link_places: Vec<u32>,
 }
 
@@ -24,7 +24,7 @@ impl CanonicalOrder {
         Self {
             node_places: rising(network.node_count()),
             links: network.graph().edge_indices().collect(),
-            link_places: rising(network.link_count()),
+            link_places: rising(network.dummy_links().total()),
         }
     }
 
@@ -47,7 +47,9 @@ impl CanonicalOrder {
         for parallel in links.chunk_by_mut(|&a, &b| ends(a) == ends(b)) {
             parallel.sort_by_key(|&link| costs(link));
         }
-        Self { link_places: places(links.iter().map(|link| link.index())), links, node_places }
+        let mut link_places = places(links.iter().map(|link| link.index()));
+        link_places.extend(links.len() as u32..network.dummy_links().total() as u32);
+        Self { link_places, links, node_places }
     }
 }
 

@@ -11,7 +11,7 @@ use super::sweep::for_each_origin;
 use super::trace::Tracer;
 use crate::math::lanes::WIDTH;
 use crate::model::demand::{Demand, Pair};
-use crate::model::network::Network;
+use crate::model::network::{DummyLinks, Network};
 
 /// A route is new only if it is cheaper than the known ones by more than rounding.
 const CLEARLY_CHEAPER: f64 = 1.0 - 1e-14;
@@ -24,8 +24,13 @@ pub struct Router {
 
 impl Router {
     pub fn new(network: &Network, demand: &Demand) -> Self {
+        Self::with_turns(network, demand, network.dummy_links())
+    }
+
+    /// With these turn penalties in place of the network's own.
+    pub fn with_turns(network: &Network, demand: &Demand, dummies: &DummyLinks) -> Self {
         let order = CanonicalOrder::new(network);
-        let graph = SearchGraph::new(network, &order);
+        let graph = SearchGraph::new(network, &order, dummies);
         let ends = (demand.pairs().iter()).flat_map(|pair| {
             [graph.start[pair.origin.index()], graph.end[pair.destination.index()]]
         });

@@ -2,6 +2,7 @@
 
 use std::num::Wrapping;
 use std::ops::{Add, Range};
+use std::sync::Arc;
 
 use rand_chacha::rand_core::Rng;
 use rayon::prelude::*;
@@ -10,7 +11,7 @@ use super::segments::{Segment, Segments};
 use crate::math::random::{Draws, Purpose};
 use crate::math::vector::sum_of;
 use crate::model::demand::Demand;
-use crate::model::network::LinkId;
+use crate::model::network::{DummyLinks, LinkId};
 
 #[derive(Debug, Clone, Copy)]
 pub struct Route {
@@ -220,8 +221,20 @@ pub struct Walker<'a> {
 }
 
 impl Walker<'_> {
+    /// Visits the network's own links.
     #[inline]
     pub fn for_each_link(&mut self, route: &Route, mut visit: impl FnMut(LinkId)) {
+        let roads = self.segments.dummies.road_count();
+        self.for_each_with_dummies(route, |link| {
+            if link.index() < roads {
+                visit(link);
+            }
+        });
+    }
+
+    /// Visits all that a route's cost is the sum of.
+    #[inline]
+    pub fn for_each_with_dummies(&mut self, route: &Route, mut visit: impl FnMut(LinkId)) {
         for half in route.halves {
             let visit = |link: Segment| visit(LinkId::new(link.index()));
             self.segments.for_each_piece(half, &mut self.stack, |_| false, visit);
@@ -253,18 +266,18 @@ pub struct Routes {
 }
 
 impl Routes {
-    pub(crate) fn empty(demand: &Demand, link_count: usize) -> Self {
-        let block = |pairs| RouteBlock::empty(pairs, Segments::new(link_count));
+    pub(crate) fn empty(demand: &Demand, dummies: &Arc<DummyLinks>) -> Self {
+        let block = |pairs| RouteBlock::empty(pairs, Segments::new(dummies));
         Self { blocks: demand.blocks().into_iter().map(block).collect() }
     }
 
     /// Routes from their links and flows, which `of_pair` lists for each pair.
     pub(crate) fn listed(
         demand: &Demand,
-        link_count: usize,
+        dummies: &Arc<DummyLinks>,
         of_pair: impl Fn(usize) -> Vec<(Vec<LinkId>, f64)> + Sync,
     ) -> Self {
-        let mut routes = Self::empty(demand, link_count);
+        let mut routes = Self::empty(demand, dummies);
         routes.extend(of_pair);
         routes
     }
@@ -288,7 +301,7 @@ impl Routes {
 
     /// The routes of some pairs, in rising order, which are all those of `demand`.
     pub(crate) fn of_pairs(&self, pairs: &[usize], demand: &Demand) -> Self {
-        let mut picked = Self::empty(demand, self.link_count());
+        let mut picked = Self::empty(demand, self.dummy_links());
         picked.blocks.par_iter_mut().for_each(|block| {
             let places = pairs[block.pairs()].iter().map(|&pair| self.locate(pair));
             let places: Vec<_> = places.enumerate().collect();
@@ -311,6 +324,11 @@ impl Routes {
         picked
     }
 
+    pub(crate) fn dummy_links(&self) -> &Arc<DummyLinks> {
+        &self.blocks[0].segments.dummies
+    }
+
+    /// The length of a vector by link, which has the dummy links too.
     pub(crate) fn link_count(&self) -> usize {
         self.blocks[0].segments.link_count()
     }
@@ -340,7 +358,7 @@ impl Routes {
         block.of(local).iter().map(listed).collect()
     }
 
-    /// The flow that the routes put on each link.
+    /// The flow that the routes put on each link, and then on each [dummy link](DummyLinks).
     pub fn link_flows(&self) -> Vec<f64> {
         let load = |block: &RouteBlock| block.load(block.routes.iter().copied());
         sum_of(self.blocks.par_iter().map(load).collect::<Vec<_>>())

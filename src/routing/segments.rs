@@ -4,12 +4,14 @@
 //! the links. Both take time in the number of distinct segments, not in the routes' lengths.
 
 use std::ops::Add;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::model::network::LinkId;
+use super::graph::ArcLinks;
+use crate::model::network::{DummyLinks, LinkId};
 
-/// The first ids are the links, the next is the empty segment, and the rest are joins.
+/// The first ids are the links and the dummy links, the next is the empty segment, and the rest are joins.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Segment(u32);
 
@@ -26,15 +28,18 @@ impl Segment {
 
 #[derive(Debug, Clone)]
 pub struct Segments {
+    /// With the dummies.
     link_count: usize,
+    pub dummies: Arc<DummyLinks>,
     joins: Vec<[Segment; 2]>,
     /// Finds a join by its parts. It is filled only once something is joined.
     by_parts: FxHashMap<[Segment; 2], Segment>,
 }
 
 impl Segments {
-    pub fn new(link_count: usize) -> Self {
-        Self { link_count, joins: Vec::new(), by_parts: FxHashMap::default() }
+    pub fn new(dummies: &Arc<DummyLinks>) -> Self {
+        let (link_count, dummies) = (dummies.total(), dummies.clone());
+        Self { link_count, dummies, joins: Vec::new(), by_parts: FxHashMap::default() }
     }
 
     pub fn link_count(&self) -> usize {
@@ -76,9 +81,15 @@ impl Segments {
         })
     }
 
-    /// The segment that runs along these links.
+    #[inline]
+    pub fn of_arc(&mut self, links: ArcLinks) -> Segment {
+        links.iter().fold(self.empty(), |chain, link| self.join(chain, Segment::link(link)))
+    }
+
+    /// The segment that runs along these links, and the dummy links between them.
     pub fn chain(&mut self, links: impl IntoIterator<Item = LinkId>) -> Segment {
-        links.into_iter().fold(self.empty(), |chain, link| self.join(chain, Segment::link(link)))
+        let dummies = self.dummies.clone();
+        dummies.along(links).fold(self.empty(), |chain, link| self.join(chain, Segment::link(link)))
     }
 
     /// Fills `sums` with the total of a link value along each segment.
@@ -158,7 +169,7 @@ impl Segments {
             needed[first.index()] |= is_needed;
             needed[second.index()] |= is_needed;
         }
-        let mut kept = Self::new(self.link_count);
+        let mut kept = Self::new(&self.dummies);
         let mut new_ids: Vec<_> = (0..self.len() as u32).map(Segment).collect();
         for (id, parts) in self.ids_of_joins().zip(&self.joins) {
             if needed[id] {

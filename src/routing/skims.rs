@@ -83,7 +83,7 @@ impl Router {
 fn along(metric: &Metric, step: Step, per_link: &[Totals], known: &mut [Option<Totals>]) -> Totals {
     let totals = known[step.index()].unwrap_or_else(|| match metric.way(step) {
         Way::Closed => [f64::NAN; 3],
-        Way::Link(link) => per_link[link.index()],
+        Way::Link(links) => links.iter().map(|link| per_link[link.index()]).fold([0.0; 3], add),
         Way::Via(first, second) => {
             add(along(metric, first, per_link, known), along(metric, second, per_link, known))
         }

@@ -139,7 +139,9 @@ fn climb(metric: &Metric, roots: &[Rank], labels: &mut Labels) {
         let rank = lowest + (here + passed) as Rank;
         let distance = labels.of(rank).distance;
         for (edge, above, [cost, _]) in metric.edges_above(rank) {
-            labels.of(above).improve(distance + cost, Step::up(edge));
+            if cost < f64::INFINITY {
+                labels.of(above).improve(distance + cost, Step::up(edge));
+            }
         }
         here += passed + 1;
     }
@@ -172,7 +174,7 @@ fn fall(metric: &Metric, labels: &mut Labels) {
     }
     for (here, &place) in places[..core].iter().enumerate().rev() {
         let mut least = listed[place as usize].distance;
-        for (_, above, [_, cost]) in metric.edges_above(lowest + here as Rank) {
+        for &(above, cost) in metric.falls_to(lowest + here as Rank) {
             least = least.min(distances[(above - lowest) as usize] + cost);
         }
         distances[here] = least;

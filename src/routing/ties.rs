@@ -9,13 +9,13 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
+use super::graph::ArcLinks;
 use super::hierarchy::{Hierarchy, Rank};
 use super::metric::Metric;
 use super::routes::{Route, Routes};
 use super::segments::{Segment, Segments};
 use super::sweep::{Tree, for_each_origin_from};
 use crate::model::demand::Demand;
-use crate::model::network::LinkId;
 
 /// The most tied routes that are listed for one pair. A grid of equal blocks has billions.
 const PAIR_LIMIT: usize = 1000;
@@ -27,7 +27,7 @@ const SPARE_ROUTES: usize = 50_000;
 #[derive(Clone, Copy)]
 struct InArc {
     tail: Rank,
-    link: LinkId,
+    link: ArcLinks,
     cost: f64,
 }
 
@@ -44,11 +44,12 @@ impl InArcs {
         let ends = || hierarchy.link_steps.iter().map(|&(link, step)| (link, hierarchy.ends(step)));
         ends().for_each(|(_, [_, head])| starts[head as usize] += 1);
         (1..starts.len()).for_each(|vertex| starts[vertex] += starts[vertex - 1]);
-        let mut arcs = vec![InArc { tail: 0, link: LinkId::new(0), cost: 0.0 }; ends().len()];
+        let mut arcs =
+            vec![InArc { tail: 0, link: ArcLinks::new(None, None), cost: 0.0 }; ends().len()];
         for (link, [tail, head]) in ends().rev() {
             starts[head as usize] -= 1;
             arcs[starts[head as usize] as usize] =
-                InArc { tail, link, cost: link_costs[link.index()] };
+                InArc { tail, link, cost: link.cost(link_costs) };
         }
         Self { starts, arcs }
     }
@@ -119,7 +120,7 @@ fn store(
 ) -> [Segment; 2] {
     for (index, arc) in arcs.iter().enumerate() {
         let is_first = index + 1 == arcs.len();
-        let mut part = Segment::link(arc.link);
+        let mut part = segments.of_arc(arc.link);
         while later.len() > usize::from(is_first)
             && let Some((_, next)) = later.pop_if(|(start, _)| is_first || *start < arc.tail)
         {
@@ -246,7 +247,8 @@ impl<'a> Bush<'a> {
                 }
             };
             path.push(arc);
-            (vertex, sum) = (arc.tail, sum + fingerprints[arc.link.index()]);
+            sum = arc.link.iter().fold(sum, |sum, link| sum + fingerprints[link.index()]);
+            vertex = arc.tail;
         }
     }
 }

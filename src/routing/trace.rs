@@ -116,7 +116,7 @@ impl<'a> Tracer<'a> {
                 let is_free = u64::from(self.metric.on_free_cycles.contains(&step.index()));
                 let [tails, heads] =
                     self.metric.hierarchy.ends(step).map(|end| is_free << (end % 64));
-                Piece { tails, heads, ..Piece::plain(Segment::link(link)) }
+                Piece { tails, heads, ..Piece::plain(segments.of_arc(link)) }
             }
             Way::Via(first, second) => {
                 self.store_step(first, segments).then(self.store_step(second, segments), segments)

@@ -1,15 +1,41 @@
 //! A scenario's network and trips: read, edited, and divided into classes.
 
+use std::collections::BTreeSet;
+
 use super::Scenario;
 use super::class::{CAR, VehicleClassSection};
+use crate::control::signals::SignalDesign;
 use crate::io::formats::{self, Loaded, Model};
 use crate::model::demand::Demand;
+use crate::model::network::Network;
+use crate::model::network::signal::Timing;
 use crate::support::error::{Result, error};
 
 impl Scenario {
     /// Reads the network and the demand.
     pub fn load(&self) -> Result<Loaded> {
-        self.read_model()?.into_game()
+        let mut loaded = self.read_model()?.into_game()?;
+        let signals = loaded.game.network().junctions().signals();
+        if signals.iter().any(|signal| matches!(signal.timing, Timing::Webster { .. })) {
+            let timed = SignalDesign::new(&loaded.game, self.steady_load()).time_by_webster()?;
+            loaded.game = loaded.game.retimed(timed)?;
+        }
+        Ok(loaded)
+    }
+
+    /// What turns its trips into flows over the time that capacities are counted over.
+    pub(crate) fn steady_load(&self) -> f64 {
+        self.vehicle_settings().map_or(1.0, |own| own.capacity_period_s / own.duration_s)
+    }
+
+    pub(super) fn check_signal_tuning(&self, network: &Network) -> Result<()> {
+        let Some(tuning) = self.signal_tuning else { return Ok(()) };
+        if self.players.is_some() {
+            return Err(
+                self.at("signal_tuning", error!(Unsupported: "[players] take no [signal_tuning]"))
+            );
+        }
+        self.within("signal_tuning", tuning.check(network))
     }
 
     /// The same, before they are checked against each other.
@@ -51,13 +77,30 @@ impl Scenario {
         Ok(Model { demand: Some(Demand::of_classes(parts)?), ..model })
     }
 
-    /// Makes the edits in order. Closed links go last, so each edit sees the same ids.
+    /// Makes the edits in order, and adds the signals and the turns. Closed links go last, so that all
+    /// of these see the same ids.
     pub(crate) fn apply_edits(&self, model: &mut Model) -> Result<()> {
         let (mut closed, mut added) = (Vec::new(), 0);
         for (index, edit) in self.edit.iter().enumerate() {
             let outcome = edit.apply(&mut model.network, model.factors.toll_factor, &mut added);
             closed.extend(self.within(&format!("edit.{index}"), outcome)?);
         }
-        if closed.is_empty() { Ok(()) } else { model.network.remove_links(&closed) }
+        let (network, mut nodes, mut turns) =
+            (&mut model.network, BTreeSet::new(), BTreeSet::new());
+        for (index, signal) in self.signal.iter().enumerate() {
+            signal.apply(network, &mut nodes).map_err(|(key, error)| {
+                self.at(format!("signal.{index}.{key}").trim_end_matches('.'), error)
+            })?;
+        }
+        for (index, turn) in self.turn.iter().enumerate() {
+            self.within(&format!("turn.{index}"), turn.apply(network, &mut turns))?;
+        }
+        if !closed.is_empty() {
+            network.remove_links(&closed)?;
+        }
+        let mut signals = network.junctions().signals().iter().filter(|_| added > 0);
+        signals.try_for_each(|signal| network.check_served(signal)).map_err(|error| {
+            self.at("edit", error!("{error}; give that junction a [[signal]] of its own"))
+        })
     }
 }

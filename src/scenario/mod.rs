@@ -6,6 +6,7 @@ mod edit;
 mod event;
 mod idle_keys;
 mod inputs;
+mod junctions;
 mod pairs;
 mod players;
 mod population;
@@ -23,6 +24,7 @@ pub(crate) use control::Controlled;
 pub use edit::EditSection;
 pub use event::EventSection;
 use idle_keys::IdleKeys;
+pub use junctions::{Names, PhaseSection, SignalSection, SignalTuningSection, TurnSection};
 pub(crate) use players::check_constant;
 pub use players::{Joining, PlayersSection};
 pub use population::{Feedback, PopulationSection, RateSection, RuleName};
@@ -62,6 +64,10 @@ pub struct Scenario {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub edit: Vec<EditSection>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub signal: Vec<SignalSection>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub turn: Vec<TurnSection>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub class: Vec<VehicleClassSection>,
     pub counts: Option<CountSource>,
     pub uncertainty: Option<UncertaintySection>,
@@ -71,6 +77,7 @@ pub struct Scenario {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub event: Vec<EventSection>,
     pub control: Option<ControlSection>,
+    pub signal_tuning: Option<SignalTuningSection>,
     pub loading: LoadingSection,
     pub vehicles: Option<crate::vehicles::Settings>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -80,6 +87,9 @@ pub struct Scenario {
     /// Where it was read from, so that errors can name their line.
     #[serde(skip)]
     file: Option<Arc<TomlFile>>,
+    /// Whether this is the second run of a tuning, on the tuned signals.
+    #[serde(skip)]
+    pub(crate) is_tuned: bool,
     /// Its keys that have no effect, where that is no error.
     #[serde(skip)]
     pub(crate) warnings: Vec<String>,
@@ -172,6 +182,10 @@ impl Default for Scenario {
             network: NetworkSource::default(),
             demand: DemandSource::default(),
             edit: Vec::new(),
+            signal: Vec::new(),
+            turn: Vec::new(),
+            signal_tuning: None,
+            is_tuned: false,
             class: Vec::new(),
             counts: None,
             uncertainty: None,
@@ -263,6 +277,7 @@ impl Scenario {
         for (index, own) in self.population.iter().enumerate() {
             idle.of_value_of_time(index, own, is_free);
         }
+        self.check_signal_tuning(game.network())?;
         Ok([self.warnings.clone(), idle.settle(self.file.as_deref())?].concat())
     }
 
@@ -373,6 +388,7 @@ impl Scenario {
             ("population", !self.population.iter().all(is_plain)),
             ("event", !self.event.is_empty()),
             ("control", self.control.is_some()),
+            ("signal_tuning", self.signal_tuning.is_some()),
             ("players", self.players.is_some()),
             ("uncertainty", self.uncertainty.is_some()),
         ];
@@ -476,7 +492,7 @@ impl Scenario {
             *path = absolute(path)?;
         }
         let mut keys: toml::Table = own.to_toml()?.parse().map_err(Error::new)?;
-        let kept = ["network", "edit", "demand", "vehicles", "incident"];
+        let kept = ["network", "edit", "signal", "turn", "demand", "vehicles", "incident"];
         keys.retain(|key, _| kept.contains(&key) || (key == "loading" && self.vehicles.is_some()));
         Ok(keys.to_string())
     }

@@ -116,7 +116,7 @@ impl DayCosts {
                 }
             }
             _ => {
-                for (link, cost) in seen.per_link.iter_mut().enumerate() {
+                for (link, cost) in seen.per_link.iter_mut().enumerate().take(normals.len()) {
                     *cost = population.observe(*cost, delay(link), normals[link]);
                 }
             }

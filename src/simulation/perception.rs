@@ -32,11 +32,11 @@ impl<'a> Perceptions<'a> {
         let fixed = world.on(day).costs.fixed();
         let delay =
             |link: usize| if is_closed(fixed[link]) { 0.0 } else { link_costs[link] - fixed[link] };
-        // Each link has one draw a day, which everyone sees.
+        // Each link has one draw a day, which everyone sees. Turn penalties have none.
         let mut normals: Option<Vec<f64>> = None;
         let draw = || {
             let stream = draws.stream(day, Purpose::LinkNoise);
-            StandardNormal.sample_iter(stream).take(fixed.len()).collect()
+            StandardNormal.sample_iter(stream).take(world.game.network().link_count()).collect()
         };
         let mut observed = vec![(0, None); world.populations.len()];
         for (index, charged) in classes.iter().enumerate() {

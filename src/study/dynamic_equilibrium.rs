@@ -102,7 +102,7 @@ pub(super) fn solve(
     let target = dynamic::accepted(target, loader.roads(), &solution.fleet, mean_trip_seconds);
     summary.check_gap("the equilibrium", solution.relative_gap, target);
     let describe = |solution: &Solution| {
-        let size = (game.demand(), network.link_count());
+        let size = (game.demand(), network.dummy_links());
         let routes = driven::routes_of(size, (&solution.fleet, &pairs), |_| true);
         (solved(&problem, solution, routes.count()), routes)
     };
@@ -141,6 +141,7 @@ pub(super) fn solve(
     let (fleet, loading) = (&solution.fleet.into(), &solution.loading.into());
     tables.extend(vehicle_tables::of_day(network, loader.roads(), (fleet, loading, &log), None));
     tables.extend(tables::unreachable(&game));
+    tables.extend(super::results::junctions::signals(network));
     let mut record = Record {
         routes: Some(RouteFlows::new(routes.unwrap_or(selfish_routes), None)),
         report_data: ReportData::of_periods(options.settings).with_incidents(&incidents),

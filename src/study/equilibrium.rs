@@ -7,7 +7,7 @@ use super::analysis::{Analyses, Assigned, classes};
 use super::dynamic_equilibrium::{self, VehicleOptions};
 use super::results::record::{Record, RouteFlows};
 use super::results::summary::{Solved, Summary};
-use super::results::tables;
+use super::results::{junctions, tables};
 use crate::behaviour::Population;
 use crate::equilibrium::Target;
 use crate::io::formats::Loaded;
@@ -108,6 +108,7 @@ fn steady(
         ),
     ];
     tables.extend(tables::unreachable(&game));
+    tables.extend(junctions::signals(game.network()));
     let mut record = Record::new(summary, tables);
     let trips = (!game.demand().classes().is_empty()).then_some(&inputs.trips[..]);
     analyses.add_to(&mut record, &Assigned::steady(&game, game.costs(), (&routes, flows), trips));

@@ -124,7 +124,8 @@ impl Stepper {
         self.simulation = Simulation::new(self.world.clone(), self.draws);
         self.simulation.recruit(&self.shares);
         self.simulation.measure_externalities();
-        let link_costs = self.world.on(1).costs.free_flow();
+        let mut link_costs = self.world.on(1).costs.free_flow();
+        link_costs.truncate(self.world.game.network().link_count());
         self.last = (
             Observed { link_flows: vec![0.0; link_costs.len()], link_costs, total_cost: 0.0 },
             None,
@@ -182,7 +183,7 @@ impl Stepper {
         let demand = self.world.game.demand();
         let of_pair = |own: usize| self.routes.of_pair(demand.od_period(own).pair.index());
         self.by_period = match demand.periods() {
-            Some(_) => Routes::listed(demand, self.routes.link_count(), of_pair),
+            Some(_) => Routes::listed(demand, self.routes.dummy_links(), of_pair),
             None => self.routes.clone(),
         };
     }
@@ -270,11 +271,17 @@ impl Stepper {
         if per_link.len() != links {
             return Err(error!("there are {links} links, but {} values", per_link.len()));
         }
-        let totals = self.routes.blocks.iter().flat_map(|block| {
-            let sums = block.sums(per_link);
-            block.routes.iter().map(move |route| sums.along(route))
-        });
-        Ok(totals.collect())
+        let dummies = vec![0.0; self.routes.link_count() - links];
+        Ok(self.routes.per_route(&[per_link, &dummies].concat(), |_, total| total).concat())
+    }
+
+    /// What the turn penalties along each route add to the costs of its links. On vehicles it is
+    /// zero, since they are spent on the links.
+    pub fn route_penalties(&self) -> Vec<f64> {
+        let (network, mut costs) = (self.world.game.network(), self.world.game.costs().free_flow());
+        let on_links = if self.world.has_vehicles() { costs.len() } else { network.link_count() };
+        costs[..on_links].fill(0.0);
+        self.routes.per_route(&costs, |_, total| total).concat()
     }
 
     /// Flows that split each pair's controlled demand over its open routes in proportion to their
@@ -324,7 +331,9 @@ impl Stepper {
         let routing = Routing { active: 1.0, routes: &mut self.by_period, max_detour: None };
         let traffic = self.simulation.travel(flows.map(|_| routing));
         self.simulation.advance(&traffic)?;
-        let (link_flows, link_costs) = (traffic.link_flows.clone(), traffic.link_costs.clone());
+        let links = self.world.game.network().link_count();
+        let [link_flows, link_costs] =
+            [&traffic.link_flows, &traffic.link_costs].map(|all| all[..links].to_vec());
         self.last =
             (Observed { link_flows, link_costs, total_cost: traffic.total_cost() }, Some(traffic));
         Ok(&self.last.0)
@@ -408,7 +417,7 @@ fn over_periods(world: &World, routes: Routes) -> Routes {
         return routes;
     }
     let shortest = game.whole().all_or_nothing(&game.costs().free_flow()).scaled(|_| 0.0);
-    Routes::listed(demand.whole(), routes.link_count(), |pair| {
+    Routes::listed(demand.whole(), routes.dummy_links(), |pair| {
         let mut merged: Vec<(Vec<LinkId>, f64)> = Vec::new();
         for (links, flow) in demand.periods_of(pair).flat_map(|own| routes.of_pair(own)) {
             match merged.iter_mut().find(|known| known.0 == links) {

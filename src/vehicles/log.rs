@@ -64,10 +64,11 @@ impl Log {
             };
             let mut stay = (link_count + first.index(), vehicle.depart_s, vehicle.depart_s);
             let on_bpr = loading.ready_times(index);
+            let mut onward = links.clone().skip(1);
             for (step, (link, &entered)) in links.zip(loading.entries(index)).enumerate() {
                 log.add(stay, entered);
                 let ready = on_bpr.map_or(entered + roads.free_time(link), |ready| ready[step]);
-                stay = (link.index(), entered, ready);
+                stay = (link.index(), entered, ready + roads.penalty_s(link, onward.next()));
             }
             log.add(stay, loading.arrivals[index].min(loading.end_s));
         }

@@ -13,6 +13,7 @@ mod schedule;
 mod sites;
 mod travel_times;
 mod turn_queues;
+mod turn_rules;
 
 pub use engine::{drive, drive_with_externalities};
 pub(crate) use fleet::Rounding;

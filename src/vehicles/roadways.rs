@@ -4,6 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::sites::Sites;
 use super::turn_queues::{TurnQueues, is_connector};
+use super::turn_rules::TurnRules;
+use crate::model::cost::signal_delay;
 use crate::model::delay::{Delay, DelayFunction};
 use crate::model::network::{LinkId, Network};
 use crate::support::error::{AtKey, Keyed, Result, error, non_negative, positive};
@@ -142,8 +144,10 @@ impl Incident {
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Roadway {
     pub free_time: f64,
-    /// The least time between two cars that enter, or that leave.
+    /// The least time between two cars that enter, and between two that leave. They differ only
+    /// next to a signal, where cars move at the saturation flow.
     pub headway: f64,
+    pub exit_headway: f64,
     /// How many cars it holds, which may be infinite.
     pub storage: f64,
     /// How long a space that opens at its head takes to reach its tail.
@@ -155,6 +159,9 @@ pub(super) struct Roadway {
 pub struct Roadways {
     pub(super) links: Vec<Roadway>,
     pub(super) turn_queues: TurnQueues,
+    pub(super) rules: TurnRules,
+    /// Per link, the time per car that it can keep up, red time included.
+    mean_headways: Vec<f64>,
     pub(super) sites: Sites,
     pub(super) delays: Vec<Delay>,
     /// Seconds per unit of the network's delays.
@@ -174,22 +181,43 @@ impl Roadways {
             .units
             .metres
             .filter(|_| network.graph().edge_weights().any(|link| link.length > 0.0));
+        let has_queues = settings.link_model == LinkModel::Queue;
+        let mut delays: Vec<_> =
+            network.graph().edge_weights().map(|link| link.delay.clone()).collect();
+        let (mut is_signal, mut green_shares) =
+            (vec![false; network.node_count()], vec![1.0; network.link_count()]);
+        for signal in network.junctions().signals() {
+            signal.nodes.iter().for_each(|node| is_signal[node.index()] = true);
+            for link in signal.nodes.iter().flat_map(|&node| network.links_into(node)) {
+                let greens = signal.greens(&signal.approach_lights(link));
+                green_shares[link.index()] = greens.map_or(1.0, |greens| greens.share());
+                if !has_queues {
+                    delays[link.index()] = signal_delay(network, signal, link)?;
+                }
+            }
+        }
+        let mut longest_penalties = vec![0.0_f64; network.link_count()];
+        for (&turn, &penalty) in network.junctions().penalties_s() {
+            let longest = &mut longest_penalties[turn[0].index()];
+            *longest = if network.is_u_turn(turn) { *longest } else { longest.max(penalty) };
+        }
         let roadway = |id: LinkId| {
             let link = &network.graph()[id];
-            let free_time = link.delay.at(0.0).value * seconds;
+            let free_time = delays[id.index()].at(0.0).value * seconds;
+            let (storage, stay) = (f64::INFINITY, free_time + longest_penalties[id.index()]);
             let unhindered =
-                Roadway { free_time, headway: 0.0, storage: f64::INFINITY, wave_time: 0.0 };
+                Roadway { free_time, headway: 0.0, exit_headway: 0.0, storage, wave_time: 0.0 };
             // Some networks write a capacity of 1, and fold the true one into the delay's factor.
             let capacity = link.delay.capacity().filter(|&capacity| capacity > 1.0);
             let congests = link.delay.at(1e3).slope > 0.0;
-            if settings.link_model == LinkModel::Bpr {
+            if !has_queues {
                 return Ok(unhindered);
             }
             // Vehicles on a connector are still in their zone, which holds any number.
             if is_connector(network, id) && !congests {
                 let headway =
                     capacity.map_or(0.0, |capacity| settings.capacity_period_s / capacity);
-                return Ok(Roadway { headway, ..unhindered });
+                return Ok(Roadway { headway, exit_headway: headway, ..unhindered });
             }
             let Some(capacity) = capacity else {
                 let missing = || {
@@ -199,7 +227,7 @@ impl Roadways {
                     )
                 };
                 // A link of no time must pass a queue on to the link before it.
-                let storage = if free_time > 0.0 { f64::INFINITY } else { 1.0 };
+                let storage = if stay > 0.0 { f64::INFINITY } else { 1.0 };
                 return if congests {
                     Err(missing())
                 } else {
@@ -214,14 +242,17 @@ impl Roadways {
                 .road(id)
                 .lanes
                 .unwrap_or((3600.0 / headway / settings.lane_capacity).max(1.0));
+            let saturated = headway / network.junctions().saturation_factor(id);
+            let [headway, exit_headway] = <[_; 2]>::from(network.ends(id))
+                .map(|end| if is_signal[end.index()] { saturated } else { headway });
             // However short it is, a link has room to run at its capacity, and a wave fast enough.
-            let storage = (length * lanes / settings.jam_spacing_m)
-                .floor()
-                .max((free_time / headway).ceil() + 1.0);
+            let least = headway.min(exit_headway);
+            let storage =
+                (length * lanes / settings.jam_spacing_m).floor().max((stay / least).ceil() + 1.0);
             let wave_time = (3.6 * length / settings.wave_speed_kmh)
-                .min((storage - 1.0) * headway - free_time)
+                .min((storage - 1.0) * least - stay)
                 .max(0.0);
-            Ok(Roadway { free_time, headway, storage, wave_time })
+            Ok(Roadway { free_time, headway, exit_headway, storage, wave_time })
         };
         let links: Vec<_> = network.graph().edge_indices().map(roadway).collect::<Result<_>>()?;
         let lookahead_s = |road: &Roadway| {
@@ -232,9 +263,19 @@ impl Roadways {
             }
         };
         let sites = Sites::new(network, &Vec::from_iter(links.iter().map(lookahead_s)));
-        let delays = network.graph().edge_weights().map(|link| link.delay.clone()).collect();
-        let turn_queues = TurnQueues::new(network, settings.link_model == LinkModel::Queue)?;
-        Ok(Self { links, turn_queues, sites, delays, seconds, settings: settings.clone() })
+        let turn_queues = TurnQueues::new(network, has_queues)?;
+        let mean_headway =
+            |(road, share): (&Roadway, f64)| road.headway.max(road.exit_headway / share);
+        Ok(Self {
+            rules: TurnRules::new(network, &turn_queues, has_queues),
+            mean_headways: links.iter().zip(green_shares).map(mean_headway).collect(),
+            links,
+            turn_queues,
+            sites,
+            delays,
+            seconds,
+            settings: settings.clone(),
+        })
     }
 
     /// How many links there are.
@@ -242,9 +283,40 @@ impl Roadways {
         self.links.len()
     }
 
-    /// The least time between two cars that enter a link, or that leave it; zero without a limit.
+    /// The time per car of a link that runs at capacity, red time included; zero without a limit.
     pub fn headway(&self, link: LinkId) -> f64 {
+        self.mean_headways[link.index()]
+    }
+
+    /// The least time between two cars that enter a link.
+    pub fn entry_headway(&self, link: LinkId) -> f64 {
         self.links[link.index()].headway
+    }
+
+    /// Whether a link lets fewer cars out than in, as one next to a signal may.
+    #[inline(always)]
+    pub fn narrows(&self, link: LinkId) -> bool {
+        self.rules.has_signals() && self.headway(link) > self.entry_headway(link)
+    }
+
+    /// The penalty of the turn from a link onto the next.
+    #[inline(always)]
+    pub fn penalty_s(&self, link: LinkId, next: Option<LinkId>) -> f64 {
+        if !self.rules.has_penalties() {
+            return 0.0;
+        }
+        self.rules.penalty_s(self.turn_queues.turn_between(link, next))
+    }
+
+    /// When a lone vehicle that enters a link at a time would enter the next: after the free time,
+    /// the turn's penalty and any red.
+    #[inline(always)]
+    pub fn lone_exit_s(&self, link: LinkId, next: Option<LinkId>, entry_s: f64) -> f64 {
+        let ready_s = entry_s + self.free_time(link) + self.penalty_s(link, next);
+        if !self.rules.has_signals() {
+            return ready_s;
+        }
+        ready_s + self.rules.red_s(self.turn_queues.turn_between(link, next), ready_s)
     }
 
     /// Whether a blocked turn at a link's head lets vehicles bound elsewhere pass.

@@ -5,13 +5,11 @@
 
 use std::ops::Range;
 
-use crate::model::network::{LaneUse, LinkId, Network};
+use crate::model::network::{LaneUse, LinkId, Network, THROUGH_DEGREES, bend};
 use crate::support::error::{Result, error};
 
 /// The most turns in a network.
 const TURN_LIMIT: usize = 100_000_000;
-/// A turn that bends by less than this many degrees goes straight on.
-const THROUGH_DEGREES: f64 = 35.0;
 
 /// The turns of every link, numbered link after link. A link's first turn is the start of a trip
 /// onto it, its second is the end of a trip at its head, and the rest lead to the next links.
@@ -40,7 +38,7 @@ impl TurnQueues {
             return Err(error!(Limit: "the network passes the limit of {TURN_LIMIT} turns"));
         }
 
-        let (headings, mut firsts, mut queues) = (headings(network), Vec::new(), Vec::new());
+        let (headings, mut firsts, mut queues) = (network.headings(), Vec::new(), Vec::new());
         for link in links() {
             let (first, road) = (queues.len() as u32, network.road(link));
             firsts.push(first);
@@ -79,6 +77,17 @@ impl TurnQueues {
         self.start(link) + self.offsets.get(next as usize).copied().unwrap_or(1)
     }
 
+    /// The same, by the links' ids.
+    #[inline(always)]
+    pub fn turn_between(&self, link: LinkId, next: Option<LinkId>) -> u32 {
+        self.turn(link.index() as u32, next.map_or(u32::MAX, |next| next.index() as u32))
+    }
+
+    /// How many turns there are.
+    pub fn count(&self) -> usize {
+        self.queues.len()
+    }
+
     #[inline(always)]
     pub fn queue(&self, turn: u32) -> u32 {
         self.queues[turn as usize]
@@ -111,11 +120,7 @@ fn shared_queues(
     onward: &[LinkId],
 ) -> Vec<usize> {
     let lanes = &network.road(link).turn_lanes;
-    // In degrees, and positive to the left.
-    let bend = |next: LinkId| {
-        let change = headings[next.index()]?[0] - headings[link.index()]?[1];
-        Some((change + 180.0).rem_euclid(360.0) - 180.0)
-    };
+    let bend = |next: LinkId| bend(headings, [link, next]);
     let allows = |lane: &LaneUse, next: LinkId| match (lane, bend(next)) {
         (LaneUse::Onto(links), _) => links.contains(&next),
         (LaneUse::Arrows { left, .. }, Some(bend)) if bend > THROUGH_DEGREES => *left,
@@ -126,7 +131,7 @@ fn shared_queues(
         let mut allowed = (0..lanes.len()).filter(|&lane| allows(&lanes[lane], next));
         allowed.next().filter(|_| allowed.next().is_none())
     };
-    let is_u_turn = |&turn: &usize| network.ends(onward[turn]).1 == network.ends(link).0;
+    let is_u_turn = |&turn: &usize| network.is_u_turn([link, onward[turn]]);
     let forward = || (0..onward.len()).filter(|turn| !is_u_turn(turn));
 
     let (mut queues, mut lane_queues) = (Vec::from_iter(0..onward.len()), vec![None; lanes.len()]);
@@ -141,19 +146,4 @@ fn shared_queues(
         (0..onward.len()).filter(is_u_turn).for_each(|turn| queues[turn] = queues[sharpest]);
     }
     queues
-}
-
-/// Per link that is placed, its direction at its tail and at its head, in degrees anticlockwise.
-fn headings(network: &Network) -> Vec<Option<[f64; 2]>> {
-    let plane = network.plane();
-    let heading = |[from, to]: [[f64; 2]; 2]| {
-        let [from, to] = [from, to].map(&plane);
-        (to[1] - from[1]).atan2(to[0] - from[0]).to_degrees()
-    };
-    let of_link = |link: LinkId| {
-        let mut line = network.line_of(link);
-        line.dedup();
-        Some([heading(*line.first_chunk()?), heading(*line.last_chunk()?)])
-    };
-    network.graph().edge_indices().map(of_link).collect()
 }

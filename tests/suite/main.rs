@@ -20,6 +20,7 @@ mod events;
 mod fetch;
 mod fit;
 mod gmns;
+mod junctions;
 mod layout;
 mod learning;
 mod loaders;

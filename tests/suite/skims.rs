@@ -162,10 +162,9 @@ fn select_link_flows_and_turns_add_up_to_the_links_flows() {
             outcome.text("select_link.csv"),
             "link_id,origin,destination,flow\n1,w,e,600.0\n1,w,n,400.0\n"
         );
-        assert_eq!(
-            outcome.text("turns.csv"),
-            "node,from_link,to_link,flow\nm,1,3,600.0\nm,1,5,400.0\nm,4,2,300.0\n"
-        );
+        let turns = ["from_link", "to_link", "flow"].map(|name| outcome.column("turns", name));
+        assert_eq!(turns, [[1.0, 1.0, 4.0], [3.0, 5.0, 2.0], [600.0, 400.0, 300.0]]);
+        assert_eq!(outcome.cells("turns", "node"), ["m"; 3]);
     }
     desk.refuse(&["equilibrium", &road, "--select-link", "6"], &["unknown link 6"]);
 }

@@ -42,7 +42,7 @@ pub struct Assignment {
     /// Write select_link.csv, with the pairs that use this link; may be repeated
     #[arg(long, value_name = "ID")]
     select_link: Vec<String>,
-    /// Write turns.csv, with the volume of every turn
+    /// Write turns.csv, with the volume, the delay and the queue of every turn
     #[arg(long)]
     turns: bool,
     /// The time over which all the trips depart [default: 3600]

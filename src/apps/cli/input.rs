@@ -49,6 +49,22 @@ pub struct NetworkInput {
     /// The area of an OpenStreetMap file to keep: WEST,SOUTH,EAST,NORTH or a GeoJSON polygon
     #[arg(long, value_name = "AREA", allow_hyphen_values = true)]
     clip: Option<String>,
+    /// Whether to use the files' turn penalties, signals and giving way, or a map's default ones
+    /// [default: true]
+    #[arg(long, value_name = "BOOL")]
+    junctions: Option<bool>,
+    /// The same for turn penalties alone [default: as --junctions]
+    #[arg(long, value_name = "BOOL")]
+    turn_penalties: Option<bool>,
+    /// The same for signals
+    #[arg(long, value_name = "BOOL")]
+    signals: Option<bool>,
+    /// The same for giving way
+    #[arg(long, value_name = "BOOL")]
+    give_way: Option<bool>,
+    /// The side of the road that people drive on [default: what the files show, or right]
+    #[arg(long, value_enum, value_name = "SIDE")]
+    drive_on: Option<crate::model::network::Side>,
 }
 
 impl NetworkInput {
@@ -74,6 +90,11 @@ impl NetworkInput {
             through_zones,
             layer: self.layer.clone(),
             clip: self.clip.as_ref().map(clip),
+            junctions: self.junctions,
+            turn_penalties: self.turn_penalties,
+            signals: self.signals,
+            give_way: self.give_way,
+            drive_on: self.drive_on,
             classes: Default::default(),
         }
     }

@@ -19,7 +19,7 @@ const SEAT_LIMIT: usize = 200;
 const ROUTE_LIMIT: usize = 6;
 
 /// One player's trips.
-#[derive(Debug, Serialize)]
+#[derive(Serialize)]
 pub struct Seat {
     /// The nodes where they start and end, by position.
     pub ends: [usize; 2],
@@ -28,6 +28,20 @@ pub struct Seat {
     pub trips: f64,
     /// Each route's links, by position.
     pub routes: Vec<Vec<usize>>,
+    /// The same with the dummy links of their turns, which their costs are the sums of.
+    #[serde(skip)]
+    pub with_dummies: Vec<Vec<usize>>,
+}
+
+/// This text identifies a stored game, so it has only what the routes' dummies follow from.
+impl std::fmt::Debug for Seat {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        (f.debug_struct("Seat").field("ends", &self.ends).field("origin", &self.origin))
+            .field("destination", &self.destination)
+            .field("trips", &self.trips)
+            .field("routes", &self.routes)
+            .finish()
+    }
 }
 
 /// One round on the roads.
@@ -90,7 +104,7 @@ impl Board {
     pub fn traffic<'a>(&self, splits: impl Iterator<Item = &'a Vec<f64>>) -> RoundFlows {
         let mut link_flows = self.background.clone();
         for (seat, shares) in self.seats.iter().zip(splits) {
-            for (route, share) in seat.routes.iter().zip(shares) {
+            for (route, share) in seat.with_dummies.iter().zip(shares) {
                 route.iter().for_each(|&link| link_flows[link] += seat.trips * share);
             }
         }
@@ -131,7 +145,11 @@ impl Board {
         let delays: Vec<_> =
             self.game.network().graph().edge_weights().map(|link| &link.delay).collect();
         let costs = (delays, self.game.costs().fixed());
-        format!("{:?}", (&self.seats, &self.background, costs, self.rate, self.losses))
+        let network = self.game.network();
+        let junctions = (network.junctions().penalties_s(), network.junctions().signals());
+        let junctions =
+            if network.junctions().is_empty() { String::new() } else { format!("{junctions:?}") };
+        format!("{:?}{junctions}", (&self.seats, &self.background, costs, self.rate, self.losses))
     }
 }
 
@@ -147,6 +165,7 @@ impl Seat {
             }
         }
         known.sort_by(|a, b| b.1.total_cmp(&a.1));
+        known.truncate(ROUTE_LIMIT);
         let routes = known.iter().map(|(links, _)| links.iter().map(|link| link.index()).collect());
         let (network, pair) = (game.network(), game.demand().pairs()[pair]);
         Self {
@@ -154,7 +173,10 @@ impl Seat {
             origin: network.zone_name(pair.origin).into(),
             destination: network.zone_name(pair.destination).into(),
             trips: pair.trips / sharers as f64,
-            routes: routes.take(ROUTE_LIMIT).collect(),
+            routes: routes.collect(),
+            with_dummies: (known.iter())
+                .map(|own| network.dummy_links().along(own.0.clone()).map(LinkId::index).collect())
+                .collect(),
         }
     }
 
@@ -165,6 +187,6 @@ impl Seat {
     /// Each route's cost.
     pub fn costs(&self, traffic: &RoundFlows) -> Vec<f64> {
         let cost = |route: &Vec<usize>| route.iter().map(|&link| traffic.link_costs[link]).sum();
-        self.routes.iter().map(cost).collect()
+        self.with_dummies.iter().map(cost).collect()
     }
 }

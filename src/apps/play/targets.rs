@@ -41,7 +41,7 @@ fn balanced_cost(board: &Board, cooperate: bool) -> f64 {
         for (seat, shares) in board.seats.iter().zip(&mut splits) {
             let along =
                 |route: &Vec<usize>| route.iter().map(|&link| price(link, flows[link]).0).sum();
-            let prices: Vec<f64> = seat.routes.iter().map(along).collect();
+            let prices: Vec<f64> = seat.with_dummies.iter().map(along).collect();
             let by_price = |a: &usize, b: &usize| prices[*a].total_cmp(&prices[*b]);
             let dearest = (0..prices.len()).filter(|&route| shares[route] > 0.0).max_by(by_price);
             let (Some(from), Some(to)) = (dearest, (0..prices.len()).min_by(by_price)) else {

@@ -112,6 +112,10 @@ impl Stepper {
         Ok(self.inner.along_routes(&flat("the values", per_link)?)?.into_pyarray(py))
     }
 
+    fn route_penalties<'py>(&self, py: Python<'py>) -> Vector<'py> {
+        self.inner.route_penalties().into_pyarray(py)
+    }
+
     fn controlled_demand<'py>(&self, py: Python<'py>) -> Vector<'py> {
         self.inner.controlled_demand().into_pyarray(py)
     }

@@ -99,7 +99,7 @@ impl Search<'_> {
     /// The plan that routes a fleet's controlled vehicles as they are, and that may recruit them.
     fn plan_of(&self, fleet: &Fleet, pairs: &[u32], recruits: bool) -> Plan {
         let (game, conditions) = (&self.lasting.game, self.lasting.on(1));
-        let size = (game.demand(), game.network().link_count());
+        let size = (game.demand(), game.network().dummy_links());
         let mut routes = driven::routes_of(size, (fleet, pairs), |vehicle| vehicle.is_controlled);
         let mut counts = vec![[0.0; 2]; conditions.trips.len()];
         for (vehicle, &pair) in fleet.vehicles.iter().zip(pairs) {

@@ -102,6 +102,9 @@ pub fn settled_bound(world: &World, control: &Control, plan: &Plan) -> Option<f6
         }
         own += (unit * flow - equilibrium.link_flows[link]) * (own_prices[link] / gap);
         marginal += (unit * flow - best) * (marginal_prices[link] / gap);
+        if world.game.network().dummy_links().contains(LinkId::new(link)) {
+            continue;
+        }
         let (tail, head) = world.game.network().ends(LinkId::new(link));
         balances[tail.index()] += flow - best / unit;
         balances[head.index()] -= flow - best / unit;

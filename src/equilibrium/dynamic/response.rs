@@ -35,7 +35,8 @@ const SAME_QUEUE_S: f32 = 2.0;
 #[derive(Clone, Copy, Default)]
 struct Counts {
     cars: f32,
-    /// Their waits to do so, added up; and the same with their waits further back in that queue.
+    /// Their waits to do so, added up; and the same with their waits further back in that queue, and
+    /// with those at the link's head if its exit is narrower than its entry, as at a signal.
     wait_s: f32,
     whole_wait_s: f32,
 }
@@ -227,18 +228,25 @@ impl<'a> Response<'a> {
     ) -> Vec<Counts> {
         let mut counts = vec![Counts::default(); rows * self.bins];
         for (index, vehicle) in fleet.vehicles.iter().enumerate() {
-            let (mut before, mut ready_s, mut whole_wait_s) = (None, vehicle.depart_s, 0.0);
+            let (mut before, mut last_s, mut whole_wait_s) = (None, vehicle.depart_s, 0.0);
+            let mut narrowing: Option<usize> = None;
             for (link, &entry_s) in fleet.links(vehicle.route).zip(loading.entries(index)) {
-                let wait_s = (entry_s - ready_s).max(0.0) as f32;
+                let exit_s = |before| self.problem.roads.lone_exit_s(before, Some(link), last_s);
+                let wait_s = (entry_s - before.map_or(last_s, exit_s)).max(0.0) as f32;
                 whole_wait_s = wait_s + if wait_s > SAME_QUEUE_S { whole_wait_s } else { 0.0 };
+                if let Some(cell) = narrowing.take() {
+                    counts[cell].whole_wait_s += vehicle.size * wait_s;
+                }
                 if let Some(row) = row_of(before, link) {
                     let bin = self.position(entry_s + self.bin_s / 2.0).0;
+                    let roads = self.problem.roads;
+                    narrowing = roads.narrows(link).then_some(row * self.bins + bin);
                     let counts = &mut counts[row * self.bins + bin];
                     counts.cars += vehicle.size;
                     counts.wait_s += vehicle.size * wait_s;
                     counts.whole_wait_s += vehicle.size * whole_wait_s;
                 }
-                (before, ready_s) = (Some(link), entry_s + self.problem.roads.free_time(link));
+                (before, last_s) = (Some(link), entry_s);
             }
         }
         counts
@@ -284,7 +292,7 @@ impl<'a> Response<'a> {
             }
             let headway_s = (roads.headway(link) / factor) as f32;
             let spare = (1.0 - SLACK) * self.bin_s as f32 / headway_s.max(1e-6) - inflow.cars;
-            if spare >= 1.0 || inflow.wait_s == 0.0 {
+            if spare >= 1.0 || inflow.whole_wait_s == 0.0 {
                 return Cell { spare: spare.max(0.0), headway_s, ..Cell::default() };
             }
             let queued = inflow.whole_wait_s / inflow.cars.max(1.0) / headway_s;

@@ -31,6 +31,11 @@ const NOT_FOR_CARS: &str = "footway footpath path sidewalk crosswalk crossing pe
     walkway corridor elevator platform cycleway bikeway bike bike_path shared_use_path trail \
     bridleway rail railway tram subway aeroway busway bus_guideway raceway construction proposed";
 
+/// A class's position from the highest. A slip road comes just after its own kind of road.
+pub fn rank_of(name: &str) -> usize {
+    DEFAULTS.iter().position(|class| class.0 == name).unwrap_or(DEFAULTS.len())
+}
+
 /// Whether a list such as `primary;footway` has a kind of way that cars cannot use.
 pub fn is_closed_to_cars(kinds: &str) -> bool {
     kinds.split(';').any(|kind| is_one_of(kind, NOT_FOR_CARS))

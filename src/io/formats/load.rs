@@ -170,10 +170,10 @@ impl Reading {
             Format::Tntp => parse_file(path, |text| tntp::read_links(text, source, notes)),
             Format::Gmns => gmns::read(source, &classes, notes),
             Format::Table => links::read_file(source, &classes, notes),
-            Format::Osm => osm::read(path, &classes, source.clip.as_ref(), ends, notes),
+            Format::Osm => osm::read(source, &classes, ends, notes),
             Format::Graph | Format::GraphMl => graph::read(path, self.format, &classes, notes),
             Format::Matsim => matsim::read(path, notes),
-            Format::Sumo => sumo::read(path, &classes, notes),
+            Format::Sumo => sumo::read(source, &classes, notes),
             Format::GeoJson | Format::Shapefile | Format::GeoPackage => {
                 layer::read(source, self.format, &classes, notes)
             }
@@ -199,8 +199,10 @@ impl Reading {
             .units()?
             .or(roads.network.units)
             .or(catalogued.transpose()?.unwrap_or_default());
+        self.network.drive_on.into_iter().for_each(|side| roads.network.set_side(side));
+        roads.network.set_default_saturation();
         if let Some(hours) = self.network.capacity_hours {
-            roads.network.scale_capacities(hours)?;
+            roads.network.set_capacity_hours(hours)?;
         }
         let zones = roads.network.zones();
         self.set_passing(&mut roads.network, zones);

@@ -55,6 +55,9 @@ pub struct Import {
     /// The part of that which was kept.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub connected_km: Option<f64>,
+    /// What was assumed of the junctions, in words.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub junction_defaults: Vec<String>,
     /// By reason.
     pub dropped: BTreeMap<String, Dropped>,
 }

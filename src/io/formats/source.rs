@@ -9,9 +9,10 @@ use super::catalogue::CATALOGUE;
 use super::classes::{ClassSection, Classes};
 use super::format::Format;
 use super::text::{extension, table_in};
+use crate::model::network::Side;
 use crate::model::network::crs::WGS_84;
 use crate::model::network::units::{self, Units};
-use crate::support::error::{AtKey, Keyed, Result, error, non_negative, positive};
+use crate::support::error::{AtKey, Error, Keyed, Result, error, non_negative, positive};
 
 /// Where a network comes from, and what its files leave open.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -41,6 +42,16 @@ pub struct NetworkSource {
     pub layer: Option<String>,
     /// The area to keep of an OpenStreetMap file.
     pub clip: Option<Clip>,
+    /// Whether to take junctions from the files, or on a map from the defaults. By default true.
+    pub junctions: Option<bool>,
+    /// The same for turn penalties alone. By default as `junctions`.
+    pub turn_penalties: Option<bool>,
+    /// The same for signals.
+    pub signals: Option<bool>,
+    /// The same for giving way.
+    pub give_way: Option<bool>,
+    /// The side of the road that people drive on. By default what the files show, or else the right.
+    pub drive_on: Option<Side>,
     /// Changes to the defaults of the road classes.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub classes: BTreeMap<String, ClassSection>,
@@ -135,6 +146,24 @@ impl NetworkSource {
             ),
         ];
         keys.into_iter().filter(|key| key.1).map(|(key, _, cause)| (key, cause)).collect()
+    }
+
+    pub(super) fn has_turn_penalties(&self) -> bool {
+        self.turn_penalties.or(self.junctions) != Some(false)
+    }
+
+    pub(super) fn has_signals(&self) -> bool {
+        self.signals.or(self.junctions) != Some(false)
+    }
+
+    pub(super) fn has_giving_way(&self) -> bool {
+        self.give_way.or(self.junctions) != Some(false)
+    }
+
+    /// Adds to a fault in a signal's plan how to read the network without it.
+    pub(super) fn or_leave_out_signals(error: Error) -> Error {
+        let option = super::notes::option("network.signals", "false");
+        Error { cause: format!("{}; to leave out all signals, use {option}", error.cause), ..error }
     }
 
     pub(super) fn units(&self) -> Result<Units> {

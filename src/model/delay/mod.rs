@@ -3,6 +3,7 @@
 mod bpr;
 mod hyperbola;
 mod polynomial;
+mod signalised;
 
 use std::fmt::Debug;
 use std::sync::Arc;
@@ -10,6 +11,7 @@ use std::sync::Arc;
 pub use bpr::Bpr;
 pub use hyperbola::Hyperbola;
 pub use polynomial::Polynomial;
+pub(crate) use signalised::Signalised;
 
 use crate::support::error::Result;
 
@@ -202,6 +204,7 @@ mod tests {
         delays.push(Delay::Polynomial("0.25 + 2x + 0.1x^3".parse().unwrap()));
         delays.push(Delay::Hyperbola(Hyperbola::conical(3.0, 2.0, 4.0).unwrap()));
         delays.push(Delay::custom(Resized { delay: bpr(4.0), factor: 0.4 }));
+        delays.push(Delay::custom(Signalised::new(bpr(4.0), 6.0, 0.4, 0.2, 60.0).unwrap()));
         for j in [0.01, 1.0, 3.0] {
             delays.push(Delay::Hyperbola(Hyperbola::akcelik(3.0, 2.0, j, 60.0).unwrap()));
         }

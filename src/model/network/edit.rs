@@ -27,7 +27,7 @@ impl Network {
         }
     }
 
-    /// Removes some links, and the bans that pass along them.
+    /// Removes some links, with their bans, penalties and phases.
     pub(crate) fn remove_links(&mut self, removed: &[LinkId]) -> Result<()> {
         self.fix_link_ids();
         let mut new_ids = vec![Some(LinkId::end()); self.link_count()];
@@ -49,6 +49,7 @@ impl Network {
             }
             self.add_link(from, to, link)?;
         }
+        self.junctions.renumber(renumbered);
         let sequences = bans.sequences().iter();
         sequences
             .filter_map(|ban| ban.iter().map(renumbered).collect())

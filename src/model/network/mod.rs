@@ -2,6 +2,9 @@
 
 pub(crate) mod crs;
 mod edit;
+mod junction_edits;
+mod junctions;
+pub mod signal;
 mod turns;
 pub mod units;
 
@@ -14,6 +17,7 @@ use rustc_hash::FxHashMap;
 
 use crate::model::delay::Delay;
 use crate::support::error::{Result, error, non_negative};
+pub use junctions::{DummyLinks, Junctions, Side};
 pub use turns::{Bans, LaneUse, LinkId};
 use units::Units;
 
@@ -96,6 +100,7 @@ pub struct Network {
     /// Whether it had zones, but its trips were given by node.
     pub(crate) has_forgotten_zones: bool,
     bans: Bans,
+    junctions: Junctions,
     /// What its numbers mean.
     pub units: Units,
 }
@@ -135,6 +140,7 @@ impl Network {
             }
             self.links_by_name.insert(id, LinkId::new(self.link_count()));
         }
+        self.junctions.dummy_links.take();
         Ok(self.graph.add_edge(from, to, link))
     }
 
@@ -364,6 +370,26 @@ impl Network {
         move |[x, y]| [x * squeeze, y]
     }
 
+    /// Per link that is placed, its direction at its tail and at its head, in degrees anticlockwise.
+    pub(crate) fn headings(&self) -> Vec<Option<[f64; 2]>> {
+        let plane = self.plane();
+        let heading = |[from, to]: [[f64; 2]; 2]| {
+            let [from, to] = [from, to].map(&plane);
+            (to[1] - from[1]).atan2(to[0] - from[0]).to_degrees()
+        };
+        let of_link = |link: LinkId| {
+            let mut line = self.line_of(link);
+            line.dedup();
+            Some([heading(*line.first_chunk()?), heading(*line.last_chunk()?)])
+        };
+        self.graph.edge_indices().map(of_link).collect()
+    }
+
+    /// Whether a turn goes back to the node that it came from.
+    pub(crate) fn is_u_turn(&self, [from, to]: [LinkId; 2]) -> bool {
+        self.ends(from).0 == self.ends(to).1
+    }
+
     /// The length of all links together, if its unit is known.
     pub fn kilometres(&self) -> Option<f64> {
         Some(
@@ -411,6 +437,18 @@ impl Network {
     pub fn link_count(&self) -> usize {
         self.graph.edge_count()
     }
+}
+
+/// A turn that bends by less than this many degrees goes straight on.
+pub(crate) const THROUGH_DEGREES: f64 = 35.0;
+
+/// See [`Network::headings`].
+pub(crate) type Headings = [Option<[f64; 2]>];
+
+/// How many degrees a turn bends to the left.
+pub(crate) fn bend(headings: &Headings, [from, to]: [LinkId; 2]) -> Option<f64> {
+    let change = headings[to.index()]?[0] - headings[from.index()]?[1];
+    Some((change + 180.0).rem_euclid(360.0) - 180.0)
 }
 
 /// The longer side of the box around some points, unless they are all one.

@@ -7,6 +7,7 @@ mod counts;
 mod finding;
 mod fit;
 mod policy;
+mod signals;
 mod sweep;
 mod traffic;
 mod uncertainty;
@@ -35,6 +36,9 @@ pub fn answer(record: &Record) -> Answer {
         (_, Some((own, validation))) => counts::calibration(own, validation.sites),
         _ => traffic::opening(summary),
     };
+    if let Some(own) = &summary.signal_tuning {
+        signals::add_to(&mut answer, own, summary, units(record));
+    }
     if let Some(own) = &summary.uncertainty {
         uncertainty::add_to(&mut answer, own, units(record), acting.is_some());
     }

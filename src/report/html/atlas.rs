@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-use crate::model::network::{Network, extent};
+use crate::model::network::signal::Signal;
+use crate::model::network::{LinkId, Network, extent};
 
 /// Positions are whole numbers, with this many steps across the network.
 const GRID_STEPS: f64 = 200_000.0;
@@ -20,6 +21,26 @@ pub struct Atlas<'a> {
     /// Per link, the steps from its tail to each point between its nodes.
     shapes: Vec<Vec<[i64; 2]>>,
     is_openstreetmap: bool,
+    signals: Vec<SignalMark>,
+}
+
+/// A signal: its first node, its cycle, and each approach with its green in a cycle.
+#[derive(Serialize)]
+struct SignalMark {
+    node: usize,
+    cycle_s: f64,
+    greens: Vec<(usize, f64)>,
+}
+
+impl SignalMark {
+    fn of(signal: &Signal) -> Self {
+        let green = |link: LinkId| {
+            let share = signal.greens(&signal.approach_lights(link)).map_or(1.0, |own| own.share());
+            (link.index(), share * signal.cycle_s())
+        };
+        let greens = signal.approaches().into_iter().map(green).collect();
+        Self { node: signal.nodes[0].index(), cycle_s: signal.cycle_s(), greens }
+    }
 }
 
 impl<'a> Atlas<'a> {
@@ -52,6 +73,7 @@ impl<'a> Atlas<'a> {
             ids: links().filter_map(|link| network.road(link).id.as_deref()).collect(),
             shapes: links().map(shape).collect(),
             is_openstreetmap: links().any(|link| !network.road(link).ways.is_empty()),
+            signals: network.junctions().signals().iter().map(SignalMark::of).collect(),
             positions,
         }
     }

@@ -1,7 +1,9 @@
 //! From vehicles back to routes with flows.
 
+use std::sync::Arc;
+
 use crate::model::demand::Demand;
-use crate::model::network::LinkId;
+use crate::model::network::{DummyLinks, LinkId};
 use crate::routing::Routes;
 use crate::vehicles::{Fleet, Vehicle};
 
@@ -24,11 +26,11 @@ pub fn distinct_routes(fleet: &Fleet, vehicles: &[Vehicle]) -> (Vec<Vec<LinkId>>
 /// Every route that is driven, with the cars on it among the vehicles that count. `pairs` has each
 /// vehicle's pair in the demand, in rising order. A pair without vehicles has no route.
 pub fn routes_of(
-    (demand, link_count): (&Demand, usize),
+    (demand, dummies): (&Demand, &Arc<DummyLinks>),
     (fleet, pairs): (&Fleet, &[u32]),
     counts: impl Fn(&Vehicle) -> bool + Sync,
 ) -> Routes {
-    Routes::listed(demand, link_count, |pair| {
+    Routes::listed(demand, dummies, |pair| {
         let [first, end] =
             [pair, pair + 1].map(|pair| pairs.partition_point(|&own| (own as usize) < pair));
         let vehicles = &fleet.vehicles[first..end];

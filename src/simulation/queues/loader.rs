@@ -147,7 +147,7 @@ impl QueueLoader {
             && self.keep_limit(&choices, &members, &mut traffic, (limit, repairs))
             && let Some(day) = &traffic.vehicles
         {
-            let size = (choices.game.demand(), routes.link_count());
+            let size = (choices.game.demand(), routes.dummy_links());
             let mut taken =
                 driven::routes_of(size, (&day.fleet, &day.pairs), |vehicle| vehicle.is_controlled);
             taken.drop_unused();

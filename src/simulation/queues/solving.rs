@@ -104,12 +104,12 @@ impl QueueLoader {
         );
         let day = Arc::into_inner(traffic.vehicles.expect("this loader has vehicles"))
             .expect("it was just made");
-        let (demand, link_count) = (game.demand(), game.network().link_count());
+        let (demand, dummies) = (game.demand(), game.network().dummy_links());
         let class = |(index, class): (usize, &UserClass)| {
             let is_member =
                 |vehicle: &Vehicle| classes.len() == 1 || usize::from(vehicle.class) == index;
             let mut routes =
-                driven::routes_of((demand, link_count), (&day.fleet, &day.pairs), is_member);
+                driven::routes_of((demand, dummies), (&day.fleet, &day.pairs), is_member);
             let is_idle = |pair: usize| day.pairs.binary_search(&(pair as u32)).is_err();
             routes.extend(|pair| {
                 is_idle(pair).then(|| (shortest.of_pair(pair).swap_remove(0).0, 0.0))

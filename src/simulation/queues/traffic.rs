@@ -41,7 +41,10 @@ pub fn add_up(
         let time = if cars > 0.0 { seconds / cars } else { roads.free_time(link) };
         time * second + fixed[link.index()]
     };
-    let link_costs = game.network().graph().edge_indices().zip(&sums).map(link_cost).collect();
+    let mut link_costs: Vec<_> =
+        game.network().graph().edge_indices().zip(&sums).map(link_cost).collect();
+    // A turn's penalty is spent on the link before it, so the dummy links cost nothing here.
+    link_costs.resize(fixed.len(), 0.0);
     let departures = mean_departures(game, &fleet.vehicles, &pairs);
     let costs = DayCosts::of_times(Arc::new(profiles), costs, second, departures.into());
     let (fleet, loading) = (Arc::new(fleet), Arc::new(loading));

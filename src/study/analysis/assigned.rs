@@ -53,7 +53,7 @@ impl<'a> Assigned<'a> {
         let mut fleet = day.fleet.clone();
         fleet.vehicles.iter_mut().for_each(|vehicle| vehicle.size = 1.0);
         let routes = driven::routes_of(
-            (game.demand(), game.network().link_count()),
+            (game.demand(), game.network().dummy_links()),
             (&fleet, pairs),
             |_| true,
         );

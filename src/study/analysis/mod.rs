@@ -1,10 +1,11 @@
-//! What a planner asks of an equilibrium: its fit to counts, skims, select links, turning volumes,
+//! What a planner asks of an equilibrium: its fit to counts, skims, select links, results by turn,
 //! and results by class.
 
 mod assigned;
 pub mod classes;
 mod route_use;
 mod skims;
+mod turns;
 pub mod validation;
 
 pub use assigned::{Assigned, Driven};
@@ -91,7 +92,7 @@ impl Analyses {
                     .tables
                     .push(("select_link", route_use::select_link(assigned, &self.selected)));
             }
-            record.tables.extend(self.has_turns.then(|| ("turns", route_use::turns(assigned))));
+            record.tables.extend(self.has_turns.then(|| ("turns", turns::table(assigned))));
         });
         record.summary.seconds.insert("analysis".into(), seconds);
     }

@@ -109,7 +109,10 @@ fn charges_and_totals(
         charges.iter_mut().for_each(|charge| *charge /= class.value_of_time);
         charges = class.with_bans(&charges).into();
     }
-    (charges, links().zip(tolls).map(|(link, toll)| [0.0, link.length, toll]).collect())
+    let mut totals: Vec<_> =
+        links().zip(tolls).map(|(link, toll)| [0.0, link.length, toll]).collect();
+    totals.resize(charges.len(), [0.0; 3]);
+    (charges, totals)
 }
 
 fn on_vehicles(

@@ -28,7 +28,7 @@ pub struct PlayerNetwork<'a> {
 impl<'a> PlayerNetwork<'a> {
     pub fn new(world: &'a World, controlled: Option<&Routes>, target: Target) -> Self {
         let conditions = world.on(1);
-        let mut background = vec![0.0; world.game.network().link_count()];
+        let mut background = vec![0.0; conditions.costs.fixed().len()];
         let (mut volumes, mut settled) =
             (conditions.volumes.clone(), conditions.equilibrium.clone());
         if let Some(controlled) = controlled {

@@ -1,6 +1,7 @@
 //! What jobs find: the summary, the tables, and what the report draws.
 
 pub mod equity;
+pub mod junctions;
 pub mod record;
 pub mod report_data;
 pub mod score;

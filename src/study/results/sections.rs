@@ -1,4 +1,4 @@
-//! The sections of `summary.json` on counts, classes, comparisons and uncertain inputs. Each field
+//! The sections of `summary.json` on junctions, counts, classes, comparisons and uncertain inputs. Each field
 //! is a key; `docs/results.md` defines them.
 
 #![allow(missing_docs)]
@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 
 pub use crate::calibration::counts::CountFit;
 pub use crate::calibration::matrix::Balance;
+use crate::model::network::Junctions;
+use crate::model::network::signal::Timing;
 use crate::scenario::UncertaintySection;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -121,4 +123,27 @@ pub struct Uncertainty {
     pub vehicle_hours_saved_settled: Option<Spread>,
     pub gap_closed_settled: Option<Spread>,
     pub cost_saved: Option<Spread>,
+}
+
+/// What a network has at its junctions.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct JunctionCounts {
+    pub turn_penalties: usize,
+    pub turns_giving_way: usize,
+    pub signals: usize,
+    /// Those whose plan is a default.
+    pub default_signals: usize,
+}
+
+impl JunctionCounts {
+    /// None if it has nothing there.
+    pub(crate) fn of(junctions: &Junctions) -> Option<Self> {
+        let signals = junctions.signals();
+        (!junctions.is_empty()).then(|| Self {
+            turn_penalties: junctions.penalties_s().len(),
+            turns_giving_way: junctions.giving_way().len(),
+            signals: signals.len(),
+            default_signals: signals.iter().filter(|own| own.timing == Timing::Default).count(),
+        })
+    }
 }

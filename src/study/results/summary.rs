@@ -7,7 +7,9 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::sections::{Calibration, ClassResults, Comparison, Uncertainty, Validation};
+use super::sections::{
+    Calibration, ClassResults, Comparison, JunctionCounts, Uncertainty, Validation,
+};
 use crate::calibration::learning_rates::Fit;
 use crate::control::{PlannerWork, PolicyName};
 use crate::equilibrium::{Solution, Target};
@@ -60,6 +62,8 @@ pub struct Summary {
     pub comparison: Option<Comparison>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub uncertainty: Option<Uncertainty>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub signal_tuning: Option<SignalTuning>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub classes: Vec<ClassResults>,
     pub seconds: BTreeMap<String, f64>,
@@ -67,6 +71,9 @@ pub struct Summary {
     /// No key, but the files that the job read, which saving its results must not remove.
     #[serde(skip)]
     pub(crate) sources: Vec<PathBuf>,
+    /// No key, but a car's settled cost on each draw without control and with it, to pair with other runs.
+    #[serde(skip)]
+    pub(crate) settled_costs: [Vec<Option<f64>>; 2],
 }
 
 impl Summary {
@@ -144,6 +151,8 @@ pub struct NetworkSummary {
     pub links: usize,
     pub pairs: usize,
     pub banned_turns: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub junctions: Option<JunctionCounts>,
     pub toll_factor: f64,
     pub distance_factor: f64,
     pub time_unit: Option<String>,
@@ -185,6 +194,7 @@ impl NetworkSummary {
             links: network.link_count(),
             pairs,
             banned_turns: network.bans().sequences().len(),
+            junctions: JunctionCounts::of(network.junctions()),
             toll_factor: factors.toll_factor,
             distance_factor: factors.distance_factor,
             time_unit,
@@ -234,6 +244,27 @@ impl Solved {
             on_vehicles: None,
         }
     }
+}
+
+/// What tuning the signals' green splits saves, beside what routing does.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct SignalTuning {
+    pub signals_changed: usize,
+    pub largest_change_s: f64,
+    /// A trip's cost once settled, with the signals as they are and no control.
+    pub settled_mean_cost: Option<f64>,
+    /// Each is absent if it was not tried, or if some trip did not finish.
+    pub signals: Option<Lever>,
+    pub routing: Option<Lever>,
+    pub both: Option<Lever>,
+}
+
+/// What a lever saves a trip, against the signals as they are and no control.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Lever {
+    pub cost_saved_settled: Interval,
+    pub seconds_saved_settled: Option<f64>,
+    pub draws: usize,
 }
 
 /// A mean over replications, with its 95% confidence interval if there are several.

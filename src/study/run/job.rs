@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::diagnostics::Diagnostics;
 use super::planner::Planner;
 use super::replication::{Arm, PolicyMaker, Replications, replicate};
-use super::{benchmarks, findings, uncertainty};
+use super::{benchmarks, findings, signal_tuning, uncertainty};
 use crate::behaviour::{Learner, Population};
 use crate::control::{Control, Plan, Policy, PolicyName};
 use crate::io::formats::{Import, Provenance, SavedPlan};
@@ -17,6 +17,7 @@ use crate::simulation::{
     Event, Loader, QueueLoader, Start, SteadyLoader, Timeline, World, departures,
 };
 use crate::study::analysis::{Analyses, Assigned, Driven, classes};
+use crate::study::results::junctions;
 use crate::study::results::record::Record;
 use crate::study::results::summary::{Summary, timed};
 use crate::support::error::{Result, error};
@@ -249,6 +250,7 @@ impl Study {
         let mut record = self.simulate(&world, progress)?;
         analyse(&mut record, &analyses, &world, &whole)?;
         classes::add_to(&mut record, &whole);
+        record.tables.extend(junctions::signals(whole.network()));
         record.routes.take_if(|_| !scenario.output.routes);
         let again = |scenario: &Scenario, game, progress: &dyn Progress| {
             let extensions =
@@ -257,6 +259,7 @@ impl Study {
             let solved = study.solve(progress);
             Ok(study.run(solved, progress)?.summary)
         };
+        signal_tuning::add_to(&mut record, (&scenario, &whole), &again, progress)?;
         uncertainty::add_to(&mut record, (&scenario, &whole), &again, progress)?;
         Ok(record)
     }
@@ -306,6 +309,7 @@ impl Study {
         if world.has_vehicles() {
             summary.timed("further_draws", || replications.narrow_settled_saving());
         }
+        summary.settled_costs = replications.settled_costs(&world);
         let controlling = planner.controlling(policy.as_ref());
         summary
             .warnings

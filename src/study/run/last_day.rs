@@ -56,7 +56,7 @@ impl LastDay {
             Some(day) => {
                 let pairs: Vec<_> =
                     day.pairs.iter().map(|&own| demand.od_period(own as usize).pair.0).collect();
-                let size = (demand.whole(), traffic.link_flows.len());
+                let size = (demand.whole(), world.game.network().dummy_links());
                 let routes = |class| {
                     driven::routes_of(size, (&day.fleet, &pairs), |own| own.is_controlled == class)
                 };

@@ -14,6 +14,7 @@ mod planner;
 mod replication;
 mod scoring;
 mod settling;
+mod signal_tuning;
 mod trip_costs;
 mod uncertainty;
 mod vehicles;

@@ -124,7 +124,7 @@ impl Replication {
             Arm::Main(controlling) => (controlling, false),
             Arm::Baseline => (None, true),
         };
-        let is_compared = is_baseline || acting.is_some();
+        let is_compared = is_baseline || acting.is_some() || scenario.signal_tuning.is_some();
         let mut controller = acting.map(|controlling| controlling.start(&mut simulation));
         let (mut own, mut means, mut oscillation) =
             (Self::default(), RunningMeans::default(), OscillationTest::default());
@@ -277,6 +277,17 @@ impl Replications {
             let settled = run.settler.take().map(|mut settler| settler.settle(more));
             run.add_settled(&settled.unwrap_or_default());
         });
+    }
+
+    /// A car's settled cost on every draw without control, and with it if a policy acts.
+    pub fn settled_costs(&self, world: &World) -> [Vec<Option<f64>>; 2] {
+        let cars: f64 = world.on(world.days).volumes.iter().sum();
+        [self.baselines(), if self.without.is_some() { &self.with } else { &[] }].map(|runs| {
+            runs.iter()
+                .flat_map(|run| &run.settled)
+                .map(|own| Some(own.complete_cost()? / cars))
+                .collect()
+        })
     }
 
     /// Those without control, which are the only ones if no policy acts.

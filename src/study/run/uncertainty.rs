@@ -121,6 +121,7 @@ fn latin_hypercube(inputs: &UncertaintySection, seed: u64) -> [Vec<f64>; 3] {
 fn redrawn(scenario: &Scenario, draw: usize, rate: f64) -> Scenario {
     let mut own = scenario.clone();
     (own.uncertainty, own.counts, own.replications) = (None, None, 1);
+    own.signal_tuning = None;
     own.seed = scenario.seed.wrapping_add(1 + draw as u64);
     own.output = OutputSection {
         routes: false,

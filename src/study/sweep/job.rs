@@ -175,7 +175,9 @@ impl Sweep {
     fn by_inputs(&self, runs: impl Iterator<Item = usize>) -> Vec<Vec<usize>> {
         grouped(runs, |&run| {
             let own = &self.scenarios[run];
-            format!("{:?}", (&own.network, own.demand_source(), &own.edit, &own.class))
+            // Webster's method times a signal for the flows, which depend on how long the trips take to leave.
+            let junctions = (&own.turn, &own.signal, own.signal.first().map(|_| own.steady_load()));
+            format!("{:?}", (&own.network, own.demand_source(), &own.edit, &own.class, junctions))
         })
     }
 

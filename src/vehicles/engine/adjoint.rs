@@ -25,6 +25,11 @@
 //! the moves that waited. The result is a one-sided derivative of a cost with kinks, and it takes
 //! the order of vehicles at each merge as fixed.
 //!
+//! A wait for green counts as one more constant, since an earlier delay that one red absorbs makes
+//! another vehicle miss its green. A queue that outlasts its green is different: each car ahead in it
+//! pushes one more vehicle into the next cycle, and is charged that red as well. A wait for a gap is
+//! charged to the major road.
+//!
 //! On `bpr` links, a car raises the moving average of the inflow that later vehicles meet, and the
 //! externality is the sum of the slopes of their delays, each by the weight that the car then has.
 
@@ -95,6 +100,17 @@ pub struct Gate {
     pub room: (f64, Option<u32>),
 }
 
+/// Why a vehicle waits for green.
+#[derive(Clone, Copy)]
+pub enum Held {
+    OnRed,
+    /// The vehicles ahead used up the green, which puts it back by this much red.
+    PastGreen {
+        headway: f64,
+        red: f64,
+    },
+}
+
 /// The forest of a day's moves.
 #[derive(Debug, Default)]
 pub struct Tape {
@@ -108,6 +124,8 @@ pub struct Tape {
     /// Per link.
     last_entries: Vec<u32>,
     last_slots: Vec<u32>,
+    /// The waits of those who missed their green, each with the red that it cost them.
+    missed_greens: Vec<(u32, f32)>,
     /// When the day begins.
     start_s: f64,
     /// The last move and the weight of each trip that arrived.
@@ -157,6 +175,43 @@ impl Tape {
         } else {
             Claim { time: slot, parent, delay: 0.0 }
         };
+    }
+
+    /// The first trip in a queue will claim its exit only at `until`.
+    pub fn wait_for_green(
+        &mut self,
+        queue: u32,
+        trip: u32,
+        held: Held,
+        [ready, now, until]: [f64; 3],
+    ) {
+        let (entry, ahead) = (self.entries[trip as usize], self.last_exits[queue as usize]);
+        let wait = match held {
+            Held::OnRed => {
+                Wait::of(entry, until, if now > ready + INSTANT { ahead } else { entry.wait }, 0.0)
+            }
+            Held::PastGreen { headway, red } => {
+                self.missed_greens.push((self.waits.len() as u32, red as f32));
+                Wait::of(entry, until, self.last_slots[entry.link as usize], headway as f32)
+            }
+        };
+        // Its claim then takes this wait for the exit of the vehicle ahead.
+        self.last_exits[queue as usize] = self.push(wait);
+    }
+
+    /// The first trip in a queue gives way to a vehicle that `entered` the `major` link, this `gap`
+    /// after the one before it.
+    pub fn wait_for_gap(
+        &mut self,
+        queue: u32,
+        major: u32,
+        [entered, gap]: [f64; 2],
+        [now, until]: [f64; 2],
+    ) {
+        let other = Entry { time: entered, wait: ROOT, link: major, gap: gap as f32 };
+        let claim = self.claims[queue as usize];
+        let parent = self.push(Wait::of(other, until, claim.parent, (until - now) as f32));
+        self.claims[queue as usize] = Claim { time: until, parent, ..claim };
     }
 
     /// The first trip in a queue passes a gate, or arrives. In a tie, its own link is the cause, so
@@ -249,11 +304,22 @@ impl Tape {
     fn charge_waits(&self, roadways: &Roadways, sums: &mut LinkPeriods) -> Vec<Vec<(f64, f64)>> {
         let mut weights = vec![0.0_f32; self.waits.len()];
         self.arrivals.iter().for_each(|&(last, weight)| weights[last as usize] += weight);
+        // Per wait, the red that one more car ahead of it would add further back in its queue.
+        let mut reds = vec![0.0_f32; if self.missed_greens.is_empty() { 0 } else { weights.len() }];
+        self.missed_greens.iter().for_each(|&(wait, red)| reds[wait as usize] = red);
         let mut spillback = vec![Vec::<(f64, f64)>::new(); roadways.link_count()];
         for (index, wait) in self.waits.iter().enumerate().skip(1).rev() {
             let weight = weights[index];
             weights[wait.parent as usize] += weight;
-            let cost = f64::from(weight) * f64::from(wait.delay);
+            let mut cost = f64::from(weight) * f64::from(wait.delay);
+            if let Some(&red) =
+                reds.get(index).filter(|red| **red > 0.0 && wait.cause == Cause::Exit)
+            {
+                cost += if wait.delay > 0.0 { f64::from(red) } else { 0.0 };
+                if self.waits[wait.parent as usize].from == wait.from {
+                    reds[wait.parent as usize] += red;
+                }
+            }
             if cost == 0.0 {
                 continue;
             }

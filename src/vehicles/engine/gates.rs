@@ -4,7 +4,7 @@
 //! Daganzo's (1995) merge. It does so by start-time fair queueing (Goyal, Vin and Cheng, 1996).
 
 use super::state::{Engine, Event, NONE, later};
-use crate::vehicles::roadways::INSTANT;
+use crate::vehicles::roadways::{INSTANT, Roadway};
 
 impl<const RECORDS: bool> Engine<'_, RECORDS> {
     /// When a link can next be entered; never, for now, if it is closed or no space is on its way.
@@ -79,13 +79,21 @@ impl<const RECORDS: bool> Engine<'_, RECORDS> {
         };
         let chosen = self.waiters(link).reduce(|a, b| if rank(a) < rank(b) { a } else { b });
         match chosen.filter(|_| self.opening(link) <= now + INSTANT) {
+            // The light changed while it waited.
+            Some(queue)
+                if self.turns[queue as usize].is_controlled && self.is_at_red(queue, now) =>
+            {
+                self.stop_waiting(queue);
+                self.waits_for_green(queue, now);
+                self.watch_gate(link, now);
+            }
             Some(queue) => self.admit(queue, now),
             None => self.watch_gate(link, now),
         }
     }
 
-    /// Moves the first vehicle of a waiting queue onto its next link.
-    pub fn admit(&mut self, queue: u32, now: f64) {
+    #[inline(always)]
+    fn stop_waiting(&mut self, queue: u32) {
         let waiter = self.turns[queue as usize];
         let link = waiter.waits_for;
         let before = self.waiters(link).take_while(|&other| other != queue).last();
@@ -94,11 +102,19 @@ impl<const RECORDS: bool> Engine<'_, RECORDS> {
             None => self.links[link as usize].first_waiter = waiter.next_waiter,
         }
         self.turns[queue as usize].waits_for = NONE;
+    }
+
+    /// Moves the first vehicle of a waiting queue onto its next link.
+    pub fn admit(&mut self, queue: u32, now: f64) {
+        let waiter = self.turns[queue as usize];
+        let link = waiter.waits_for;
+        self.stop_waiting(queue);
 
         // An origin, a connector or a link without a capacity counts as wide as the link it feeds.
         let (from, fed) = (self.links[waiter.link as usize].road, self.links[link as usize].road);
-        let is_road = !waiter.is_origin && from.free_time > 0.0 && from.headway > 0.0;
-        let headway = if is_road { from.headway } else { later(from.headway, fed.headway) };
+        let is_road = !waiter.is_origin && from.free_time > 0.0 && from.exit_headway > 0.0;
+        let headway =
+            if is_road { from.exit_headway } else { later(from.exit_headway, fed.headway) };
         let share = headway * f64::from(self.trips[waiter.first as usize].size);
         let turn = self.turn_onto(queue, link);
         self.turns[turn].finish_tag = waiter.start_tag + share;
@@ -119,7 +135,10 @@ impl<const RECORDS: bool> Engine<'_, RECORDS> {
             .map(|incident| incident.factor)
             .product();
         let link = &mut self.links[index as usize];
-        let headway = link.road.headway / if factor > 0.0 { factor } else { 1.0 };
+        // A cut is of the road's own capacity, not of the saturation flow that a signal feeds it at.
+        let Roadway { headway, exit_headway, .. } = link.road;
+        let headway = if factor < 1.0 { later(headway, exit_headway) } else { headway };
+        let headway = headway / if factor > 0.0 { factor } else { 1.0 };
         if link.next_entry > now {
             link.next_entry = now + (link.next_entry - now) * headway / link.entry_headway;
         }

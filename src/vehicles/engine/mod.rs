@@ -4,18 +4,19 @@
 //! waves, with whole vehicles and a queue per turn. The first vehicle in a queue leaves its link at
 //! the latest of these times:
 //!
-//! - its own entry plus the free time;
+//! - its own entry plus the free time and its turn's penalty;
 //! - a headway after the vehicle ahead of it left, and its slot in the link's exit capacity, which
 //!   all the turns share;
 //! - a headway after the last entry at the next link's *inflow gate*;
 //! - when a space reaches that gate, a backward wave's time after a vehicle left that link.
 //!
-//! `moves` holds those rules, `gates` the waiting at a gate, and `gridlock` the one exception.
-//! `adjoint` differentiates them. `windows` takes the events in order.
+//! `moves` holds those rules, `gates` the waiting at a gate, `junctions` the waiting for green or for
+//! a gap, and `gridlock` the one exception. `adjoint` differentiates them. `windows` takes the events in order.
 
 mod adjoint;
 mod gates;
 mod gridlock;
+mod junctions;
 mod moves;
 mod spaces;
 mod state;
@@ -68,6 +69,7 @@ fn run<const RECORDS: bool>(
     }
 
     let mut engine = Engine::<RECORDS>::new(roadways, incidents, fleet, traversals, end_s);
+    engine.mark_junctions();
     let order = engine.run_day();
     let Engine { mut loading, trips, first_cells, mut tape, .. } = engine;
     for (((trip, first), id), index) in trips.iter().zip(first_cells).zip(order).zip(0..) {

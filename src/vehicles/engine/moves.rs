@@ -32,6 +32,15 @@ impl<const RECORDS: bool> Engine<'_, RECORDS> {
             return;
         }
         turn.first = trip;
+        self.come_first(queue, trip, next, now);
+    }
+
+    /// A vehicle is at the front of its queue, and leaves at once if it can.
+    #[inline(always)]
+    pub fn come_first(&mut self, queue: u32, trip: u32, next: u32, now: f64) {
+        if self.turns[queue as usize].is_controlled && self.waits_for_green(queue, now) {
+            return;
+        }
         let time = self.claim_exit(queue, trip, now);
         if time <= now + INSTANT {
             self.try_to_leave(queue, next, now);
@@ -65,7 +74,9 @@ impl<const RECORDS: bool> Engine<'_, RECORDS> {
     #[inline(always)]
     fn leave_later(&mut self, queue: u32, next: u32, time: f64, now: f64) {
         // If the gate stays shut until then, the vehicle can wait there now, which saves an event.
-        if self.links.get(next as usize).is_some_and(|link| time <= link.next_entry) {
+        if self.links.get(next as usize).is_some_and(|link| time <= link.next_entry)
+            && !self.turns[queue as usize].is_controlled
+        {
             self.wait_at_gate(queue, next, now);
         } else {
             let turn = &self.turns[queue as usize];
@@ -75,6 +86,14 @@ impl<const RECORDS: bool> Engine<'_, RECORDS> {
 
     #[inline(always)]
     pub fn try_to_leave(&mut self, queue: u32, next: u32, now: f64) {
+        if self.turns[queue as usize].is_controlled {
+            let is_stopped = self.is_at_red(queue, now) && self.waits_for_green(queue, now);
+            if is_stopped
+                || (self.turns[queue as usize].gives_way && self.waits_for_gap(queue, next, now))
+            {
+                return;
+            }
+        }
         if next != END {
             if self.links[next as usize].first_waiter != NONE || self.opening(next) > now + INSTANT
             {
@@ -93,10 +112,18 @@ impl<const RECORDS: bool> Engine<'_, RECORDS> {
         if RECORDS {
             self.record_move(queue, now);
         }
+        if turn.is_major {
+            self.pass_on_major_road(queue, now);
+        }
         self.turns[queue as usize].first = trip.behind;
         if !turn.is_origin {
+            let mut headways = f64::from(trip.size);
+            if turn.is_controlled {
+                let own = self.queues.turn(turn.link, trip.next);
+                headways *= f64::from(self.turns[own as usize].headways);
+            }
             let link = &mut self.links[turn.link as usize];
-            self.turns[queue as usize].next_exit = now + link.exit_headway() * f64::from(trip.size);
+            self.turns[queue as usize].next_exit = now + link.exit_headway() * headways;
             if link.road.storage.is_finite() {
                 let exit = if RECORDS { self.tape.last_move(id) } else { 0 };
                 let space = Space { due: now + link.road.wave_time, size: trip.size, exit };
@@ -113,7 +140,9 @@ impl<const RECORDS: bool> Engine<'_, RECORDS> {
             self.enter(id, &trip, now);
         }
 
-        if let Some(&Trip { next, .. }) = self.trips.get(trip.behind as usize) {
+        if let Some(&Trip { next, .. }) = self.trips.get(trip.behind as usize)
+            && !(turn.is_controlled && self.waits_for_green(queue, now))
+        {
             let time = self.claim_exit(queue, trip.behind, now);
             self.leave_later(queue, next, time, now);
         }
@@ -122,7 +151,7 @@ impl<const RECORDS: bool> Engine<'_, RECORDS> {
     #[inline(always)]
     fn enter(&mut self, id: u32, trip: &Trip, now: f64) {
         let (index, size) = (trip.next, trip.size);
-        let ready = if self.inflows.is_empty() {
+        let mut ready = if self.inflows.is_empty() {
             now + self.links[index as usize].road.free_time
         } else {
             self.enter_bpr(trip, now)
@@ -133,6 +162,9 @@ impl<const RECORDS: bool> Engine<'_, RECORDS> {
 
         let cell = &mut self.loading.entry_times[trip.cursor as usize];
         let next = std::mem::replace(cell, now).to_bits() as u32;
+        if self.rules.has_penalties() {
+            ready += self.rules.penalty_s(self.queues.turn(index, next));
+        }
         self.trips[id as usize] = Trip { ready, behind: NONE, next, cursor: trip.cursor + 1, size };
         self.agenda.schedule(ready, link.head, Event::AtHead { link: index, trip: id, next });
     }

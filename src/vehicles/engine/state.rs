@@ -8,6 +8,7 @@ use crate::vehicles::fleet::Fleet;
 use crate::vehicles::loading::NetworkLoading;
 use crate::vehicles::roadways::{Incident, LinkModel, Roadway, Roadways};
 use crate::vehicles::turn_queues::TurnQueues;
+use crate::vehicles::turn_rules::TurnRules;
 
 /// Ends a chain of trips or of queues, and stands for no link.
 pub const NONE: u32 = u32::MAX;
@@ -21,6 +22,8 @@ pub enum Event {
     AtHead { link: u32, trip: u32, next: u32 },
     /// The first vehicle in a queue may leave, as far as its own link goes.
     MayLeave { queue: u32, next: u32 },
+    /// The first vehicle in a queue gets the green that it waits for.
+    Green(u32),
     /// A link's gate may be able to admit a vehicle that waits.
     GateOpens(u32),
     /// A full link may have admitted nobody for long enough to be in gridlock.
@@ -39,6 +42,16 @@ pub struct Turn {
     pub site: u32,
     /// Whether it is the queue at the origin of the trips that start on the link.
     pub is_origin: bool,
+    /// Whether any turn in its queue has a signal or gives way, whether any gives way, and whether
+    /// any is given way to.
+    pub is_controlled: bool,
+    pub gives_way: bool,
+    pub is_major: bool,
+    /// How many headways a car that makes this turn keeps its queue waiting.
+    pub headways: f32,
+    /// The end of the last green that its queue has met, which saves looking at the plan again. It
+    /// is NaN if the queue's turns have different lights.
+    pub green_ends: f64,
     /// A headway after the last vehicle left the queue.
     pub next_exit: f64,
     /// The link at whose gate its first vehicle waits, and the next queue that waits there.
@@ -75,6 +88,17 @@ pub struct Link {
     pub is_stall_scheduled: bool,
 }
 
+/// One turn, where some give way.
+#[derive(Debug, Clone, Copy)]
+pub struct Crossing {
+    /// When a vehicle last made it, and how long after the one before it on the same link.
+    pub passed: f64,
+    pub gap: f64,
+    /// The last trip in its queue to have waited for a gap, and since when.
+    pub waiter: u32,
+    pub waits_since: f64,
+}
+
 /// A moving average of the cars that enter a `bpr` link.
 #[derive(Debug, Clone, Copy)]
 pub struct Inflow {
@@ -88,11 +112,14 @@ pub struct Inflow {
 pub struct Engine<'a, const RECORDS: bool> {
     pub roadways: &'a Roadways,
     pub queues: &'a TurnQueues,
+    pub rules: &'a TurnRules,
     pub fleet: &'a Fleet,
     /// In the order of their links.
     pub incidents: Vec<Incident>,
     pub links: Vec<Link>,
     pub turns: Vec<Turn>,
+    /// Per turn; empty unless some give way.
+    pub crossings: Vec<Crossing>,
     /// In the order of departure, so that those on the road lie close together.
     pub trips: Vec<Trip>,
     /// Per trip, where its times of entry begin.
@@ -130,6 +157,8 @@ impl<'a, const RECORDS: bool> Engine<'a, RECORDS> {
         Self {
             roadways,
             queues,
+            rules: &roadways.rules,
+            crossings: Vec::new(),
             fleet,
             incidents,
             links: roadways.links.iter().zip(&sites.ends).map(Link::new).collect(),
@@ -162,6 +191,11 @@ impl Turn {
             link,
             site,
             is_origin,
+            is_controlled: false,
+            gives_way: false,
+            is_major: false,
+            headways: 1.0,
+            green_ends: f64::MIN,
             next_exit: f64::MIN,
             waits_for: NONE,
             next_waiter: NONE,
@@ -194,7 +228,11 @@ impl Link {
     /// An incident that cuts the capacity acts at the gate, and those on the link drive off as usual.
     #[inline(always)]
     pub fn exit_headway(&self) -> f64 {
-        if self.factor > 1.0 { self.entry_headway } else { self.road.headway }
+        if self.factor > 1.0 {
+            self.road.exit_headway / self.factor
+        } else {
+            self.road.exit_headway
+        }
     }
 }
 

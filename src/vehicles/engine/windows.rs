@@ -82,6 +82,10 @@ impl<const RECORDS: bool> Engine<'_, RECORDS> {
                     self.join(self.queues.queue(self.queues.turn(link, next)), trip, next, now)
                 }
                 Event::MayLeave { queue, next } => self.try_to_leave(queue, next, now),
+                Event::Green(queue) => {
+                    let first = self.turns[queue as usize].first;
+                    self.come_first(queue, first, self.trips[first as usize].next, now)
+                }
                 Event::GateOpens(link) => self.serve(link, now),
                 Event::Stalled(link) => self.resolve_gridlock(link, now),
                 Event::Incident(link) => self.apply_incidents(link, now),

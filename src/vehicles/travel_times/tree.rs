@@ -79,8 +79,8 @@ impl<'a> Tree<'a> {
         let Valuation { profiles, per_second, per_link, .. } = valuation;
         let free_cost =
             |link| profiles.link(LinkId::new(link)).free_time * per_second[link] + per_link[link];
-        let mut costs: Vec<_> = (0..per_link.len())
-            .step_by(per_link.len() / 256 + 1)
+        let mut costs: Vec<_> = (0..profiles.turns.link_count())
+            .step_by(profiles.turns.link_count() / 256 + 1)
             .map(free_cost)
             .filter(|&cost| cost > 0.0 && !is_closed(cost))
             .collect();
@@ -285,7 +285,7 @@ impl<'a> Clocks<'a> {
     /// How long it takes to leave by an exit.
     #[inline(always)]
     fn seconds(&self, profiles: &TravelTimeProfiles, exit: usize) -> PerDeparture {
-        let free_time = self.place.free_time as f32;
+        let free_time = self.place.free_time as f32 + profiles.constant(self.place, exit);
         if self.place.bins == 0 {
             return [free_time; WIDTH];
         }

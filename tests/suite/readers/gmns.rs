@@ -58,7 +58,8 @@ fn side_tables_apply_or_are_named() {
     assert_eq!(case.solve("zones").column("links", "flow"), [0.0, 0.0, 1000.0]);
     assert_near(case.solve("period").column("pairs", "cost")[0], bpr(0.89, 1.0, 1.0), 1e-12);
     assert_eq!(case.solve("modes").figure("trips.total"), 2000.0);
-    assert_warns(&case.solve("penalty"), "turn penalties are not applied");
+    // The way by node 3 takes 2 minutes and its turn 2 more, so all take the link of 3.
+    assert_cost(&case.solve("penalty"), 3000.0);
 
     for name in ["link.csv", "node.csv", "demand.csv"] {
         let text = std::fs::read(shipped(&format!("tests/cases/gmns/named_file/{name}")));

@@ -21,7 +21,8 @@ fn sumo_has_its_lanes_connections_and_projection() {
     let outcome = case("networks").solve("town.net.xml --demand trips.csv");
     assert_eq!(outcome.cells("links", "link_id"), ["a", "b", "slow"]);
     // Of the three lanes of `a`, one is a pavement. Only a bus may turn from it onto `b`.
-    assert_cost(&outcome, 100.0 * (bpr(1.0, 100.0, 2400.0) + bpr(3.0, 100.0, 500.0)));
+    // The turn takes 1.8 s inside the junction, and slowing down for it loses 0.7 s.
+    assert_cost(&outcome, 100.0 * (bpr(1.0, 100.0, 2400.0) + 2.5 / 60.0 + bpr(3.0, 100.0, 500.0)));
 
     let source = NetworkSource {
         path: shipped("tests/cases/networks/town.net.xml").into(),

@@ -302,7 +302,8 @@ fn admitted_arcs(optimum: &Optimum, pairs: Range<usize>) -> Vec<bool> {
     let graph = &ties.graph;
     // What the optimum itself uses is admitted whatever the rounding, so that there is a solution.
     let routes = pairs.clone().flat_map(|pair| optimum.routes.of_pair(pair));
-    let used: FxHashSet<_> = routes.flat_map(|(links, _)| links).collect();
+    let used: FxHashSet<_> =
+        routes.flat_map(|(links, _)| optimum.routes.dummy_links().along(links)).collect();
     let mut admitted = ties.tight_arcs(origin, &optimum.marginal_costs);
     for arc in graph.edge_references() {
         let is_tied = admitted[arc.id().index()] && optimum.link_flows[arc.weight().index()] > 0.0;

@@ -78,10 +78,12 @@ pub fn solve(world: &World) -> Result<LeastShare> {
     let shares: Vec<_> = by_pair.iter().map(|pair| pair.controlled_share).collect();
     Ok(LeastShare {
         share: weighted_mean(&shares, &conditions.trips),
-        controlled: Routes::listed(game.demand(), link_count, |pair| {
+        controlled: Routes::listed(game.demand(), game.network().dummy_links(), |pair| {
             by_pair[pair].controlled.clone()
         }),
-        selfish: Routes::listed(game.demand(), link_count, |pair| by_pair[pair].selfish.clone()),
+        selfish: Routes::listed(game.demand(), game.network().dummy_links(), |pair| {
+            by_pair[pair].selfish.clone()
+        }),
         shares,
     })
 }

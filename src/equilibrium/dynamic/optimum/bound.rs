@@ -209,7 +209,7 @@ impl Program<'_> {
         let is_uniform = vehicles.iter().all(|vehicle| f64::from(vehicle.size) == largest);
         for ((link, step), flow) in std::mem::take(&mut self.entries) {
             let (factor, headway) =
-                (self.most_factor(link, step), self.problem.roads.headway(link));
+                (self.most_factor(link, step), self.problem.roads.entry_headway(link));
             let cars = self.step_s * factor / headway;
             // Vehicles of one size, a headway apart, fit a step better than those of mixed sizes.
             let extra =

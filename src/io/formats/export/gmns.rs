@@ -3,8 +3,7 @@
 //! Each quantity is written once, so that editing it has its effect. `VDF_fftt1` holds a time only
 //! where no length and speed can.
 
-use std::collections::BTreeSet;
-
+use super::gmns_junctions;
 use super::output::{Export, bpr_of, zones_of};
 use crate::io::formats::model::Model;
 use crate::io::table::Table;
@@ -13,8 +12,6 @@ use crate::support::error::Result;
 
 const LINK_BLANKS: &str = "geometry_id parent_link_id grade bike_facility ped_facility parking \
     allowed_uses jurisdiction row_width";
-const MOVEMENT_BLANKS: &str = "name start_ib_lane end_ib_lane start_ob_lane end_ob_lane penalty \
-    capacity ctrl_type mvmt_code geometry";
 /// The highest `free_speed` that the spec allows.
 const SPEED_LIMIT: f64 = 200.0;
 
@@ -35,11 +32,9 @@ pub fn write(model: &Model) -> Result<Export> {
             .numbers("volume", cells.iter().map(|cell| cell.trips));
         tables.push(("demand", table));
     }
-    let (turns, paths): (Vec<_>, Vec<_>) =
-        network.bans().sequences().iter().partition(|ban| ban.len() == 2);
-    if !turns.is_empty() {
-        tables.push(("movement", with_blanks(movements(network, &turns), MOVEMENT_BLANKS)));
-    }
+    let junctions = gmns_junctions::tables(network).into_iter();
+    tables.extend(junctions.map(|(name, table, blanks)| (name, with_blanks(table, blanks))));
+    let paths: Vec<_> = network.bans().sequences().iter().filter(|ban| ban.len() > 2).collect();
     if !paths.is_empty() {
         let rows = || {
             (1..).zip(&paths).flat_map(|(path, links)| links.iter().map(move |&link| (path, link)))
@@ -56,7 +51,7 @@ pub fn write(model: &Model) -> Result<Export> {
 
 fn with_blanks(table: Table, names: &str) -> Table {
     let rows = table.rows();
-    names.split(' ').fold(table, |table, name| table.numbers(name, vec![f64::NAN; rows]))
+    names.split_whitespace().fold(table, |table, name| table.numbers(name, vec![f64::NAN; rows]))
 }
 
 fn config(model: &Model) -> Table {
@@ -141,34 +136,4 @@ fn links(network: &Network) -> Result<Table> {
         )
         .numbers("VDF_alpha1", curves.iter().map(|curve| curve.b()))
         .numbers("VDF_beta1", curves.iter().map(|curve| curve.power())))
-}
-
-/// Every turn at each node that has a ban, with the banned ones allowed to none.
-fn movements(network: &Network, bans: &[&Vec<LinkId>]) -> Table {
-    let banned: BTreeSet<_> = bans.iter().map(|ban| [ban[0], ban[1]]).collect();
-    let nodes: BTreeSet<_> = banned.iter().map(|ban| network.ends(ban[0]).1).collect();
-    let turns: Vec<_> = nodes.into_iter().flat_map(|node| network.turns_at(node)).collect();
-    Table::default()
-        .counts("mvmt_id", 1..=turns.len())
-        .nodes("node_id", turns.iter().map(|turn| network.ends(turn[0]).1))
-        .links("ib_link_id", turns.iter().map(|turn| turn[0]))
-        .links("ob_link_id", turns.iter().map(|turn| turn[1]))
-        .text("type", turns.iter().map(|&turn| kind_of(network, turn)))
-        .text(
-            "allowed_uses",
-            turns.iter().map(|turn| if banned.contains(turn) { "none" } else { "" }),
-        )
-}
-
-fn kind_of(network: &Network, turn: [LinkId; 2]) -> &'static str {
-    let [into, out] = turn.map(|link| network.line_of(link));
-    let heading =
-        |from: &[f64; 2], to: &[f64; 2]| (to[1] - from[1]).atan2(to[0] - from[0]).to_degrees();
-    let ([.., a, b], [c, d, ..]) = (&into[..], &out[..]) else { return "thru" };
-    match (heading(c, d) - heading(a, b)).rem_euclid(360.0) {
-        45.0..165.0 => "left",
-        165.0..195.0 => "uturn",
-        195.0..315.0 => "right",
-        _ => "thru",
-    }
 }

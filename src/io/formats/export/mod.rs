@@ -1,6 +1,7 @@
 //! Writes a network and its trips in another format.
 
 mod gmns;
+mod gmns_junctions;
 mod omx;
 mod output;
 
@@ -12,6 +13,7 @@ pub use output::Export;
 use super::geojson::write_links;
 use super::model::Model;
 use crate::io::table::Table;
+use crate::model::network::Side;
 use crate::support::error::{Result, error};
 
 /// The formats that a network can be written in.
@@ -33,6 +35,18 @@ pub fn export(model: &Model, format: ExportFormat) -> Result<Export> {
         ExportFormat::Gmns => gmns::write(model),
         ExportFormat::Geojson => geojson(model),
     }
+    .map(|mut export| {
+        let junctions = model.network.junctions();
+        export.warnings.extend(match format {
+            _ if junctions.is_empty() => None,
+            ExportFormat::Tntp => Some("TNTP has no turn penalties, signals or giving way, so those are left out; GMNS keeps them".into()),
+            ExportFormat::Gmns if junctions.side() == Side::Left => {
+                Some("GMNS does not say which side people drive on; read it with --drive-on left".into())
+            }
+            _ => None,
+        });
+        export
+    })
     .map_err(|error| error.in_file(&model.provenance.network.path))
 }
 

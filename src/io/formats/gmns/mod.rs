@@ -3,6 +3,7 @@
 mod config;
 mod modes;
 mod movements;
+mod signals;
 
 use std::path::{Path, PathBuf};
 
@@ -82,7 +83,16 @@ pub fn read(source: &NetworkSource, classes: &Classes, notes: &mut Notes) -> Res
         zones::close_centroids(network, is_taplite, node_file, notes);
     }
     if let Some(path) = table("movement") {
-        movements::read(&path, table("lane").as_deref(), &context.uses, network, notes)?;
+        let lanes = table("lane");
+        let listed =
+            movements::read(&path, lanes.as_deref(), (&context.uses, source), network, notes)?;
+        if source.has_signals() {
+            signals::read(folder, &listed, source, network, notes)?;
+        }
+    }
+    if let Some(path) = table("saturation_flow") {
+        network.set_default_saturation();
+        signals::read_saturation_flows(&path, network, notes)?;
     }
     if let Some(path) = table("banned_path") {
         movements::read_banned_paths(&path, network, notes)?;

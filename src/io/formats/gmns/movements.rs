@@ -9,10 +9,20 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::io::formats::links::Uses;
 use crate::io::formats::notes::Notes;
 use crate::io::formats::roads::BACK;
+use crate::io::formats::source::NetworkSource;
 use crate::io::formats::table::{Column, Row, read_table};
 use crate::io::formats::text::unexpected;
 use crate::model::network::{LaneUse, LinkId, Network, NodeId};
-use crate::support::error::Result;
+use crate::support::error::{Result, error};
+
+/// What signals need to know of the movements.
+#[derive(Default)]
+pub struct Movements {
+    /// The turns of each, which are none if it is not for cars.
+    pub by_id: FxHashMap<String, Vec<[LinkId; 2]>>,
+    /// The turns that are stated to have no signal.
+    pub unsignalised: FxHashSet<[LinkId; 2]>,
+}
 
 /// The links that a row's id stands for. Those that cars cannot use are not in the network.
 fn directions(network: &Network, id: &str) -> impl Iterator<Item = LinkId> + Clone + use<> {
@@ -33,33 +43,58 @@ fn lane_number(row: &Row, column: Option<Column>) -> Result<Option<i8>> {
 pub fn read(
     path: &Path,
     lane_file: Option<&Path>,
-    uses: &Uses,
+    (uses, source): (&Uses, &NetworkSource),
     network: &mut Network,
     notes: &mut Notes,
-) -> Result<()> {
+) -> Result<Movements> {
+    let (mut listed, mut penalties) = (Movements::default(), BTreeMap::new());
     let closed = lane_file.map(|path| read_closed_lanes(path, uses, network, notes)).transpose()?;
     let mut allowed: BTreeMap<NodeId, FxHashSet<[LinkId; 2]>> = BTreeMap::new();
     let mut lanes: FxHashMap<LinkId, BTreeMap<Option<i8>, Vec<LinkId>>> = FxHashMap::default();
-    read_table(path, &["node_id", "ib_link_id", "ob_link_id"], notes, |table, notes| {
+    read_table(path, &["node_id", "ib_link_id", "ob_link_id"], notes, |table, _| {
         let (node, into, out) =
             (table.column("node_id")?, table.column("ib_link_id")?, table.column("ob_link_id")?);
         let (list, penalty) = (table.optional("allowed_uses")?, table.optional("penalty")?);
         let (first, last) = (table.optional("start_ib_lane")?, table.optional("end_ib_lane")?);
-        table.harmless("mvmt_id start_ob_lane end_ob_lane type mvmt_code mvmt_txt_id geometry");
-        let mut penalties = 0;
+        let (id, control) = (table.optional("mvmt_id")?, table.optional("ctrl_type")?);
+        table.harmless("start_ob_lane end_ob_lane type mvmt_code mvmt_txt_id geometry");
         table.for_each_row(|row| {
             let node = network.node(row.id(node)?)?;
-            let ins =
-                directions(network, row.id(into)?).filter(|&link| network.ends(link).1 == node);
-            let outs =
-                directions(network, row.id(out)?).filter(|&link| network.ends(link).0 == node);
-            for (into, out) in ins.flat_map(|into| outs.clone().map(move |out| (into, out))) {
+            let [into, out] = [row.id(into)?, row.id(out)?].map(|id| directions(network, id));
+            let ins = into.clone().filter(|&link| network.ends(link).1 == node);
+            let outs = out.clone().filter(|&link| network.ends(link).0 == node);
+            let own: Vec<_> =
+                ins.flat_map(|into| outs.clone().map(move |out| (into, out))).collect();
+            let (seconds, control) = (row.amount(penalty)?, row.words(control).to_lowercase());
+            // Links that cars may use in only one direction can have movements for others.
+            if let Some(turn) =
+                into.zip(out).next().filter(|_| own.is_empty() && seconds > Some(0.0))
+                && uses.allow_cars(row.words(list))?
+            {
+                let [from, to] = [turn.0, turn.1].map(|link| network.describe(link));
+                return Err(error!("{from} and {to} do not meet at node {}", network.name(node)));
+            }
+            let id = row.given(id).map_or(Ok(""), |id| row.id(id))?;
+            let by_id = listed.by_id.entry(id.into()).or_default();
+            for (into, out) in own {
                 let turns = allowed.entry(node).or_default();
                 if !uses.allow_cars(row.words(list))? {
                     continue;
                 }
                 turns.insert([into, out]);
-                penalties += usize::from(row.amount(penalty)?.is_some_and(|seconds| seconds > 0.0));
+                by_id.push([into, out]);
+                if let Some(seconds) = seconds.filter(|_| source.has_turn_penalties()) {
+                    // A turn that is listed lane by lane takes its quickest.
+                    let least = penalties.entry([into, out]).or_insert(seconds);
+                    *least = seconds.min(*least);
+                    network.set_penalty([into, out], *least)?;
+                }
+                if !(control.is_empty() || control.starts_with("signal")) {
+                    listed.unsignalised.insert([into, out]);
+                }
+                if source.has_giving_way() && (control == "yield" || control.starts_with("stop")) {
+                    network.set_giving_way([into, out], true)?;
+                }
                 let (first, last) = (lane_number(row, first)?, lane_number(row, last)?);
                 let (lanes, last) = (lanes.entry(into).or_default(), last.or(first));
                 match first.zip(last).filter(|&ends| ends != (0, 0)) {
@@ -70,14 +105,7 @@ pub fn read(
                 }
             }
             Ok(())
-        })?;
-        if penalties > 0 {
-            notes.warn(
-                path,
-                format!("turn penalties are not applied, and {penalties} movements have one"),
-            );
-        }
-        Ok(())
+        })
     })?;
     for (node, allowed) in allowed {
         let banned = network.turns_at(node).into_iter().filter(|turn| !allowed.contains(turn));
@@ -88,7 +116,7 @@ pub fn read(
         let open = lanes.into_iter().filter(|(lane, _)| !closed.contains(&(link, *lane)));
         network.set_turn_lanes(link, open.map(|(_, onto)| LaneUse::Onto(onto)).collect());
     }
-    Ok(())
+    Ok(listed)
 }
 
 /// The lanes that are not for cars.

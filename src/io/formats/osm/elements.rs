@@ -23,6 +23,7 @@ pub struct Way {
     pub nodes: Vec<i64>,
     pub name: String,
     pub class: Class,
+    pub is_roundabout: bool,
     /// Along the nodes and against them, where cars may go that way.
     pub directions: [Option<Direction>; 2],
 }
@@ -32,6 +33,7 @@ pub struct Place {
     pub position: [f64; 2],
     /// Who may drive through it.
     pub passage: Access,
+    pub has_signal: bool,
 }
 
 #[derive(Debug, Default)]
@@ -92,7 +94,9 @@ impl OsmElements {
         match class.and_then(|class| Ok((class, tags.directions()?))) {
             Ok((class, directions)) => {
                 let name = tags.get("name").or(tags.get("ref")).unwrap_or_default().into();
-                self.ways.push(Way { id, nodes: nodes.collect(), name, class, directions });
+                let (nodes, is_roundabout) =
+                    (nodes.collect(), tags.get("junction") == Some("roundabout"));
+                self.ways.push(Way { id, nodes, name, class, is_roundabout, directions });
                 if tags.has_condition() {
                     self.leave_out("rules of access or direction that hold only at times");
                 }
@@ -124,7 +128,8 @@ impl OsmElements {
     /// A node off the globe counts as missing.
     pub fn add_node(&mut self, id: i64, position: [f64; 2], tags: Tags) {
         if position[0].abs() <= 180.0 && position[1].abs() <= 90.0 {
-            self.places.push((id, Place { position, passage: tags.passage() }));
+            let has_signal = tags.get("highway") == Some("traffic_signals");
+            self.places.push((id, Place { position, passage: tags.passage(), has_signal }));
         }
     }
 

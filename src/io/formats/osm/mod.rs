@@ -5,7 +5,9 @@
 
 mod destination;
 mod directions;
+mod driving_side;
 mod elements;
+mod junctions;
 mod lanes;
 mod pbf;
 mod pieces;
@@ -24,7 +26,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::classes::Classes;
 use super::notes::Notes;
 use super::roads::{Import, Roads, Snapped, TripEnds};
-use super::source::Clip;
+use super::source::NetworkSource;
 use crate::support::error::{Result, error};
 use elements::{OsmElements, Place, Wanted};
 use simplify::{largest_part, simplify};
@@ -32,12 +34,12 @@ pub use tags::{Access, Tags, listed};
 
 /// The ends of trips stay nodes, even in the middle of a road.
 pub fn read(
-    path: &Path,
+    source: &NetworkSource,
     classes: &Classes,
-    clip: Option<&Clip>,
     ends: TripEnds,
     notes: &mut Notes,
 ) -> Result<Roads> {
+    let (path, clip) = (&source.path, source.clip.as_ref());
     let area = clip.map(super::geojson::read_area).transpose()?;
     let is_inside =
         |position| area.as_ref().is_none_or(|area| area.intersects(&Point::from(position)));
@@ -91,6 +93,7 @@ pub fn read(
     if has_visited_areas {
         network = destination::close_to_through_traffic(&network, &is_needed)?;
     }
+    junctions::add_defaults(&mut network, (&roads.ways, &places), source, &mut import)?;
     if let Some(count) = roads.dropped.get(elements::FERRIES) {
         notes.warn(
             path,

@@ -29,7 +29,7 @@ pub fn subdivide(ways: &mut [Way], places: &mut FxHashMap<i64, Place>) {
                 for part in (1..steps as usize).map(|step| step as f64 / steps) {
                     let position = [0, 1].map(|axis| from[axis] + part * (to[axis] - from[axis]));
                     id = id.saturating_sub(1);
-                    places.insert(id, Place { position, passage: Access::Open });
+                    places.insert(id, Place { position, passage: Access::Open, has_signal: false });
                     nodes.push(id);
                 }
             }

@@ -51,6 +51,7 @@ pub fn to_map(document: &mut Document, network: &Network) -> Option<usize> {
     document.pairs.retain(|pair| pair.routes.iter().any(|route| route.weight > 0.0));
     for guide in &mut document.guides {
         let old = std::mem::replace(guide, vec![0.0; ends.len()]);
+        guide.extend(old.iter().skip(links.len()));
         links
             .iter()
             .zip(old)

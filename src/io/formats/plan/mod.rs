@@ -17,9 +17,9 @@ use crate::routing::game::{Game, name_pairs};
 use crate::routing::{Packed, Routes};
 use crate::support::error::{Error, Result, error, fraction, non_negative};
 
-/// Format 2 adds periods of departure, and format 3 the weights that last. A plan is written in the
-/// first format that can hold it.
-const FORMATS: [u64; 3] = [1, 2, 3];
+/// Format 2 adds periods of departure, format 3 the weights that last, and format 4 the guides of
+/// turn penalties. A plan is written in the first format that can hold it.
+const FORMATS: [u64; 4] = [1, 2, 3, 4];
 /// No guide, and no inverse of a scale, may be larger, so that their products stay finite.
 const MAGNITUDE_LIMIT: f64 = 1e100;
 
@@ -43,6 +43,9 @@ struct Document {
     period_s: Option<f64>,
     /// Each link's tail and head.
     links: Vec<[String; 2]>,
+    /// The distinct turn penalties. Each guide has a value for each, after those of the links.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    penalties_s: Vec<f64>,
     /// Each is two links or earlier pieces, end to end.
     pieces: Vec<[usize; 2]>,
     activity: Vec<f64>,
@@ -107,8 +110,11 @@ pub fn write_plan(out: impl Write, saved: &SavedPlan) -> std::io::Result<()> {
         scale: advice.scales[index],
         routes: routes.into_iter().enumerate().map(|own| route(index, own)).collect(),
     };
+    let penalties_s = network.dummy_links().seconds().to_vec();
+    let needs = [true, periods.is_some(), lasting.is_some(), !penalties_s.is_empty()];
     let document = Document {
-        format: FORMATS[if lasting.is_some() { 2 } else { usize::from(periods.is_some()) }],
+        format: FORMATS[needs.iter().rposition(|&is_needed| is_needed).unwrap_or(0)],
+        penalties_s,
         period_s: periods.map(|periods| periods.length.0),
         policy: *policy,
         links: link_ends(network).collect(),
@@ -136,7 +142,7 @@ pub fn read_plan(
             .map_err(|cause| error!("this is not a whole plan: {cause}").on_line(cause.line()))?;
         if !FORMATS.contains(&document.format) {
             return Err(error!(
-                "this version reads plan formats 1 to 3, not format {}",
+                "this version reads plan formats 1 to 4, not format {}",
                 document.format
             ));
         }
@@ -148,7 +154,9 @@ pub fn read_plan(
 }
 
 fn fit(document: Document, game: &Game) -> Result<(PolicyName, Plan)> {
-    let Document { policy, period_s, links, pieces, activity, pairs, guides, .. } = document;
+    let Document {
+        policy, period_s, links, pieces, activity, pairs, mut guides, penalties_s, ..
+    } = document;
     let network = game.network();
     if links.len() != network.link_count() {
         return Err(error!(
@@ -165,10 +173,17 @@ fn fit(document: Document, game: &Game) -> Result<(PolicyName, Plan)> {
         ));
     }
     let is_sound = |guide: &Vec<f64>| {
-        guide.len() == links.len() && guide.iter().all(|value| value.abs() < MAGNITUDE_LIMIT)
+        guide.len() == links.len() + penalties_s.len()
+            && guide.iter().all(|value| value.abs() < MAGNITUDE_LIMIT)
     };
     if let Some(day) = guides.iter().position(|guide| !is_sound(guide)) {
         return Err(error!("the guide of day {} needs one moderate number per link", day + 1));
+    }
+    for guide in &mut guides {
+        let made_for = guide.split_off(links.len());
+        guide.extend(network.dummy_links().seconds().iter().map(|seconds| {
+            penalties_s.iter().position(|own| own == seconds).map_or(0.0, |own| made_for[own])
+        }));
     }
     activity.iter().try_for_each(|&activity| fraction("a day's activity", activity).map(drop))?;
 
@@ -234,7 +249,7 @@ fn fit(document: Document, game: &Game) -> Result<(PolicyName, Plan)> {
         let links = shortest.of_pair(pair).swap_remove(0).0;
         routes.push((links.iter().map(|link| link.index() + 1).collect(), 1.0));
     }
-    let routes = Packed { pieces, routes: listed }.unpack(game.demand(), links.len())?;
+    let routes = Packed { pieces, routes: listed }.unpack(game.demand(), network.dummy_links())?;
     check_paths(game, &routes)?;
     let lasting = lasts.then(|| {
         let mut routes = routes.clone();

@@ -8,7 +8,11 @@ const ARROW_LINK_LIMIT = 30;
 /** While a map of more links than this moves, its last picture is moved instead of redrawn. */
 const LIVE_LINK_LIMIT = 1500;
 
+const SIGNAL_KEY = { label: "Signal", colour: "#1a9850", sign: "○" };
+
 const linkName = (atlas, link) => `Link ${atlas.ids[link] ?? link + 1}: ${atlas.ends[link].map((node) => atlas.nodes[node]).join(" → ")}`;
+
+const nameRadius = (text) => Math.min(26, 7 + 2.6 * text.length);
 
 function trace(path, lines) {
   lines.forEach((line) => line.forEach(([x, y], at) => (at ? path.lineTo(x, y) : path.moveTo(x, y))));
@@ -147,7 +151,7 @@ class RoadMap {
     };
     const placed = (items = []) => items.filter(({ node }) => this.positions[node]);
     const named = this.atlas.nodes.length > NAMED_NODE_LIMIT ? [] : this.atlas.nodes.map((text, node) => ({ text, node }));
-    const label = ({ text, node }) => disc(this.nodeAt(node), Math.min(26, 7 + 2.6 * text.length), { fill: paper, stroke: GREY, ink, text });
+    const label = ({ text, node }) => disc(this.nodeAt(node), nameRadius(text), { fill: paper, stroke: GREY, ink, text });
     const tag = ({ text, node }) => disc(this.nodeAt(node), 15, { fill: ink, stroke: paper, ink: paper, text });
     const sign = ({ sign: text, colour, link }) => disc(middleOf(this.stroke(link, style).points), 8, { fill: colour, stroke: paper, ink: "#ffffff", text });
     const outline = trace(newPath(), this.marked.map((link) => this.stroke(link, style).points));
@@ -156,6 +160,7 @@ class RoadMap {
       ...d3.sort(batches, ([order]) => order).map(([, batch]) => batch),
       ...this.strands(style.routes ?? [], newPath),
       ...placed(style.circles).map((circle) => disc(this.nodeAt(circle.node), this.radius(circle), { fill: `${PALETTE[0]}88`, stroke: PALETTE[0] })),
+      ...placed(this.atlas.signals).map(({ node }) => disc(this.nodeAt(node), this.signalRadius(node), { stroke: SIGNAL_KEY.colour, width: 2 })),
       ...placed(named).map(label),
       ...placed(style.tags).map(tag),
       ...(style.signs ?? []).filter(({ link }) => this.placed[link].length > 0).map(sign),
@@ -173,12 +178,15 @@ class RoadMap {
   }
 
   nodeAt = (node) => this.view.apply(this.place(this.positions[node]));
+  /** A signal is a ring, which goes round its node's name if that is shown. */
+  signalRadius = (node) => (this.atlas.nodes.length > NAMED_NODE_LIMIT ? Math.min(8, 3 * this.view.k ** 0.35) : nameRadius(this.atlas.nodes[node]) + 3);
+  keysOf = (style) => (this.atlas.signals.length > 0 ? [...style.keys, SIGNAL_KEY] : style.keys);
   radius = ({ weight }) => 1 + (Math.min(...this.size) / (this.lines.length > 500 ? 48 : 24)) * Math.sqrt(weight);
 
   draw(isDark = darkScreen.matches) {
     if (!this.layer) return;
     this.style = this.layer(isDark);
-    byId("map-legend").replaceChildren(element("b", {}, this.style.title), ...legendItems(this.style.keys));
+    byId("map-legend").replaceChildren(element("b", {}, this.style.title), ...legendItems(this.keysOf(this.style)));
     const pen = this.picture.getContext("2d");
     pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
     pen.clearRect(0, 0, ...this.size);
@@ -208,6 +216,12 @@ class RoadMap {
       && Math.hypot(...this.nodeAt(circle.node).map((side, axis) => side - [x, y][axis])) <= this.radius(circle);
     const circle = this.style.circles?.findLast(covers);
     if (circle) return [this.atlas.nodes[circle.node], circle.details];
+    const signal = this.atlas.signals.find(({ node }) => this.positions[node]
+      && Math.hypot(...this.nodeAt(node).map((side, axis) => side - [x, y][axis])) <= this.signalRadius(node) + 1);
+    if (signal) {
+      const green = ([link, seconds]) => [`Green from ${this.atlas.streets[link] || this.atlas.nodes[this.atlas.ends[link][0]]}`, `${amount(seconds)} s`];
+      return [`Signal at ${this.atlas.nodes[signal.node]}`, [["Cycle", `${amount(signal.cycle_s)} s`], ...signal.greens.map(green)]];
+    }
     const distance = (link) => distanceToLine([x, y], this.stroke(link, this.style).points);
     const link = d3.least(this.linksWithin([x - 15, y - 15], [x + 15, y + 15]), distance);
     if (link === undefined || distance(link) > 10) return null;
@@ -239,6 +253,6 @@ class RoadMap {
     if (this.atlas.is_openstreetmap) {
       svg.append("text").attr("x", 4).attr("y", this.size[1] - 4).text("© OpenStreetMap contributors");
     }
-    saveSvg(style.title, [this.moment], svg.node(), style.keys);
+    saveSvg(style.title, [this.moment], svg.node(), this.keysOf(style));
   }
 }

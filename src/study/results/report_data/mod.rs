@@ -79,7 +79,9 @@ fn spread(days: usize, count: usize) -> BTreeSet<usize> {
 }
 
 fn frame(simulation: &Simulation, traffic: &Traffic) -> Table {
-    let (flows, selfish) = (&traffic.link_flows, sum_of(&traffic.selfish));
+    let links = simulation.world().game.network().link_count();
+    let (flows, mut selfish) = (&traffic.link_flows[..links], sum_of(&traffic.selfish));
+    selfish.truncate(links);
     let mut table = Table::default().numbers("flow", flows.iter().copied());
     if *flows != selfish {
         let controlled = flows.iter().zip(selfish).map(|(all, selfish)| (all - selfish).max(0.0));

@@ -1,19 +1,22 @@
 //! SUMO's `.net.xml`. Times come out in minutes, lengths in metres, capacities per hour.
 //!
-//! Edges become links and connections the allowed turns. The lanes inside junctions are left out.
+//! Edges become links and connections the allowed turns. The lanes inside junctions become turn
+//! penalties.
 
-use std::path::Path;
+mod junctions;
 
 use rustc_hash::FxHashSet;
 
 use super::classes::Classes;
 use super::notes::Notes;
 use super::roads::{CLOSED, Roads};
+use super::source::NetworkSource;
 use super::xml::{Element, Item, number, walk};
 use crate::model::network::crs::{Projection, WGS_84};
 use crate::model::network::units::Units;
-use crate::model::network::{LaneUse, Link, LinkId, Network, Road};
+use crate::model::network::{LaneUse, Link, LinkId, Network, Road, Side};
 use crate::support::error::{Result, error, positive};
+use junctions::JunctionReader;
 
 struct Edge {
     ends: [String; 2],
@@ -32,13 +35,14 @@ struct Reader {
     /// Per link and lane, the links that it leads to, if cars may use it.
     lanes: Vec<Vec<Option<Vec<LinkId>>>>,
     has_connections: bool,
-    signals: usize,
+    junctions: JunctionReader,
 }
 
-pub fn read(path: &Path, classes: &Classes, notes: &mut Notes) -> Result<Roads> {
+pub fn read(source: &NetworkSource, classes: &Classes, notes: &mut Notes) -> Result<Roads> {
     let mut reader = Reader::default();
-    walk(path, |item| reader.visit(item, classes))?;
-    let Reader { mut roads, is_left_hand, location, lanes, has_connections, signals, .. } = reader;
+    walk(&source.path, |item| reader.visit(item, classes))?;
+    let Reader { mut roads, is_left_hand, location, lanes, has_connections, junctions, .. } =
+        reader;
     let network = &mut roads.network;
     if network.link_count() == 0 {
         return Err(error!("this SUMO network has no edges that the class passenger may use"));
@@ -48,9 +52,9 @@ pub fn read(path: &Path, classes: &Classes, notes: &mut Notes) -> Result<Roads> 
     if has_connections {
         add_turns(network, lanes, is_left_hand)?;
     }
-    if signals > 0 {
-        notes.warn(path, format!("the programs of its {signals} traffic lights are not applied"));
-    }
+    network.set_side(if is_left_hand { Side::Left } else { Side::Right });
+    network.set_default_saturation();
+    junctions.add_to(network, source, notes)?;
     Ok(roads)
 }
 
@@ -98,6 +102,7 @@ impl Reader {
                     edge.lanes.push((is_open && values[1] != 0.0).then_some(values))
                 });
             }
+            Item::Start("lane", lane) => self.junctions.add_inner_lane(&lane)?,
             Item::End("edge", _) => {
                 self.edge.take().map_or(Ok(()), |edge| self.add_edge(edge, classes))?
             }
@@ -109,7 +114,8 @@ impl Reader {
                 }
             }
             Item::Start("connection", connection) => self.connect(&connection)?,
-            Item::Start("tlLogic", _) => self.signals += 1,
+            Item::Start("tlLogic", program) => self.junctions.begin_program(&program)?,
+            Item::Start("phase", phase) => self.junctions.add_phase(&phase)?,
             _ => {}
         }
         Ok(())
@@ -168,7 +174,7 @@ impl Reader {
         self.has_connections = true;
         let network = &self.roads.network;
         let Some((from, to)) = network.find_link(&from).zip(network.find_link(&to)) else {
-            return Ok(());
+            return self.junctions.add_connection(connection, None);
         };
         let (from_lane, to_lane): (usize, usize) =
             (number("fromLane", &from_lane)?, number("toLane", &to_lane)?);
@@ -176,6 +182,8 @@ impl Reader {
             && matches!(self.lanes[to.index()].get(to_lane), Some(Some(_)));
         if let Some(Some(onto)) = self.lanes[from.index()].get_mut(from_lane).filter(|_| is_open) {
             onto.extend((!onto.contains(&to)).then_some(to));
+            self.roads.network.check_turn([from, to])?;
+            self.junctions.add_connection(connection, Some([from, to]))?;
         }
         Ok(())
     }

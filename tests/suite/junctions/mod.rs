@@ -1,0 +1,5 @@
+//! Turn penalties, signals and giving way.
+
+mod engine;
+mod readers;
+mod studies;
