@@ -38,7 +38,7 @@ pub mod vehicles;
 pub use apps::cli;
 pub use io::{formats, table};
 pub use math::{lanes, random};
-pub use model::{class, cost, delay, demand, network, periods, time};
+pub use model::{class, cost, delay, demand, elasticity, network, periods, time, timing};
 pub use routing::game;
 pub use support::error::{Error, ErrorKind, Result};
 pub use support::progress;

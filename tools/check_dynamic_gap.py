@@ -107,6 +107,10 @@ def judge(net, vehicles, unit_s, bin_s=60.0, sample=3000):
     )
     for link, tail in enumerate(tails):
         leaving[tail].append(link)
+    # Shifted departures can come before 0, where the bins begin.
+    start = bin_s * min(0, min(times[0] for _, _, times in vehicles) // bin_s)
+    if start < 0:
+        vehicles = [(*first, [time - start for time in times]) for *first, times in vehicles]
     turn_times = TurnTimes(vehicles, links[:, 4] * unit_s, bin_s)
     selfish, paid, least = [vehicle for vehicle in vehicles if not vehicle[0]], 0.0, 0.0
     for index in np.random.default_rng(0).permutation(len(selfish))[:sample]:

@@ -19,6 +19,39 @@ pub fn beside_metropolis() {
     describe("the README's study", &Outcome::of_scenario(city.as_ref(), &[]));
 }
 
+/// Days with departure choice on Anaheim, and a tenth of its fixed departures shifted.
+pub fn departures() {
+    let (anaheim, days) = (Case::plain("Anaheim"), 50.0);
+    let choice = ["loading.model=events", "departure_choice.arrive_s=[5400, 9000]"];
+    let ours = anaheim.run(&[choice[0], choice[1], &format!("days={days}")]);
+    let day_s = ours.figure("/seconds/events") / days;
+    println!(
+        "Anaheim with departure choice: {day_s:.3} s a day; equilibrium at a gap of {:.1}% after {} loadings, with the optimum in {:.1} s",
+        100.0 * ours.figure("/equilibrium/relative_gap"),
+        ours.figure("/equilibrium/loadings"),
+        ours.figure("/seconds/equilibrium")
+    );
+    let theirs = metropolis(anaheim, &["--unit-m=0.3048", "--departure-choice"]);
+    if let Some(seconds) = theirs.and_then(|theirs| theirs["seconds"].as_f64()) {
+        println!(
+            "  METROPOLIS2: {:.2} s an iteration; {:.1}x as fast",
+            seconds / 10.0,
+            seconds / 10.0 / day_s
+        );
+    }
+
+    let shifting = ["control.recruit=optimal", "control.max_shift_s=900", "control.shift_cost=0.5"];
+    let ours = anaheim.run(&[&[choice[0], "vehicles.per_trip=true"], &shifting[..]].concat());
+    describe("a tenth of Anaheim, shifted by up to 900 s", &ours);
+    let trips = format!("--trips={}", ours.folder.path().join("settled_trips.csv").display());
+    let replay =
+        Outcome::of(|command, _| _ = command.arg("simulate").arg(anaheim.file("net")).arg(trips));
+    let cost = replay.figure("/events/mean_trip_seconds")
+        + replay.figure("/events/mean_schedule_cost_seconds");
+    let saving = 1.0 - cost / ours.figure("/equilibrium/mean_cost_seconds");
+    println!("  a replay costs {cost:.1} s a trip, {:.1}% below the equilibrium", 100.0 * saving);
+}
+
 /// The figures of ten iterations.
 fn metropolis(case: Case, options: &[&str]) -> Option<Value> {
     let paths = [from_environment("WARDROP_METROPOLIS")?, case.file("net"), case.file("trips")];

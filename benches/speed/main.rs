@@ -36,6 +36,7 @@ fn main() {
         ("osm", formats::osm),
         ("vehicles", vehicles::days),
         ("dynamic", dynamic::beside_metropolis),
+        ("departures", dynamic::departures),
         ("control", control::studies),
         ("players", players::revisions),
         ("metropolis", control::metropolis),

@@ -38,6 +38,7 @@ def equilibrium(
     turns: bool = False,
     vehicles: Mapping[str, Any] | None = None,
     incidents: Iterable[Mapping[str, Any]] = (),
+    departure_choice: Mapping[str, Any] | None = None,
     start: Path | None = None,
     threads: int | None = None,
 ) -> Results:
@@ -49,7 +50,8 @@ def equilibrium(
     and `turns` add the tables `validation`, `skims`, `select_link` and `turns`.
 
     `model="events"` drives every vehicle through the queues, and the default gap is then 0.01, not
-    1e-10. `vehicles` and each of `incidents` have the keys of `[vehicles]` and `[[incident]]`.
+    1e-10. `vehicles`, `departure_choice` and each of `incidents` have the keys of `[vehicles]`,
+    `[departure_choice]` and `[[incident]]`.
     `start` is the `trips.csv` of an earlier result, whose routes the solver goes on from.
     """
     keys = {
@@ -61,6 +63,7 @@ def equilibrium(
         "class": list(classes),
         "counts": counts,
         "vehicles": vehicles,
+        "departure_choice": departure_choice,
         "incident": list(incidents),
         "output": {"skims": skims, "select_links": list(select_links), "turns": turns},
     }

@@ -39,7 +39,13 @@ impl ChoiceSetUpdate<'_> {
                 let forgotten = self.least_used(learners, local);
                 let shift = usize::from(forgotten.is_some());
                 lost.extend(forgotten);
-                changes.extend((known..routes.len()).map(|route| self.entry(local, route - shift)));
+                // Those who take one route at one time queue behind each other, so few may try it.
+                let most = if block.has_shifts() { 1.0 / routes.len() as f64 } else { 1.0 };
+                let share = self.entry_share.min(most);
+                changes.extend(
+                    (known..routes.len())
+                        .map(|route| Change { share, ..self.entry(local, route - shift) }),
+                );
             }
         }
         if !lost.is_empty() {

@@ -8,6 +8,7 @@ use super::rule::Learner;
 use super::rules::Hedge;
 use crate::model::class::VehicleClass;
 use crate::model::demand::Demand;
+use crate::model::timing::DepartureChoice;
 use crate::support::error::{Keyed, Result, error, fraction, non_negative, positive};
 
 /// Rates, noise and the like stay within this factor of 1, which keeps their products finite.
@@ -93,6 +94,8 @@ pub struct Population {
     pub vehicle_size: f64,
     /// The class of vehicles that it belongs to, whose tolls it pays and whose bans it keeps.
     pub class: Option<Arc<VehicleClass>>,
+    /// On vehicles, when it wishes to arrive, if it chooses when to leave.
+    pub departure_choice: Option<DepartureChoice>,
 }
 
 impl Default for Population {
@@ -109,6 +112,7 @@ impl Default for Population {
             value_of_time: 1.0,
             vehicle_size: 1.0,
             class: None,
+            departure_choice: None,
         }
     }
 }

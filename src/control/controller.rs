@@ -80,15 +80,15 @@ impl Controller {
     /// Holds the latest day's controlled flows, and lets everyone else reach their equilibrium on
     /// the whole network. The simulation must not have advanced since that day.
     pub fn settle(
-        &mut self,
+        &self,
         simulation: &mut Simulation,
         target: Target,
         draws: &[Draws],
     ) -> Vec<Settled> {
         let active = self.latest.as_ref().map_or(0.0, |latest| self.active_on(latest.0));
         let max_detour = self.control.max_detour;
-        let routing =
-            self.latest.as_mut().map(|(.., routes)| Routing { active, routes, max_detour });
+        let mut routes = self.routes().cloned();
+        let routing = routes.as_mut().map(|routes| Routing { active, routes, max_detour });
         simulation.settle(routing, target, draws)
     }
 }

@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use super::policy::{Morning, Policy};
 use super::routing_plan::PlanEvaluator;
 use crate::routing::Routes;
+use crate::simulation::Conditions;
 use crate::support::error::Result;
 
 /// Routes tie if their costs differ by less than this part.
@@ -27,26 +28,33 @@ pub struct LargestLatencyFirst;
 
 impl Policy for LargestLatencyFirst {
     fn route(&mut self, morning: Morning) -> Result<Routes> {
-        let (conditions, volume) = (morning.simulation.conditions(), morning.volume());
-        let (mut routes, costs) =
-            (conditions.optimum.routes().into_owned(), conditions.costs_at_optimum());
-        routes.blocks.par_iter_mut().for_each(|block| {
-            let (costs, mut order) = (costs.of_block(block), Vec::new());
-            for (local, pair) in block.pairs().enumerate() {
-                order.clear();
-                order.extend(block.span(local));
-                order.sort_by(|&a, &b| costs[b].total_cmp(&costs[a]));
-                let mut left = volume(pair);
-                for tied in order.chunk_by(|&a, &b| costs[a] <= (1.0 + TIE) * costs[b]) {
-                    let room: f64 = tied.iter().map(|&route| block.routes[route].flow).sum();
-                    let part = if room > left { left / room } else { 1.0 };
-                    tied.iter().for_each(|&route| block.routes[route].flow *= part);
-                    left = (left - room).max(0.0);
-                }
-            }
-        });
-        Ok(routes)
+        Ok(largest_latency_first(morning.simulation.conditions(), morning.volume()))
     }
+}
+
+/// Those flows, for so many cars on each pair.
+pub fn largest_latency_first(
+    conditions: &Conditions,
+    volume: impl Fn(usize) -> f64 + Sync,
+) -> Routes {
+    let (mut routes, costs) =
+        (conditions.optimum.routes().into_owned(), conditions.costs_at_optimum());
+    routes.blocks.par_iter_mut().for_each(|block| {
+        let (costs, mut order) = (costs.of_block(block), Vec::new());
+        for (local, pair) in block.pairs().enumerate() {
+            order.clear();
+            order.extend(block.span(local));
+            order.sort_by(|&a, &b| costs[b].total_cmp(&costs[a]));
+            let mut left = volume(pair);
+            for tied in order.chunk_by(|&a, &b| costs[a] <= (1.0 + TIE) * costs[b]) {
+                let room: f64 = tied.iter().map(|&route| block.routes[route].flow).sum();
+                let part = if room > left { left / room } else { 1.0 };
+                tied.iter().for_each(|&route| block.routes[route].flow *= part);
+                left = (left - room).max(0.0);
+            }
+        }
+    });
+    routes
 }
 
 /// Follows the routes that the plan has for each day.

@@ -140,6 +140,13 @@ impl Control {
                 error!(Unsupported: "min-share needs every population to have a value of time of 1, and no class to have tolls or bans"),
             );
         }
+        if self.policy == PolicyName::MinShare
+            && populations.iter().any(|group| group.departure_choice.is_some())
+        {
+            return Err(
+                error!(Unsupported: "where departures are chosen, every driver would leave the optimum, so min-share has no answer below 1"),
+            );
+        }
         let has_vehicles = game.demand().periods().is_some();
         if self.policy == PolicyName::Marginal && !has_vehicles {
             return Err(error!(

@@ -8,6 +8,9 @@ pub mod roots;
 pub mod simplex;
 pub mod vector;
 
+/// Steps of this size fill the unit interval evenly, however soon they stop.
+pub const GOLDEN: f64 = 0.618_033_988_749_894_9;
+
 /// Rounds down, without the library call that `f64::floor` needs on older processors.
 #[inline(always)]
 pub fn floor(value: f64) -> i64 {

@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::class::VehicleClass;
 use super::cost::is_closed;
+use super::departure_times::{DepartureTimes, When};
+use super::elasticity::Elasticity;
 use super::network::NodeId;
 use super::periods::{OdPeriod, PairId, PeriodId, Periods};
 use crate::support::error::{Result, error, non_negative};
@@ -49,6 +51,9 @@ pub struct Demand {
     split: Option<Arc<Split>>,
     /// Each with its pairs. There are none if all vehicles are alike.
     classes: Vec<(Arc<VehicleClass>, Range<usize>)>,
+    /// Per class, or for all the trips, when their table says that they leave.
+    times: Vec<Option<Arc<DepartureTimes>>>,
+    elasticity: Option<Elasticity>,
 }
 
 /// How a demand by period stands to the one that it was made from.
@@ -63,10 +68,12 @@ impl Demand {
     /// One demand that lists each class's pairs in turn.
     pub(crate) fn of_classes(parts: Vec<(VehicleClass, Self)>) -> Result<Self> {
         let mut all = DemandBuilder::default().build(1.0)?;
+        all.times.clear();
         for (class, part) in parts {
             let first = all.pairs.len();
             all.pairs.extend(part.pairs);
             all.intrazonal.extend(part.intrazonal);
+            all.times.extend(part.times);
             all.is_synthetic |= part.is_synthetic;
             all.classes.push((class.into(), first..all.pairs.len()));
         }
@@ -129,6 +136,8 @@ impl Demand {
             intrazonal: Vec::new(),
             unreachable: Vec::new(),
             is_synthetic: self.is_synthetic,
+            times: Vec::new(),
+            elasticity: self.elasticity,
             classes: self
                 .moved_classes(|pair| trips.partition_point(|entry| entry.0.pair.index() < pair)),
             split: Some(Arc::new(Split { whole: self.clone(), periods, od_periods })),
@@ -224,6 +233,28 @@ impl Demand {
         cells
     }
 
+    /// How the trips answer their cost, if they do.
+    pub fn elasticity(&self) -> Option<Elasticity> {
+        self.elasticity
+    }
+
+    /// The same trips, as those that are made at the costs of the equilibrium.
+    pub fn with_elasticity(self, elasticity: Option<Elasticity>) -> Self {
+        Self { elasticity, ..self }
+    }
+
+    /// When the trips leave, for each of its tables that says.
+    pub(crate) fn times(&self) -> impl Iterator<Item = &DepartureTimes> {
+        self.times.iter().flatten().map(|times| &**times)
+    }
+
+    /// When a pair's trips leave, if its table says.
+    pub(crate) fn times_of(&self, pair: usize) -> Option<&[(When, f64)]> {
+        let class = self.classes.iter().position(|own| own.1.contains(&pair)).unwrap_or(0);
+        let Pair { origin, destination, .. } = self.pairs[pair];
+        self.times.get(class)?.as_ref()?.by_pair.get(&(origin, destination)).map(Vec::as_slice)
+    }
+
     /// Whether the trips were made up rather than measured.
     pub fn is_synthetic(&self) -> bool {
         self.is_synthetic
@@ -246,6 +277,7 @@ impl Demand {
             unreachable: Vec::new(),
             split: None,
             classes,
+            times: self.times.clone(),
             ..*self
         }
     }
@@ -295,6 +327,7 @@ impl Demand {
 #[derive(Debug, Clone, Default)]
 pub struct DemandBuilder {
     cells: Vec<Pair>,
+    times: Option<DepartureTimes>,
 }
 
 impl DemandBuilder {
@@ -307,6 +340,11 @@ impl DemandBuilder {
             self.cells.push(Pair { origin, destination, trips });
         }
         Ok(())
+    }
+
+    /// When the trips leave, for a table that says.
+    pub(crate) fn times(&mut self) -> &mut DepartureTimes {
+        self.times.get_or_insert_default()
     }
 
     /// Adds all the trips of another.
@@ -344,6 +382,8 @@ impl DemandBuilder {
             is_synthetic: false,
             split: None,
             classes: Vec::new(),
+            times: vec![self.times.map(Arc::new)],
+            elasticity: None,
         };
         non_negative("the demand scale", scale)?;
         non_negative("the total number of trips", demand.counts().total)?;

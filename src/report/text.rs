@@ -174,6 +174,10 @@ fn vehicles(events: &Events) -> String {
     rows.extend(
         events.mean_trip_seconds.map(|seconds| vec!["mean trip, seconds".into(), figure(seconds)]),
     );
+    let schedule = events.mean_schedule_cost_seconds;
+    rows.extend(
+        schedule.map(|seconds| vec!["mean schedule cost, seconds".into(), figure(seconds)]),
+    );
     aligned(&rows)
 }
 

@@ -25,6 +25,9 @@ impl Route {
     }
 }
 
+/// By how many whole seconds a departure is moved. A negative one is earlier.
+pub type Shift = i32;
+
 /// A value per block and route.
 pub type PerRoute<T> = Vec<Vec<T>>;
 
@@ -55,6 +58,8 @@ pub struct RouteBlock {
     /// Per pair, where its routes begin.
     first_route: Vec<u32>,
     pub routes: Vec<Route>,
+    /// Per route, or none if all are zero.
+    pub(super) shifts: Vec<Shift>,
     /// How many segments there were when unused ones were last freed.
     compacted_size: usize,
 }
@@ -67,6 +72,7 @@ impl RouteBlock {
             segments,
             first_route,
             routes: Vec::new(),
+            shifts: Vec::new(),
             compacted_size: 0,
         }
     }
@@ -148,6 +154,35 @@ impl RouteBlock {
 
     /// Puts routes after their pairs' known ones. They must come in the order of their pairs.
     pub(super) fn append(&mut self, newcomers: &[(usize, Route)]) {
+        self.append_shifted(newcomers, &[]);
+    }
+
+    pub fn has_shifts(&self) -> bool {
+        !self.shifts.is_empty()
+    }
+
+    /// That of the route at a position in the block.
+    #[inline]
+    pub fn shift(&self, route: usize) -> Shift {
+        self.shifts.get(route).copied().unwrap_or(0)
+    }
+
+    /// Makes room for the shifts of routes that are about to be appended. Those not given are zero.
+    fn add_shifts(&mut self, newcomers: &[(usize, Route)], shifts: &[Shift]) {
+        if !self.has_shifts() && shifts.iter().all(|&shift| shift == 0) {
+            return;
+        }
+        let mut all = Vec::with_capacity(self.routes.len() + newcomers.len());
+        for (earlier, &(local, _)) in newcomers.iter().enumerate() {
+            all.extend((all.len() - earlier..self.span(local).end).map(|route| self.shift(route)));
+            all.push(shifts.get(earlier).copied().unwrap_or(0));
+        }
+        all.extend((all.len() - newcomers.len()..self.routes.len()).map(|route| self.shift(route)));
+        self.shifts = all;
+    }
+
+    pub(super) fn append_shifted(&mut self, newcomers: &[(usize, Route)], shifts: &[Shift]) {
+        self.add_shifts(newcomers, shifts);
         if self.routes.is_empty() {
             self.compacted_size = self.segments.len();
         }
@@ -168,16 +203,21 @@ impl RouteBlock {
     /// given each route with its position in the block.
     pub fn retain(&mut self, mut keep: impl FnMut(usize, &Route) -> bool) {
         let (mut read, mut kept) = (0, 0);
+        let has_shifts = self.has_shifts();
         for end in &mut self.first_route[1..] {
             let pair_start = kept;
             for route in read..*end as usize {
                 self.routes[kept] = self.routes[route];
+                if has_shifts {
+                    self.shifts[kept] = self.shifts[route];
+                }
                 kept += usize::from(keep(route, &self.routes[route]));
             }
             kept = kept.max(pair_start + usize::from(read < *end as usize));
             read = std::mem::replace(end, kept as u32) as usize;
         }
         self.routes.truncate(kept);
+        self.shifts.truncate(kept);
         if self.segments.len() > 2 * self.compacted_size {
             self.compact();
         }
@@ -197,20 +237,26 @@ impl RouteBlock {
     fn absorb(&mut self, other: &Self, weight: f64, link_prints: &[Wrapping<u64>]) {
         let new_ids = self.segments.import(&other.segments);
         let prints = self.sums(link_prints);
-        let mut newcomers = Vec::new();
-        for (local, routes) in other.by_pair().enumerate() {
-            let span = self.span(local);
-            for route in routes {
+        let (mut newcomers, mut shifts) = (Vec::new(), Vec::new());
+        for local in 0..other.pairs().len() {
+            for position in other.span(local) {
+                let (route, shift) = (other.routes[position], other.shift(position));
                 let halves = route.halves.map(|half| new_ids[half.index()]);
                 let route = Route { halves, flow: weight * route.flow };
-                let mut known = self.routes[span.clone()].iter_mut();
-                match known.find(|known| prints.along(known) == prints.along(&route)) {
-                    Some(known) => known.flow += route.flow,
-                    None => newcomers.push((local, route)),
+                let is_same = |&known: &usize| {
+                    self.shift(known) == shift
+                        && prints.along(&self.routes[known]) == prints.along(&route)
+                };
+                match self.span(local).find(is_same) {
+                    Some(known) => self.routes[known].flow += route.flow,
+                    None => {
+                        newcomers.push((local, route));
+                        shifts.push(shift);
+                    }
                 }
             }
         }
-        self.append(&newcomers);
+        self.append_shifted(&newcomers, &shifts);
     }
 }
 
@@ -269,34 +315,6 @@ impl Routes {
     pub(crate) fn empty(demand: &Demand, dummies: &Arc<DummyLinks>) -> Self {
         let block = |pairs| RouteBlock::empty(pairs, Segments::new(dummies));
         Self { blocks: demand.blocks().into_iter().map(block).collect() }
-    }
-
-    /// Routes from their links and flows, which `of_pair` lists for each pair.
-    pub(crate) fn listed(
-        demand: &Demand,
-        dummies: &Arc<DummyLinks>,
-        of_pair: impl Fn(usize) -> Vec<(Vec<LinkId>, f64)> + Sync,
-    ) -> Self {
-        let mut routes = Self::empty(demand, dummies);
-        routes.extend(of_pair);
-        routes
-    }
-
-    /// Puts more routes after each pair's known ones. They must be new.
-    pub(crate) fn extend<I: IntoIterator<Item = (Vec<LinkId>, f64)>>(
-        &mut self,
-        of_pair: impl Fn(usize) -> I + Sync,
-    ) {
-        self.blocks.par_iter_mut().for_each(|block| {
-            let mut newcomers = Vec::new();
-            for (local, pair) in block.pairs().enumerate() {
-                for (links, flow) in of_pair(pair) {
-                    let halves = [block.segments.chain(links), block.segments.empty()];
-                    newcomers.push((local, Route { halves, flow }));
-                }
-            }
-            block.append(&newcomers);
-        });
     }
 
     /// The routes of some pairs, in rising order, which are all those of `demand`.

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{RateSection, count_up_to};
 use crate::behaviour::Population;
 use crate::control::{Control, Plan, PolicyName, Recruit};
-use crate::io::formats::{Notes, read_plan, read_shares};
+use crate::io::formats::{Notes, PlanDepartures, read_plan, read_shares};
 use crate::math::vector::weighted_mean;
 use crate::model::demand::Demand;
 use crate::routing::game::Game;
@@ -29,6 +29,8 @@ pub struct ControlSection {
     pub recruit: PathBuf,
     pub ceiling: f64,
     pub max_detour: Option<f64>,
+    pub max_shift_s: Option<f64>,
+    pub shift_cost: Option<f64>,
     pub schedule: Option<Vec<(usize, f64)>>,
     pub price: Option<f64>,
     pub compliance: f64,
@@ -50,6 +52,8 @@ impl Default for ControlSection {
             recruit: "uniform".into(),
             ceiling: 1.0,
             max_detour: None,
+            max_shift_s: None,
+            shift_cost: None,
             schedule: None,
             price: None,
             compliance,
@@ -187,7 +191,7 @@ impl ControlSection {
 
     pub(super) fn build(
         &self,
-        game: &Game,
+        (game, departures): (&Game, PlanDepartures),
         populations: &[Population],
         days: usize,
     ) -> Keyed<Controlled> {
@@ -213,7 +217,7 @@ impl ControlSection {
         let saved = self
             .plan
             .as_deref()
-            .map(|path| read_plan(path, game, &mut notes.warnings))
+            .map(|path| read_plan(path, (game, departures), &mut notes.warnings))
             .transpose()
             .at("plan")?;
         let policy = saved.as_ref().map_or(self.policy.unwrap_or_default(), |saved| saved.0);

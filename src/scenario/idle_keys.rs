@@ -158,6 +158,7 @@ impl IdleKeys {
             ("schedule", own.schedule.is_some(), policy != Tolls, true),
             ("compliance", own.compliance != usual.compliance, policy.routes_trips(), true),
             ("max_detour", own.max_detour.is_some(), policy.routes_trips(), true),
+            ("max_shift_s", own.max_shift_s.is_some(), policy != Tolls, true),
         ];
         for (key, is_set, is_read, is_replayed) in keys {
             let cause = match replays {
@@ -170,6 +171,22 @@ impl IdleKeys {
                 deciders.into_iter().filter(|decider| !decider.ends_with(key)).collect();
             self.add(&format!("control.{key}"), &deciders, &cause);
         }
+    }
+
+    pub fn of_shift_cost(&mut self, own: &ControlSection, is_chosen: bool) {
+        let cause = match (own.shift_cost, own.max_shift_s) {
+            (Some(_), _) if is_chosen => {
+                "under [departure_choice], a shift costs what being early or late does"
+            }
+            (Some(_), None) => "it needs control.max_shift_s",
+            _ => return,
+        };
+        self.add("control.shift_cost", &["control.max_shift_s", "departure_choice"], cause);
+    }
+
+    pub fn of_elasticity(&mut self) {
+        let cause = "the trips are those of the equilibrium, and neither [control] nor an event changes their cost";
+        self.add("demand.elasticity", &["control", "event", "incident"], cause);
     }
 
     /// Fails at the first key that the user made idle, and words a warning for each of the others.

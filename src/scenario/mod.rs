@@ -10,6 +10,7 @@ mod junctions;
 mod pairs;
 mod players;
 mod population;
+mod timing;
 mod uncertainty;
 mod vehicles;
 
@@ -39,6 +40,7 @@ use crate::io::formats::{
     Clip, CountSource, DemandSource, Format, Name, NetworkSource, Provenance,
 };
 use crate::model::network::Link;
+use crate::model::timing::DepartureChoice;
 use crate::routing::game::Game;
 use crate::simulation::{Event, Start, check_shares};
 use crate::support::error::{AtKey, Error, Keyed, Result, error};
@@ -80,6 +82,7 @@ pub struct Scenario {
     pub signal_tuning: Option<SignalTuningSection>,
     pub loading: LoadingSection,
     pub vehicles: Option<crate::vehicles::Settings>,
+    pub departure_choice: Option<DepartureChoice>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub incident: Vec<IncidentSection>,
     pub players: Option<PlayersSection>,
@@ -196,6 +199,7 @@ impl Default for Scenario {
             control: None,
             loading: LoadingSection::default(),
             vehicles: None,
+            departure_choice: None,
             incident: Vec::new(),
             players: None,
             output: OutputSection::default(),
@@ -249,9 +253,17 @@ impl Scenario {
         idle.of_sources(&mut self.network, &self.demand, self.seed);
         idle.of_vehicles(self.vehicles.as_ref(), has_vehicles);
         self.population.iter().enumerate().for_each(|(index, own)| idle.of_population(index, own));
-        self.control
-            .iter()
-            .for_each(|own| idle.of_control(own, has_vehicles, self.players.is_some()));
+        if let Some(own) = &self.control {
+            idle.of_control(own, has_vehicles, self.players.is_some());
+            idle.of_shift_cost(own, self.departure_choice.is_some());
+        }
+        if self.demand.elasticity.is_some()
+            && self.control.is_none()
+            && self.event.is_empty()
+            && self.incident.is_empty()
+        {
+            idle.of_elasticity();
+        }
         for (index, event) in self.event.iter().enumerate() {
             idle.of_start(&format!("event.{index}"), Some(event.from_day), self.days);
         }
@@ -293,16 +305,21 @@ impl Scenario {
             self.uncertainty.as_ref().map_or(Ok(()), UncertaintySection::check),
         )?;
         self.check_capacity_hours()?;
-        if self.players.is_some() && (self.uncertainty.is_some() || !self.class.is_empty()) {
+        if self.players.is_some()
+            && (self.uncertainty.is_some()
+                || !self.class.is_empty()
+                || self.demand.elasticity.is_some())
+        {
             return Err(self.at(
                 "players",
-                error!(Unsupported: "[players] take neither classes nor [uncertainty]"),
+                error!(Unsupported: "[players] take neither classes nor [uncertainty] nor an elasticity"),
             ));
         }
         self.complete_players()?;
         let outcome = self.control.as_mut().map(ControlSection::complete).transpose();
         self.within("control", outcome)?;
         self.complete_loading()?;
+        self.check_timing()?;
         let has_vehicles = self.loading.model == LoadingModel::Events;
         self.start.get_or_insert(if self.control.is_some() || has_vehicles {
             Start::Equilibrium
@@ -368,6 +385,7 @@ impl Scenario {
     pub(crate) fn check_solvable(&self) -> Result<()> {
         self.equilibrium.check()?;
         self.vehicle_settings().map_or(Ok(()), |own| own.check().map_err(|(_, error)| error))?;
+        self.check_timing()?;
         self.check_capacity_hours()
     }
 
@@ -382,13 +400,15 @@ impl Scenario {
 
     /// A warning on the keys that a job without days does not use.
     pub(crate) fn unused_without_days(&self) -> Option<String> {
-        let is_plain =
-            |own: &PopulationSection| own.value_of_time == 1.0 && own.vehicle_size == 1.0;
+        let is_plain = |own: &PopulationSection| {
+            own.value_of_time == 1.0 && own.vehicle_size == 1.0 && own.own_wish().is_none()
+        };
         let keys = [
             ("population", !self.population.iter().all(is_plain)),
             ("event", !self.event.is_empty()),
             ("control", self.control.is_some()),
             ("signal_tuning", self.signal_tuning.is_some()),
+            ("demand.elasticity", self.demand.elasticity.is_some()),
             ("players", self.players.is_some()),
             ("uncertainty", self.uncertainty.is_some()),
         ];
@@ -422,6 +442,9 @@ impl Scenario {
         let build = |(index, class): (usize, Option<usize>)| {
             let own =
                 self.within(&format!("population.{index}"), self.population[index].build(game))?;
+            let departure_choice =
+                self.departure_choice.map(|all| self.population[index].departure_choice(all));
+            let own = Population { departure_choice, ..own };
             Ok(class.into_iter().fold(own, |own, class| own.within(game.demand(), class)))
         };
         let populations =
@@ -479,7 +502,9 @@ impl Scenario {
             "control",
             self.control
                 .as_ref()
-                .map(|section| section.build(game, populations, self.days))
+                .map(|section| {
+                    section.build((game, self.plan_departures()), populations, self.days)
+                })
                 .transpose(),
         )
     }

@@ -73,6 +73,9 @@ pub struct PopulationSection {
     pub exploration: f64,
     pub value_of_time: f64,
     pub vehicle_size: f64,
+    pub arrive_s: Option<[f64; 2]>,
+    pub early: Option<f64>,
+    pub late: Option<f64>,
     pub origins: Option<Vec<Name>>,
     pub destinations: Option<Vec<Name>>,
     pub pairs: Option<Vec<[Name; 2]>>,
@@ -96,6 +99,9 @@ impl Default for PopulationSection {
             exploration: 0.3,
             value_of_time,
             vehicle_size,
+            arrive_s: None,
+            early: None,
+            late: None,
             origins: None,
             destinations: None,
             pairs: None,
@@ -139,7 +145,6 @@ impl PopulationSection {
         let rate = self.rate.or(default_rate);
         Population {
             share,
-            pairs: None,
             learner,
             rate,
             losses,
@@ -148,7 +153,7 @@ impl PopulationSection {
             bandit,
             value_of_time,
             vehicle_size,
-            class: None,
+            ..Population::default()
         }
     }
 

@@ -57,8 +57,19 @@ pub struct Conditions {
     pub optimum_cost: f64,
     /// The potential at the equilibrium, which is its least. Queues have no potential.
     pub least_potential: Option<f64>,
+    /// On the static model with elastic demand, the optimum of welfare.
+    pub elastic_optimum: Option<ElasticOptimum>,
     /// On vehicles, the equilibrium and the optimum vehicle by vehicle.
     pub dynamic: Option<DynamicSolutions>,
+}
+
+/// The trips and the routes that give the most welfare.
+#[derive(Debug, Clone)]
+pub struct ElasticOptimum {
+    /// The flow on each link.
+    pub link_flows: Vec<f64>,
+    /// Their total cost, plus the worth of the trips that are no longer made.
+    pub net_cost: f64,
 }
 
 /// The dynamic equilibrium and optimum.
@@ -90,17 +101,31 @@ pub struct DynamicSolution {
     pub forced: u64,
     /// The mean time on the road.
     pub mean_trip_seconds: f64,
+    /// The mean schedule cost, if departures can move.
+    pub mean_schedule_cost_seconds: Option<f64>,
     /// Each pair's mean cost.
     pub(crate) mean_costs: Vec<Option<f64>>,
     pub(crate) costs: DayCosts,
 }
 
 impl Conditions {
-    /// The routes of the equilibrium and the main ones of the optimum, with no flow.
+    /// The routes of the equilibrium and the main ones of the optimum, with no flow. The optimum's
+    /// shifts of departure are left out, as no driver would make them unasked. Where departures are
+    /// chosen, its routes would be of no use without them.
     pub(crate) fn union(&self) -> Routes {
         let mut union = self.equilibrium.routes().into_owned().scaled(|_| 0.0);
-        union.absorb(&self.optimum.main_routes(), 0.0);
+        if !union.has_shifts() {
+            union.absorb(&self.optimum.main_routes().without_shifts(), 0.0);
+        }
         union
+    }
+
+    /// The costs that routes have at the equilibrium.
+    pub(crate) fn costs_at_equilibrium(&self) -> DayCosts {
+        match &self.dynamic {
+            Some(dynamic) => dynamic.equilibrium.costs.clone(),
+            None => DayCosts::of_links(self.costs.at(&self.equilibrium.link_flows)),
+        }
     }
 
     /// The costs that routes have at the optimum.

@@ -1,7 +1,8 @@
 //! What routes cost on one day, as someone sees them.
 //!
 //! On the static model a route's cost is a sum over its links. On vehicles, the time that it takes
-//! for its pair's time of departure is added, from the day's measured travel times.
+//! for its pair's time of departure is added, from the day's measured travel times. Where
+//! departures can move, each route has its own, and its schedule cost is added too.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -17,13 +18,16 @@ use crate::model::class::VehicleClass;
 use crate::model::cost::{CLOSED, LinkCosts, is_closed};
 use crate::model::network::LinkId;
 use crate::routing::game::Game;
-use crate::routing::{ChoiceLayout, RouteBlock, Routes};
-use crate::vehicles::LinkPeriods;
-use crate::vehicles::{TravelTimeProfiles, TripQuery, Valuation};
+use crate::routing::{ChoiceLayout, RouteBlock, Routes, Shift};
+use crate::vehicles::{
+    DepartureQuery, LinkPeriods, Schedule, TravelTimeProfiles, TripQuery, Valuation,
+};
 
 /// On vehicles, a route is worth learning of only if it saves this part of the best known one's
 /// cost. Smaller gains come and go with the order of single vehicles.
 const NOTICEABLE: f64 = 0.005;
+/// Where departures can move, they are searched this far apart.
+const DEPARTURE_SPACING_S: f64 = 120.0;
 
 #[derive(Debug, Clone, Default)]
 pub struct DayCosts {
@@ -39,8 +43,13 @@ struct TimedCosts {
     per_second: Vec<f64>,
     /// Seconds by link and time of entry, and the cost of each.
     charges: Option<(Arc<LinkPeriods>, f64)>,
-    /// Per pair, the mean time at which its vehicles leave.
-    departures: Arc<[f64]>,
+    /// Per pair, the schedule of its mean vehicle. The first list is the one that counts, and any
+    /// others are those of the other classes.
+    schedules: Vec<Arc<[Schedule]>>,
+    /// The cost of a second of schedule cost.
+    second: f64,
+    /// How far from its usual departure a new route may be taken.
+    max_shift_s: f64,
     /// Per block, pair and route, the costs of the learners' routes, once they are worked out.
     known: Arc<[PairCosts]>,
 }
@@ -64,16 +73,25 @@ impl DayCosts {
         Self { per_link, timed: None }
     }
 
-    /// `second` is the cost of a second, and `departures` has each pair's time of departure.
+    /// `second` is the cost of a second, and `schedules` has each pair's, for one class or for each.
     pub fn of_times(
         profiles: Arc<TravelTimeProfiles>,
         costs: &LinkCosts,
         second: f64,
-        departures: Arc<[f64]>,
+        schedules: Vec<Arc<[Schedule]>>,
     ) -> Self {
         let (per_link, known) = (costs.fixed().to_vec(), Arc::default());
         let per_second = vec![second; per_link.len()];
-        let timed = TimedCosts { profiles, per_second, charges: None, departures, known };
+        let max_shift_s = if schedules[0][0].arrive_s.is_some() { f64::INFINITY } else { 0.0 };
+        let timed = TimedCosts {
+            profiles,
+            per_second,
+            charges: None,
+            schedules,
+            second,
+            max_shift_s,
+            known,
+        };
         Self { per_link, timed: Some(timed) }
     }
 
@@ -85,6 +103,22 @@ impl DayCosts {
             per_link: &self.per_link,
             charges: timed.charges.as_ref().map(|(seconds, weight)| (&**seconds, *weight)),
         })
+    }
+
+    /// With the wishes of the class at a position.
+    pub fn of_class(mut self, class: usize) -> Self {
+        if let Some(timed) = self.timed.as_mut().filter(|timed| timed.schedules.len() > 1) {
+            timed.schedules = vec![timed.schedules[class].clone()];
+        }
+        self
+    }
+
+    /// For a planner, who may move fixed departures by so much.
+    pub fn shifting(mut self, max_shift_s: f64) -> Self {
+        self.timed
+            .iter_mut()
+            .for_each(|timed| timed.max_shift_s = timed.max_shift_s.max(max_shift_s));
+        self
     }
 
     /// With an amount per link added.
@@ -165,7 +199,7 @@ impl DayCosts {
             for route in routes {
                 links.clear();
                 walker.for_each_link(route, |link| links.push(link));
-                costs.push(valuation.cost_of(&links, timed.departures[pair]).min(CLOSED));
+                costs.push(timed.cost(&valuation, pair, &links, block.shift(costs.len())));
             }
         }
         costs
@@ -209,33 +243,86 @@ impl DayCosts {
     /// each pair's least cost.
     pub fn discover(&self, game: &Game, routes: &mut Routes) -> Vec<f64> {
         let Some(found) = self.search(game) else { return game.discover(routes, &self.per_link) };
-        routes.extend(|pair| found[pair].1.clone().map(|links| (links, 0.0)));
+        routes
+            .extend_shifted(|pair| found[pair].1.clone().map(|(links, shift)| (links, shift, 0.0)));
         found.into_iter().map(|found| found.0).collect()
     }
 
     /// On vehicles, each pair's least cost, and its route if that is noticeably better.
-    fn search(&self, game: &Game) -> Option<Vec<(f64, Option<Vec<LinkId>>)>> {
-        let pairs = game.demand().pairs().iter().zip(&*self.timed.as_ref()?.departures);
+    fn search(&self, game: &Game) -> Option<Vec<Found>> {
+        let (timed, valuation) = self.timed.as_ref().zip(self.valuation())?;
+        let pairs = game.demand().pairs().iter().zip(&*timed.schedules[0]);
         let queries: Vec<_> = (pairs.zip(self.known()?))
-            .map(|((pair, &depart_s), known)| {
+            .map(|((pair, schedule), known)| {
                 let open = known.iter().copied().filter(|&cost| !is_closed(cost));
                 let bound = open.fold(f64::INFINITY, f64::min);
-                TripQuery::new((pair.origin, pair.destination), depart_s, bound)
+                TripQuery::new((pair.origin, pair.destination), schedule.base_s, bound)
             })
             .collect();
-        let valuation = self.valuation()?;
         let of_class = |(class, pairs): &(Arc<VehicleClass>, Range<usize>)| {
             let per_link = &class.with_bans(&self.per_link);
-            Valuation { per_link, ..valuation }.search_roughly(&queries[pairs.clone()])
+            timed.search(Valuation { per_link, ..valuation }, &queries, pairs.clone())
         };
         let mut found = match game.demand().classes() {
-            [] => valuation.search_roughly(&queries),
+            [] => timed.search(valuation, &queries, 0..queries.len()),
             classes => classes.iter().flat_map(of_class).collect(),
         };
         for ((cost, route), query) in found.iter_mut().zip(&queries) {
             route.take_if(|_| *cost >= (1.0 - NOTICEABLE) * query.bound);
         }
         Some(found)
+    }
+}
+
+/// A pair's least cost, and the route and the shift that have it unless they are known.
+type Found = (f64, Option<(Vec<LinkId>, Shift)>);
+
+impl TimedCosts {
+    #[inline]
+    fn cost(&self, valuation: &Valuation, pair: usize, links: &[LinkId], shift: Shift) -> f64 {
+        let schedule = &self.schedules[0][pair];
+        let depart_s = schedule.base_s + f64::from(shift);
+        valuation
+            .scheduled_cost(links.iter().copied(), depart_s, (schedule, self.second))
+            .min(CLOSED)
+    }
+
+    /// Searches for some of the pairs: first for their best departures, if those can move.
+    fn search(
+        &self,
+        valuation: Valuation,
+        queries: &[TripQuery],
+        pairs: Range<usize>,
+    ) -> Vec<Found> {
+        let (queries, schedules) = (&queries[pairs.clone()], &self.schedules[0][pairs.clone()]);
+        if self.max_shift_s == 0.0 {
+            let found = valuation.search_roughly(queries).into_iter();
+            return found.map(|(cost, route)| (cost, route.map(|links| (links, 0)))).collect();
+        }
+        let timed = |(&trip, &schedule): (&TripQuery, &Schedule)| {
+            DepartureQuery::new(trip, schedule, self.max_shift_s, self.second)
+        };
+        let timed: Vec<_> = queries.iter().zip(schedules).map(timed).collect();
+        let best = valuation.best_departures((DEPARTURE_SPACING_S, self.second), &timed);
+        let (mut moved, mut shifts) = (queries.to_vec(), Vec::new());
+        for (trip, best) in moved.iter_mut().zip(best) {
+            let (shift, is_gain) =
+                ((best.depart_s - trip.depart_s).round(), best.cost < trip.bound);
+            // A bound of zero spares the search.
+            (trip.depart_s, trip.bound) =
+                (trip.depart_s + shift, if is_gain { trip.bound } else { 0.0 });
+            shifts.push(shift as Shift);
+        }
+        let found =
+            valuation.search_roughly(&moved).into_par_iter().zip(shifts).zip(pairs).zip(queries);
+        found
+            .map(|((((_, route), shift), pair), query)| {
+                let cost = route
+                    .as_ref()
+                    .map_or(query.bound, |links| self.cost(&valuation, pair, links, shift));
+                (cost.min(query.bound), route.map(|links| (links, shift)))
+            })
+            .collect()
     }
 }
 

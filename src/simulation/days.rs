@@ -43,7 +43,9 @@ pub struct Simulation {
     pub(super) learners: Learners,
     pub(super) classes: Vec<ChargedClass>,
     pub(super) choice_sets: ChoiceSetLog,
-    is_tolled: bool,
+    pub(super) is_tolled: bool,
+    /// Each pair's trips, once they have answered their cost. Only settling heeds them.
+    pub(super) answered: Option<Vec<f64>>,
     pub(crate) measures_externalities: bool,
     /// Per class, the costs that it searches on under noise.
     smoothed: Vec<Option<DayCosts>>,
@@ -70,6 +72,7 @@ impl Simulation {
             day: 1,
             choice_sets: ChoiceSetLog::Live,
             is_tolled: false,
+            answered: None,
             measures_externalities: false,
         };
         simulation.enter_phase();
@@ -146,6 +149,7 @@ impl Simulation {
             classes: &self.classes,
             learners: &mut self.learners,
             conditions: world.on(self.day),
+            trips: self.answered.as_ref().unwrap_or(&world.on(self.day).trips),
             start: (world.start == Start::Equilibrium).then(|| world.on(1)),
             draws: self.draws,
             is_tolled: self.is_tolled,
@@ -177,11 +181,12 @@ impl Simulation {
 
     /// Per class, the costs as it sees them, ready for the known routes.
     pub(super) fn class_costs(&self, costs: &DayCosts) -> Vec<DayCosts> {
-        self.classes.iter().map(|class| self.seen_by(class, costs)).collect()
+        (0..self.classes.len()).map(|class| self.seen_by(class, costs)).collect()
     }
 
-    fn seen_by(&self, charged: &ChargedClass, costs: &DayCosts) -> DayCosts {
-        let mut seen = costs.surcharged(charged.surcharge.as_deref());
+    fn seen_by(&self, class: usize, costs: &DayCosts) -> DayCosts {
+        let charged = &self.classes[class];
+        let mut seen = costs.surcharged(charged.surcharge.as_deref()).of_class(class);
         if let Some(dynamic) = self.conditions().dynamic.as_ref().filter(|_| self.is_tolled) {
             seen = seen.charged(dynamic.externalities.clone(), 1.0 / charged.class.value_of_time);
         }
@@ -253,8 +258,8 @@ impl Simulation {
         let before = yesterday.costs();
         let after = before.under(&self.conditions().costs, &yesterday.link_flows);
         if self.world.discover {
-            for charged in &self.classes {
-                self.seen_by(charged, &after).discover(&self.world.game, &mut self.learners.routes);
+            for class in 0..self.classes.len() {
+                self.seen_by(class, &after).discover(&self.world.game, &mut self.learners.routes);
             }
         } else {
             self.learners.routes.absorb(&self.world.on(self.day).union(), 0.0);
@@ -291,9 +296,12 @@ impl Simulation {
 
     /// Works out what stays the same through the current phase.
     pub(super) fn enter_phase(&mut self) {
-        let Conditions { costs, trips, optimum, dynamic, .. } = self.world.on(self.day);
+        let Conditions { costs, trips, optimum, elastic_optimum, dynamic, .. } =
+            self.world.on(self.day);
         let has_link_tolls = self.is_tolled && dynamic.is_none();
-        let tolls = has_link_tolls.then(|| costs.externalities(&optimum.link_flows));
+        let best_flows =
+            elastic_optimum.as_ref().map_or(&optimum.link_flows, |best| &best.link_flows);
+        let tolls = has_link_tolls.then(|| costs.externalities(best_flows));
         for charged in &mut self.classes {
             charged.surcharge = charged.class.surcharge(costs, tolls.as_deref());
         }

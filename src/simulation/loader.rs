@@ -47,6 +47,8 @@ pub struct Choices<'a> {
     pub(crate) classes: &'a [ChargedClass],
     pub(crate) learners: &'a mut Learners,
     pub(crate) conditions: &'a Conditions,
+    /// Each pair's trips. They are those of the conditions, unless demand has answered its cost.
+    pub(crate) trips: &'a [f64],
     /// The conditions of day 1, if the learners started from their equilibrium.
     pub(crate) start: Option<&'a Conditions>,
     pub(crate) draws: Draws,
@@ -72,6 +74,6 @@ pub struct Settled {
     pub total_cost: f64,
     /// The relative gap of the uncontrolled drivers.
     pub relative_gap: f64,
-    /// On vehicles, the last loading.
+    /// The traffic itself, which on vehicles is the last loading.
     pub traffic: Option<Traffic>,
 }

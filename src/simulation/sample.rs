@@ -85,6 +85,7 @@ impl Sample {
         Conditions {
             costs: whole.costs.clone(),
             incidents: whole.incidents.clone(),
+            elastic_optimum: None,
             dynamic: None,
             trips: weighted(&whole.trips),
             volumes: weighted(&whole.volumes),

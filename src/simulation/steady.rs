@@ -1,6 +1,6 @@
 //! The static model: steady flows, priced by each link's delay function.
 
-use super::conditions::{Conditions, DayInputs};
+use super::conditions::{Conditions, DayInputs, ElasticOptimum};
 use super::loader::{Choices, Loader, Routing, Settled};
 use super::traffic::Traffic;
 use super::user_class::{ChargedClass, UserClass};
@@ -10,10 +10,14 @@ use crate::equilibrium::{
 };
 use crate::math::random::Draws;
 use crate::math::vector::sum_of;
-use crate::model::cost::Objective;
+use crate::model::cost::{LinkCosts, Objective};
+use crate::model::elasticity::{Elasticity, Pivot};
 use crate::routing::Routes;
 use crate::routing::game::Game;
 use crate::support::progress::Progress;
+
+/// Elastic demand is balanced to this part of the trips, in at most so many solves.
+pub(super) const STEADY_BALANCE: (f64, usize) = (1e-7, 200);
 
 /// Loads steady flows.
 #[derive(Debug, Clone, Copy)]
@@ -69,6 +73,36 @@ impl SteadyLoader {
     }
 }
 
+/// At the optimum of welfare, each pair makes the trips that are worth their marginal cost.
+fn elastic_optimum(
+    game: &Game,
+    (costs, volumes): (&LinkCosts, &[f64]),
+    [equilibrium, optimum]: [&Solution; 2],
+    elasticity: Elasticity,
+    target: Target,
+) -> ElasticOptimum {
+    let least = |objective, flows: &[f64]| game.shortest_costs(&costs.prices(objective, flows));
+    let pivot = |(&trips, cost): (&f64, f64)| Pivot { trips, cost, captive: 0.0 };
+    let pivots: Vec<_> =
+        volumes.iter().zip(least(Objective::User, &equilibrium.link_flows)).map(pivot).collect();
+    let mut routes = optimum.main_routes();
+    let (growth, link_flows, _) = elasticity.balance(&pivots, STEADY_BALANCE, |growth| {
+        let start = routes.clone().carrying(0.0, |pair| growth[pair] * volumes[pair]);
+        let mut solution = solve_from(
+            game,
+            Problem::new(costs, Objective::System),
+            vec![start.into()],
+            target,
+            |_| {},
+        );
+        routes = solution.classes.swap_remove(0).routes;
+        (least(Objective::System, &solution.link_flows), solution.link_flows)
+    });
+    let benefit: f64 =
+        pivots.iter().zip(growth).map(|(pivot, growth)| elasticity.benefit(pivot, growth)).sum();
+    ElasticOptimum { net_cost: costs.total(&link_flows) - benefit, link_flows }
+}
+
 impl Loader for SteadyLoader {
     fn solve(
         &self,
@@ -91,8 +125,18 @@ impl Loader for SteadyLoader {
         };
         let (equilibrium, optimum) =
             rayon::join(|| run(Objective::User), || run(Objective::System));
+        let elastic_optimum = game.demand().elasticity().map(|elasticity| {
+            elastic_optimum(
+                game,
+                (&inputs.costs, &volumes),
+                [&equilibrium, &optimum],
+                elasticity,
+                target,
+            )
+        });
         let DayInputs { costs, trips, incidents } = inputs;
         Conditions {
+            elastic_optimum,
             equilibrium_cost: costs.total(&equilibrium.link_flows),
             optimum_cost: costs.total(&optimum.link_flows),
             least_potential: Some(equilibrium.potential(&costs)),
@@ -128,14 +172,21 @@ impl Loader for SteadyLoader {
         target: Target,
         _: &[Draws],
     ) -> Vec<Settled> {
-        let Choices { game, populations, classes, conditions, learners, is_tolled, .. } = choices;
-        let settled =
-            |total_cost, relative_gap| vec![Settled { total_cost, relative_gap, traffic: None }];
-        if routing.is_none() && !is_tolled {
-            return settled(conditions.equilibrium_cost, 0.0);
+        let Choices { game, populations, classes, conditions, trips, learners, is_tolled, .. } =
+            choices;
+        let settled = |flows: &[f64], relative_gap| {
+            let traffic = Traffic {
+                link_flows: flows.into(),
+                link_costs: conditions.costs.at(flows),
+                ..Traffic::default()
+            };
+            vec![Settled { total_cost: traffic.total_cost(), relative_gap, traffic: Some(traffic) }]
+        };
+        if routing.is_none() && !is_tolled && trips == conditions.trips {
+            return settled(&conditions.equilibrium.link_flows, 0.0);
         }
         let class = |ChargedClass { class, surcharge }: &ChargedClass| Class {
-            routes: learners.route_flows(populations, &class.members, &conditions.trips),
+            routes: learners.route_flows(populations, &class.members, trips),
             surcharge: surcharge.clone(),
         };
         let held = routing.map(|routing| routing.routes.link_flows());
@@ -143,6 +194,6 @@ impl Loader for SteadyLoader {
         let problem = Problem { background: held.as_deref(), ..problem };
         let solution =
             solve_from(game, problem, classes.iter().map(class).collect(), target, |_| {});
-        settled(conditions.costs.total(&solution.link_flows), solution.relative_gap)
+        settled(&solution.link_flows, solution.relative_gap)
     }
 }

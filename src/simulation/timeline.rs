@@ -21,6 +21,8 @@ pub struct Phase {
     pub first_day: usize,
     /// The day that learning rates count as their first.
     pub rates_start: usize,
+    /// Whether any event holds during it.
+    pub has_events: bool,
     /// What holds during it.
     pub conditions: Arc<Conditions>,
 }
@@ -88,15 +90,36 @@ impl Timeline {
             };
             let carried = phases.last().filter(|_| !events.iter().any(restarts));
             let rates_start = carried.map_or(first_day, |phase| phase.rates_start);
-            phases.push(Phase { first_day, rates_start, conditions });
+            let has_events = holding(first_day).next().is_some();
+            phases.push(Phase { first_day, rates_start, has_events, conditions });
         }
         Self { loader, phases }
     }
 
     /// The conditions of one day, on every day.
     pub(crate) fn held_from(&self, day: usize) -> Self {
-        let phases = vec![Phase { first_day: 1, rates_start: 1, ..self.on(day).clone() }];
+        self.holding(self.on(day).conditions.clone())
+    }
+
+    /// These conditions, on every day.
+    pub(crate) fn holding(&self, conditions: Arc<Conditions>) -> Self {
+        let phases = vec![Phase { first_day: 1, rates_start: 1, has_events: false, conditions }];
         Self { loader: self.loader.clone(), phases }
+    }
+
+    /// The same phases, with other conditions in those that have events.
+    pub(crate) fn map_events(&self, change: impl Fn(&Arc<Conditions>) -> Arc<Conditions>) -> Self {
+        let mut changed = self.clone();
+        for (index, phase) in self.phases.iter().enumerate().filter(|own| own.1.has_events) {
+            let earlier = self.phases[..index]
+                .iter()
+                .position(|other| Arc::ptr_eq(&other.conditions, &phase.conditions));
+            changed.phases[index].conditions = earlier.map_or_else(
+                || change(&phase.conditions),
+                |same| changed.phases[same].conditions.clone(),
+            );
+        }
+        changed
     }
 
     /// The same phases under other conditions.

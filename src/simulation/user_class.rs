@@ -5,29 +5,37 @@ use std::sync::Arc;
 use crate::behaviour::Population;
 use crate::model::class::VehicleClass;
 use crate::model::cost::{LinkCosts, is_closed};
+use crate::model::timing::DepartureChoice;
 
-/// Populations with the same value of time, tolls and bans. They search together and share an
+/// Populations with the same value of time, tolls, bans and wishes. They search together and share an
 /// equilibrium class.
 #[derive(Debug, Clone)]
 pub struct UserClass {
     pub value_of_time: f64,
     /// The class of vehicles of its members, if that has tolls or bans.
     pub vehicles: Option<Arc<VehicleClass>>,
+    pub departure_choice: Option<DepartureChoice>,
     pub members: Vec<usize>,
 }
 
 impl UserClass {
     pub fn of(populations: &[Population]) -> Vec<Self> {
         let mut classes: Vec<Self> = Vec::new();
-        for (index, &Population { value_of_time, ref class, .. }) in populations.iter().enumerate()
+        for (index, &Population { value_of_time, ref class, departure_choice, .. }) in
+            populations.iter().enumerate()
         {
             let vehicles = class.clone().filter(|class| class.has_own_costs());
-            match classes
-                .iter_mut()
-                .find(|class| class.value_of_time == value_of_time && class.vehicles == vehicles)
-            {
+            match classes.iter_mut().find(|class| {
+                (class.value_of_time, &class.vehicles, class.departure_choice)
+                    == (value_of_time, &vehicles, departure_choice)
+            }) {
                 Some(class) => class.members.push(index),
-                None => classes.push(Self { value_of_time, vehicles, members: vec![index] }),
+                None => classes.push(Self {
+                    value_of_time,
+                    vehicles,
+                    departure_choice,
+                    members: vec![index],
+                }),
             }
         }
         classes

@@ -54,6 +54,13 @@ pub fn calibrate(
     summary.warnings.extend(scenario.unused_without_days());
     let analyses = Analyses::with_counts(&scenario, &game, Some(counts.clone()))?;
 
+    if scenario.vehicle_settings().is_some()
+        && (scenario.departure_choice.is_some() || game.demand().times().next().is_some())
+    {
+        return Err(
+            error!(Unsupported: "on vehicles it is the profile of departures that is fitted, so they may be neither chosen nor given by the table of trips"),
+        );
+    }
     let lacks_scale = prior_source != PriorSource::Table;
     let fit = summary
         .timed("calibration", || fit(&scenario, &game, &counts, (folds, lacks_scale), progress))?;

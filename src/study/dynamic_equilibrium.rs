@@ -18,6 +18,7 @@ use crate::io::table::Table;
 use crate::math::random::Draws;
 use crate::model::cost::Objective;
 use crate::model::network::Network;
+use crate::model::timing::DepartureChoice;
 use crate::routing::game::Game;
 use crate::scenario::IncidentSection;
 use crate::simulation::departures::{Travellers, by_pair};
@@ -51,7 +52,13 @@ pub fn dynamic_equilibrium(
 ) -> Result<Record> {
     target.check()?;
     options.settings.check().map_err(|(_, error)| error)?;
-    solve(Summary::reading(load)?, &Analyses::default(), (objective, target), options, progress)
+    solve(
+        Summary::reading(load)?,
+        (&Analyses::default(), (options.settings, None)),
+        (objective, target),
+        options,
+        progress,
+    )
 }
 
 /// The incidents of the one day that an equilibrium has.
@@ -71,10 +78,11 @@ pub(super) fn incidents_of(
     Ok(incidents)
 }
 
-/// The same for a game that has been read.
+/// The same for a game that has been read. `timing` has the settings as they were given, and any
+/// choice of departures.
 pub(super) fn solve(
     (mut summary, game): (Summary, Game),
-    analyses: &Analyses,
+    (analyses, timing): (&Analyses, (&Settings, Option<DepartureChoice>)),
     (objective, target): (Objective, Target),
     options: VehicleOptions,
     progress: &dyn Progress,
@@ -85,11 +93,16 @@ pub(super) fn solve(
     let classes = QueueLoader::class_costs(&everyone, game.costs());
     let problem = loader.problem(&game, &incidents, &classes, DRAWS);
 
-    let Travellers { mut fleet, pairs, .. } =
-        Travellers::at_free_flow(&game, options.settings, DRAWS)?;
+    let Travellers { mut fleet, pairs, .. } = Travellers::at_free_flow(&game, timing, DRAWS)?;
     if let Some(path) = options.start {
         if !game.demand().classes().is_empty() {
             return Err(error!(Unsupported: "saved trips do not say their class, so a start takes no classes").in_file(path));
+        }
+        if fleet.chooses_departures() {
+            return Err(
+                error!(Unsupported: "a start gives only routes, so it takes no [departure_choice]")
+                    .in_file(path),
+            );
         }
         summary.sources.push(path.into());
         summary.warnings.extend(take_saved_routes(network, path, &mut fleet, &pairs)?);
@@ -111,7 +124,9 @@ pub(super) fn solve(
     summary.equilibrium = selfish;
 
     if objective == Objective::System {
-        let (limits, report) = (Default::default(), |done| progress.update("optimum", done));
+        let max_shift_s = if timing.1.is_some() { f64::INFINITY } else { 0.0 };
+        let limits = optimum::Limits { max_shift_s, ..Default::default() };
+        let report = |done| progress.update("optimum", done);
         let planner_costs = QueueLoader::planner_costs(&everyone, game.costs());
         let problem = Problem { classes: &planner_costs, ..problem };
         let best = summary
@@ -215,6 +230,7 @@ fn solved(problem: &Problem, solution: &Solution, routes: usize) -> Option<Solve
         on_vehicles: Some(SolvedOnVehicles {
             loadings: solution.loadings,
             mean_trip_seconds: dynamic::mean_trip_seconds(fleet, loading),
+            mean_schedule_cost_seconds: dynamic::mean_schedule_cost_seconds(fleet, loading),
             mean_cost_seconds: total_cost * problem.roads.seconds
                 / fleet.vehicles.iter().map(|own| f64::from(own.size)).sum::<f64>(),
             forced: loading.forced,
@@ -229,11 +245,14 @@ fn pair_costs(game: &Game, problem: &Problem, solution: &Solution, pairs: &[u32]
     let (mut counts, mut sums) =
         (vec![0.0; game.demand().pairs().len()], vec![0.0; game.demand().pairs().len()]);
     let trips = solution.fleet.vehicles.iter().zip(&solution.loading.arrivals);
-    for ((vehicle, arrival), &pair) in trips.zip(pairs) {
+    for (index, ((vehicle, &arrival), &pair)) in trips.zip(pairs).enumerate() {
         let links = solution.fleet.links(vehicle.route);
         let fixed: f64 = links.map(|link| game.costs().fixed()[link.index()]).sum();
         counts[pair as usize] += 1.0;
-        sums[pair as usize] += (arrival - vehicle.depart_s) / problem.roads.seconds + fixed;
+        sums[pair as usize] += (arrival - vehicle.depart_s
+            + solution.fleet.schedule_cost_s(index, arrival))
+            / problem.roads.seconds
+            + fixed;
     }
     let means = sums.iter().zip(&counts).map(|(sum, count)| sum / count);
     tables::pairs(game, &counts, |_| 0.0).numbers("cost", means)

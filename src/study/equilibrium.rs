@@ -47,18 +47,27 @@ pub fn equilibrium_of(
 /// The same for a game that has been read.
 pub(super) fn solve(
     scenario: &Scenario,
-    read: (Summary, Game),
+    mut read: (Summary, Game),
     analyses: &Analyses,
     (objective, start): (Objective, Option<&Path>),
     progress: &dyn Progress,
 ) -> Result<Record> {
     let target = scenario.equilibrium;
-    let mut record = match scenario.vehicle_settings() {
+    let mut record = match scenario.settings_for(read.1.demand(), &mut read.0.warnings)? {
         None => steady(read, analyses, objective, target, progress),
         Some(settings) => {
-            let options = VehicleOptions { settings, incidents: &scenario.incident, start };
-            dynamic_equilibrium::solve(read, analyses, (objective, target), options, progress)
-                .map_err(|error| error.in_file(&scenario.network.path))?
+            let options =
+                VehicleOptions { settings: &settings, incidents: &scenario.incident, start };
+            let timing =
+                (scenario.vehicle_settings().unwrap_or(&settings), scenario.departure_choice);
+            dynamic_equilibrium::solve(
+                read,
+                (analyses, timing),
+                (objective, target),
+                options,
+                progress,
+            )
+            .map_err(|error| error.in_file(&scenario.network.path))?
         }
     };
     record.routes.take_if(|_| !scenario.output.routes);

@@ -117,6 +117,9 @@ fn read(network: &NetworkSource, trips: &Path) -> Result<(Loaded, Fleet)> {
             ..Vehicle::car(row.depart_s, route)
         };
         fleet.vehicles.extend(std::iter::repeat_n(vehicle, rounding.take(row.vehicles)));
+        if let Some(schedule) = row.schedule {
+            Arc::make_mut(&mut fleet.schedules).resize(fleet.vehicles.len(), schedule);
+        }
     }
     Ok((loaded, fleet))
 }

@@ -9,8 +9,8 @@ use crate::math::random::Draws;
 use crate::model::delay::DelayFunction;
 use crate::model::network::LinkId;
 use crate::model::time::Seconds;
-use crate::routing::Routes;
 use crate::routing::game::name_pairs;
+use crate::routing::{Routes, merged};
 use crate::scenario::Scenario;
 use crate::simulation::{QueueLoader, Routing, Simulation, Traffic, World};
 use crate::support::error::{Result, error};
@@ -83,6 +83,10 @@ impl Stepper {
                 "players",
                 error!(Unsupported: "finite players have no days to step through"),
             ));
+        }
+        if scenario.shifts().max_s > 0.0 {
+            let cause = error!(Unsupported: "a controller of your own gives flows on routes, and cannot shift departures");
+            return Err(scenario.at("control.max_shift_s", cause));
         }
         let inputs = extensions.take_inputs(scenario)?;
         let study = Study::extended(scenario, &inputs, extensions)?;
@@ -207,7 +211,8 @@ impl Stepper {
     /// The same flows for each period of departure, period after period.
     pub fn optimum_by_period(&self) -> Vec<f64> {
         let mut routes = self.by_period.clone().scaled(|_| 0.0);
-        routes.absorb(&self.world.on(self.day()).optimum.routes(), 1.0);
+        routes
+            .absorb(&self.world.on(self.day()).optimum.routes().into_owned().without_shifts(), 1.0);
         let (demand, count) = (self.world.game.demand(), self.routes.count());
         let (spans, mut flows) = (Vec::from_iter(self.spans()), vec![0.0; self.periods() * count]);
         for (own, routes) in routes.blocks.iter().flat_map(|block| block.by_pair()).enumerate() {
@@ -242,7 +247,7 @@ impl Stepper {
             (0..periods).flat_map(|period| links().map(move |link| value(link, period))).collect()
         };
         let in_unit = |seconds: f64| loader.unit().network_time(Seconds(seconds)).0;
-        let log = day.map(|day| day.log(roads));
+        let log = day.map(|day| day.log(roads).starting_at(0.0));
         let (log, externalities) = (log.as_ref(), day.and_then(|day| day.externalities.as_ref()));
         ObservedPeriods {
             periods,
@@ -418,13 +423,7 @@ fn over_periods(world: &World, routes: Routes) -> Routes {
     }
     let shortest = game.whole().all_or_nothing(&game.costs().free_flow()).scaled(|_| 0.0);
     Routes::listed(demand.whole(), routes.dummy_links(), |pair| {
-        let mut merged: Vec<(Vec<LinkId>, f64)> = Vec::new();
-        for (links, flow) in demand.periods_of(pair).flat_map(|own| routes.of_pair(own)) {
-            match merged.iter_mut().find(|known| known.0 == links) {
-                Some(known) => known.1 += flow,
-                None => merged.push((links, flow)),
-            }
-        }
+        let merged = merged(demand.periods_of(pair).flat_map(|own| routes.of_pair(own)));
         if merged.is_empty() { shortest.of_pair(pair) } else { merged }
     })
 }

@@ -24,6 +24,12 @@ impl Schedule {
         Self { base_s: depart_s, usual_s: depart_s, arrive_s: None, early, late }
     }
 
+    /// The same, with all its times moved so that it has this base.
+    pub fn based_at(self, base_s: f64) -> Self {
+        let moved = |time: f64| base_s + (time - self.base_s);
+        Self { base_s, usual_s: moved(self.usual_s), arrive_s: self.arrive_s.map(moved), ..self }
+    }
+
     /// How late a trip is. It is negative if the trip is early.
     #[inline(always)]
     pub fn lateness_s(&self, depart_s: f64, arrive_s: f64) -> f64 {
@@ -34,12 +40,17 @@ impl Schedule {
     #[inline(always)]
     pub fn cost_s(&self, depart_s: f64, arrive_s: f64) -> f64 {
         let lateness_s = self.lateness_s(depart_s, arrive_s);
-        lateness_s * f64::from(if lateness_s > 0.0 { self.late } else { -self.early })
+        lateness_s.abs() * f64::from(if lateness_s > 0.0 { self.late } else { self.early })
     }
 
     /// By how much that cost grows if the trip arrives a second later.
     pub(crate) fn slope(&self, arrive_s: f64) -> f32 {
         self.arrive_s.map_or(0.0, |wished| if arrive_s < wished { -self.early } else { self.late })
+    }
+
+    /// The part of a bottleneck's users who arrive early, if they all have these costs.
+    pub(crate) fn share_early(&self) -> f64 {
+        f64::from(self.late) / f64::from(self.early + self.late).max(f64::MIN_POSITIVE)
     }
 
     /// The departures within a shift of the usual one, whose schedule cost can be under `most_s`.

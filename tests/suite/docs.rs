@@ -9,11 +9,12 @@ fn run_all_in(folder: &str) {
     let scenarios: Vec<_> = paths.filter(|path| Path::is_file(path)).collect();
     assert!(!scenarios.is_empty());
     for scenario in scenarios {
-        // Whole studies of the city take minutes, so each is made smaller in one way.
+        // Whole studies take up to minutes, so each is made smaller in one way.
         let small_network = format!("network.path={}", shipped("networks/bottleneck.toml"));
         let settings: &[&str] = match &scenario {
             path if path.ends_with("city_on_queues.toml") => &[&small_network],
             path if path.ends_with("vehicles/city.toml") => &["demand.scale=0.05"],
+            path if path.ends_with("morning_peak.toml") => &["demand.scale=0.1"],
             path if path.ends_with("city.toml") => &["control.iterations=10"],
             _ => &[],
         };

@@ -243,14 +243,14 @@ fn with_one_destination_the_optimum_is_within_two_percent_of_the_bound() {
 fn the_optimum_moves_only_those_that_may_and_keeps_the_limit_on_detours() {
     let routes = two_routes();
     let (before, may_move) = (routes.mean(&routes.fleet), [true, false, false].repeat(1200));
-    let part = routes.optimum(Limits { may_move: Some(&may_move), max_detour: None });
+    let part = routes.optimum(Limits { may_move: Some(&may_move), ..Limits::default() });
     assert!(routes.mean(&part.fleet) < before - 30.0);
     for (index, vehicle) in part.fleet.vehicles.iter().enumerate() {
         assert!(may_move[index] || *vehicle == routes.fleet.vehicles[index]);
     }
 
     // The long way may take 1.5 times the short, which must then keep a queue of 100 s.
-    let limits = Limits { may_move: None, max_detour: Some(1.5) };
+    let limits = Limits { max_detour: Some(1.5), ..Limits::default() };
     let limited = routes.optimum(limits);
     let short = [0, 1].map(LinkId::new);
     let valuation = Valuation {

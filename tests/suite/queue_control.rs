@@ -134,7 +134,9 @@ fn the_limit_on_detours_holds_for_every_policy() {
     {
         let named = format!("control.policy={policy}");
         let share: &[_] = if policy == "min-share" { &[] } else { &["control.share=0.5"] };
-        let outcome = run(&[&[&named[..], "control.max_detour=1.15"], share].concat());
+        // Planners try every candidate on every day.
+        let days = if matches!(policy, "optimal" | "mpc") { "days=2" } else { "days=6" };
+        let outcome = run(&[&[&named[..], days, "control.max_detour=1.15"], share].concat());
         // A planner may find that within this limit nothing beats no control.
         if outcome.figure("control.mean_share") > 0.0 {
             assert!(

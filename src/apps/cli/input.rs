@@ -171,7 +171,16 @@ impl Input {
             (self.demand.clone(), self.matrix.clone(), self.lookup.clone());
         (
             self.roads.source(),
-            DemandSource { path, matrix, lookup, synthetic_trips, seed, scale, skip_unreachable },
+            DemandSource {
+                path,
+                matrix,
+                lookup,
+                synthetic_trips,
+                seed,
+                scale,
+                skip_unreachable,
+                ..DemandSource::default()
+            },
         )
     }
 }

@@ -42,7 +42,7 @@ impl Assignment for ProfileAssignment<'_> {
         let settings = Settings { profile: trips.into(), ..self.settings.clone() };
         let scale = trips.iter().sum::<f64>() / self.game.demand().counts().assigned;
         let game = self.game.with_demand(self.game.demand().scaled(|_| scale));
-        let fleet = Travellers::at_free_flow(&game, &settings, self.draws)?.fleet;
+        let fleet = Travellers::at_free_flow(&game, (&settings, None), self.draws)?.fleet;
         let classes = QueueLoader::class_costs(&[Population::default()], game.costs());
         let problem = self.loader.problem(&game, self.incidents, &classes, self.draws);
         let solved = dynamic::solve(&problem, fleet, Start::Cold, TARGET, |_| {})?;

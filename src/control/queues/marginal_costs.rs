@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::control::policy::Morning;
 use crate::equilibrium::dynamic::optimum::AverageExternalities;
-use crate::simulation::DayCosts;
+use crate::simulation::{DayCosts, QueueLoader};
 
 /// The average starts from the optimum's tolls, as the policies start from its routes.
 #[derive(Debug, Default)]
@@ -23,6 +23,10 @@ impl MarginalCosts {
         let mut average = average.unwrap_or_else(|| AverageExternalities::new(tolls.clone()));
         average.observe(latest);
         let externalities = Arc::new(self.externalities.insert(average).prices().clone());
-        Some([day.costs.clone(), day.costs.clone().charged(externalities, 1.0)])
+        let shifts = QueueLoader::of(morning.simulation.world().timeline.loader())?.shifts();
+        Some([
+            day.costs.clone(),
+            day.costs.clone().charged(externalities, 1.0).shifting(shifts.max_s),
+        ])
     }
 }

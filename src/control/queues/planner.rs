@@ -13,6 +13,7 @@ use crate::control::log::Candidate;
 use crate::control::plan::Plan;
 use crate::control::settings::{Control, PolicyName};
 use crate::equilibrium::Target;
+use crate::equilibrium::dynamic::DEPARTURE_LOADINGS;
 use crate::math::random::Draws;
 use crate::math::vector::dot;
 use crate::simulation::{Simulation, Start, Traffic, World};
@@ -148,11 +149,9 @@ fn trial(
             simulation.learn(&traffic);
         }
     }
-    let settled = controller.settle(
-        &mut simulation,
-        Target { gap: 0.0, max_rounds: TRIAL_SETTLING },
-        &[draws],
-    );
+    let is_chosen = world.populations[0].departure_choice.is_some();
+    let max_rounds = if is_chosen { DEPARTURE_LOADINGS } else { TRIAL_SETTLING };
+    let settled = controller.settle(&mut simulation, Target { gap: 0.0, max_rounds }, &[draws]);
     let settled = complete(settled[0].traffic.as_ref()?)? + outlay(days);
     Some(if control.policy == PolicyName::Stackelberg {
         settled

@@ -29,6 +29,8 @@ pub struct Limits<'a> {
     pub groups: &'a [u32],
     /// No recruit's route may cost more than this multiple of its cheapest.
     pub max_detour: Option<f64>,
+    /// How far from its usual departure a recruit may leave.
+    pub max_shift_s: f64,
     /// What the planner counts besides time, for each class.
     pub planner_costs: &'a [ClassCosts],
     /// The externalities to start from, if not zero.
@@ -38,6 +40,12 @@ pub struct Limits<'a> {
     pub most_externality_s: f64,
     /// `control.iterations`: the most gradients to take.
     pub gradients: usize,
+}
+
+impl Limits<'_> {
+    fn on<'a>(&self, may_move: Option<&'a [bool]>) -> optimum::Limits<'a> {
+        optimum::Limits { may_move, max_detour: self.max_detour, max_shift_s: self.max_shift_s }
+    }
 }
 
 /// Returns the fleet with its controlled vehicles on the routes of the plan.
@@ -67,8 +75,7 @@ pub fn search(
             Some(budget) => recruit(&mut routing, &mut fleet, &profiles, limits, budget),
             None => {
                 let recruits: Vec<_> = fleet.vehicles.iter().map(|one| one.is_controlled).collect();
-                let (may_move, max_detour) = (Some(&recruits[..]), limits.max_detour);
-                routing.step(&mut fleet, &profiles, optimum::Limits { may_move, max_detour });
+                routing.step(&mut fleet, &profiles, limits.on(Some(&recruits)));
             }
         }
         others.step(&mut fleet, &loading, &profiles);
@@ -87,14 +94,14 @@ fn recruit(
     limits: &Limits,
     budget: usize,
 ) {
-    // The recruits from the least useful: what each saves, and the route that it would choose.
+    // The recruits from the least useful: what each saves, and the move that it would make.
     let mut recruits: Vec<_> = (0..fleet.vehicles.len())
         .filter(|&vehicle| fleet.vehicles[vehicle].is_controlled)
         .map(|vehicle| (vehicle, 0.0, None))
         .collect();
-    for Move { vehicle, route, gain, .. } in routing.selfish_moves(fleet, profiles, TIE) {
-        let position = recruits.partition_point(|recruit| recruit.0 < vehicle);
-        recruits[position] = (vehicle, -gain, Some(route));
+    for back in routing.selfish_moves(fleet, profiles, TIE) {
+        let position = recruits.partition_point(|recruit| recruit.0 < back.vehicle);
+        recruits[position] = (back.vehicle, -back.gain, Some(back));
     }
     recruits.sort_by(|a, b| a.1.total_cmp(&b.1));
     let places = budget.saturating_sub(recruits.len());
@@ -116,8 +123,7 @@ fn recruit(
             }
         }
     };
-    let everyone = optimum::Limits { may_move: None, max_detour: limits.max_detour };
-    let mut moved = routing.step_with(fleet, profiles, everyone, choose).moved;
+    let mut moved = routing.step_with(fleet, profiles, limits.on(None), choose).moved;
     moved.sort_unstable();
 
     let newcomers: Vec<_> =
@@ -126,13 +132,13 @@ fn recruit(
     // A recruit that has just moved is let go only if the budget leaves no choice.
     recruits.sort_by_key(|recruit| moved.binary_search(&recruit.0).is_ok());
     let surplus = newcomers.len().saturating_sub(places);
-    let leaving = recruits.into_iter().map(|(vehicle, _, route)| (vehicle, route));
-    for (vehicle, route) in
-        leaving.chain(newcomers.into_iter().map(|one| (one, None))).take(surplus)
+    let leaving = recruits.into_iter().map(|(vehicle, _, back)| (vehicle, back));
+    for (vehicle, back) in leaving.chain(newcomers.into_iter().map(|one| (one, None))).take(surplus)
     {
         fleet.vehicles[vehicle].is_controlled = false;
-        if let Some(route) = route {
-            fleet.vehicles[vehicle].route = fleet.add_route(&route);
+        back.inspect(|back| back.apply(fleet));
+        if let Some(schedule) = fleet.schedules.get(vehicle) {
+            fleet.vehicles[vehicle].depart_s = schedule.usual_s;
         }
     }
 }

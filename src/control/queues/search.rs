@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::recruiting::{self, Limits, TIE};
+use crate::control::open_loop::largest_latency_first;
 use crate::control::plan::Plan;
 use crate::control::routing_plan::RoutingPlan;
 use crate::control::settings::Control;
@@ -41,14 +42,22 @@ impl Search<'_> {
         let problem = loader.problem(&lasting.game, &conditions.incidents, &classes, draws);
         let planner_costs = QueueLoader::planner_costs(&lasting.populations, &conditions.costs);
         let solved = conditions.dynamic.as_ref().expect("the world has vehicles");
+        let (may_shift, is_chosen) =
+            (loader.shifts().max_s > 0.0, start.fleet.chooses_departures());
         let limits = Limits {
             budget: control.ceiling().map(|_| (control.share * start.pairs.len() as f64) as usize),
             ceiling: control.ceiling().unwrap_or(1.0),
             groups: &start.pairs,
             max_detour: control.max_detour,
+            max_shift_s: loader.shifts().max_s,
             planner_costs: &planner_costs,
             start: control.ceiling().is_none().then_some(&*solved.externalities),
-            most_externality_s: solved.equilibrium.mean_trip_seconds,
+            // Nobody fills the room that a shift makes, unless they choose when to leave.
+            most_externality_s: if may_shift && !is_chosen {
+                f64::INFINITY
+            } else {
+                solved.equilibrium.mean_trip_seconds
+            },
             gradients: control.iterations,
         };
         let report = |done| progress.update("plan", done);
@@ -62,7 +71,21 @@ impl Search<'_> {
                 self.earliest_misfits(ceiling),
             ));
         }
+        if may_shift && is_chosen {
+            plans.push(("the edges of the optimum's peak".into(), self.costliest_trips()));
+        }
         plans
+    }
+
+    /// Gives each pair's recruits the optimum's costliest trips. At one bottleneck those pass it
+    /// just before and after the others' peak, without a queue, which is the best that they can do.
+    fn costliest_trips(&self) -> Plan {
+        let (conditions, active) =
+            (self.lasting.on(1), self.control.compliance * self.first.activity_on(self.world.days));
+        let routes = largest_latency_first(conditions, |pair| {
+            active * self.first.shares[pair] * conditions.volumes[pair]
+        });
+        self.following(routes, self.first.shares.clone())
     }
 
     /// Holds the optimum from the start of the day until the recruits run out. At one bottleneck
@@ -71,7 +94,7 @@ impl Search<'_> {
         let (mut fleet, pairs) = self.optimum_with_misfits();
         let mut misfits: Vec<_> =
             (0..pairs.len()).filter(|&vehicle| fleet.vehicles[vehicle].is_controlled).collect();
-        misfits.sort_by_key(|&vehicle| fleet.vehicles[vehicle].depart_s.to_bits());
+        misfits.sort_by(|&a, &b| fleet.vehicles[a].depart_s.total_cmp(&fleet.vehicles[b].depart_s));
         fleet.vehicles.iter_mut().for_each(|vehicle| vehicle.is_controlled = false);
         let mut room = recruiting::room_in_groups(&fleet, pairs, ceiling);
         misfits.retain(|&vehicle| {
@@ -83,7 +106,7 @@ impl Search<'_> {
         self.plan_of(&fleet, pairs, true)
     }
 
-    /// The optimum's fleet, in which those that would leave their routes are controlled, and the
+    /// The optimum's fleet, in which those that would leave their routes or times are controlled, and the
     /// pair of each vehicle.
     fn optimum_with_misfits(&self) -> (Fleet, &[u32]) {
         let (game, conditions) = (&self.lasting.game, self.lasting.on(1));
@@ -93,6 +116,9 @@ impl Search<'_> {
         {
             fleet.vehicles[detour.vehicle].is_controlled = detour.ratio > 1.0 + TIE;
         }
+        for (vehicle, usual) in fleet.vehicles.iter_mut().zip(&solved.equilibrium.fleet.vehicles) {
+            vehicle.is_controlled |= vehicle.depart_s != usual.depart_s;
+        }
         (fleet, &solved.pairs)
     }
 
@@ -100,23 +126,30 @@ impl Search<'_> {
     fn plan_of(&self, fleet: &Fleet, pairs: &[u32], recruits: bool) -> Plan {
         let (game, conditions) = (&self.lasting.game, self.lasting.on(1));
         let size = (game.demand(), game.network().dummy_links());
-        let mut routes = driven::routes_of(size, (fleet, pairs), |vehicle| vehicle.is_controlled);
+        let routes = driven::routes_of(size, (fleet, pairs), |vehicle| vehicle.is_controlled);
         let mut counts = vec![[0.0; 2]; conditions.trips.len()];
         for (vehicle, &pair) in fleet.vehicles.iter().zip(pairs) {
             counts[pair as usize][usize::from(vehicle.is_controlled)] += 1.0;
         }
-        // Where the search had no recruit, a day with more trips or more of them active may have one.
-        let optimum: Routes = conditions.optimum.routes().into_owned();
-        routes.absorb(&optimum.carrying(0.0, |pair| f64::from(counts[pair][1] == 0.0)), 1.0);
-        routes.drop_unused();
         let share =
             |&[selfish, controlled]: &[f64; 2]| controlled / f64::max(selfish + controlled, 1.0);
+        self.following(
+            routes,
+            if recruits { counts.iter().map(share).collect() } else { self.first.shares.clone() },
+        )
+    }
+
+    /// The plan that splits these recruits as these flows are split.
+    fn following(&self, mut routes: Routes, shares: Vec<f64>) -> Plan {
+        // Where the flows have no recruit, a day with more trips or more of them active may have one.
+        let by_pair = routes.blocks.iter().flat_map(|block| block.by_pair());
+        let is_idle: Vec<_> =
+            by_pair.map(|own| own.iter().all(|route| route.flow == 0.0)).collect();
+        let optimum: Routes = self.lasting.on(1).optimum.routes().into_owned();
+        routes.absorb(&optimum.carrying(0.0, |pair| f64::from(is_idle[pair])), 1.0);
+        routes.drop_unused();
         Plan {
-            shares: if recruits {
-                counts.iter().map(share).collect()
-            } else {
-                self.first.shares.clone()
-            },
+            shares,
             advice: Some(RoutingPlan::constant(self.world, routes)),
             ..self.first.clone()
         }

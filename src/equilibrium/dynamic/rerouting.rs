@@ -9,11 +9,14 @@ use rayon::prelude::*;
 
 use super::Problem;
 use super::choice_sets::{Choice, ChoiceSets};
+use super::departures::{self, Offer, bottlenecks, order};
 use super::ramp::Part;
 use super::response::Response;
+use super::travellers::Traveller;
+use super::waits::waits;
 use crate::math::random::Purpose;
 use crate::model::cost::{is_closed, relative_gap};
-use crate::model::network::{LinkId, NodeId};
+use crate::model::network::LinkId;
 use crate::vehicles::{
     Fleet, NetworkLoading, TIME_LIMIT, TravelTimeProfiles, TripQuery, Valuation, Vehicle,
 };
@@ -27,24 +30,11 @@ const LEAST_GAIN: f64 = 3e-4;
 const INERTIA: [f64; 2] = [0.03, 1.0];
 const INERTIA_GROWTH: f64 = 1.5;
 const STALLED: f64 = 0.9;
+/// Where departures are chosen, most of the gap is theirs, and says little about the routes.
+/// The inertia then starts from this, and grows as the departures calm down.
+const INERTIA_WITH_DEPARTURES: f64 = 0.1;
 /// The first inertia is this over the gap, so a start near the equilibrium is hardly shaken.
 const SETTLED_GAP: f64 = 1e-3;
-
-/// A vehicle whose route has links.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Traveller {
-    class: u16,
-    origin: NodeId,
-    destination: NodeId,
-    vehicle: u32,
-}
-
-impl Traveller {
-    fn shares_pair(&self, other: &Self) -> bool {
-        (self.class, self.origin, self.destination)
-            == (other.class, other.origin, other.destination)
-    }
-}
 
 /// A fine search gives the gap. A rough one is enough to find routes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -57,6 +47,8 @@ pub(super) enum Search {
 pub(super) struct Offers {
     /// Cheaper routes, each with its traveller's position, in that order.
     routes: Vec<(usize, Vec<LinkId>)>,
+    /// Where departures are chosen, each selfish vehicle's best.
+    departures: Vec<Offer>,
     pub relative_gap: f64,
 }
 
@@ -88,14 +80,7 @@ impl<'a> Rerouting<'a> {
     /// For the vehicles of this fleet. They may change their routes and departures between steps,
     /// and become controlled, but must keep their order and their ends.
     pub fn new(problem: &Problem<'a>, fleet: &Fleet) -> Self {
-        let traveller = |(vehicle, index): (&Vehicle, u32)| {
-            let links = fleet.links(vehicle.route);
-            let origin = problem.network.ends(links.clone().next()?).0;
-            let destination = problem.network.ends(links.last()?).1;
-            Some(Traveller { class: vehicle.class, origin, destination, vehicle: index })
-        };
-        let mut travellers: Vec<_> = fleet.vehicles.iter().zip(0..).filter_map(traveller).collect();
-        travellers.par_sort_unstable();
+        let travellers = Traveller::all(problem.network, fleet);
         let per_second = vec![1.0 / problem.roads.seconds; problem.network.link_count()];
         Self {
             problem: *problem,
@@ -117,13 +102,47 @@ impl<'a> Rerouting<'a> {
     ) -> f64 {
         let (offers, response) =
             self.survey(fleet, fleet, (loading, profiles), Part::WHOLE, Search::Rough);
-        self.sweep(fleet, profiles, &offers, response, [Part::WHOLE; 2]);
+        self.improve(fleet, (loading, profiles), &offers, response);
         offers.relative_gap
+    }
+
+    /// Lets the vehicles of the whole fleet choose their routes, and any departures.
+    pub(super) fn improve(
+        &mut self,
+        fleet: &mut Fleet,
+        (loading, profiles): (&NetworkLoading, &TravelTimeProfiles),
+        offers: &Offers,
+        mut response: Response,
+    ) {
+        if !fleet.chooses_departures() {
+            self.adapt_inertia(offers.relative_gap);
+            return self.sweep(fleet, profiles, offers, &mut response, [Part::WHOLE; 2]);
+        }
+        let Problem { roads, classes, tolls, .. } = self.problem;
+        let exact =
+            if tolls.is_none() { bottlenecks::shifts(roads, fleet, loading) } else { Vec::new() };
+        let (waits, heat) = (waits(roads, fleet, loading), departures::heat(self.steps));
+        self.inertia = (INERTIA_WITH_DEPARTURES / heat).min(INERTIA[1]);
+        self.sweep(fleet, profiles, offers, &mut response, [Part::WHOLE; 2]);
+        let (valuation, measured) = (
+            |class| self.valuation(profiles, class),
+            (&offers.departures[..], &waits[..], &exact[..]),
+        );
+        departures::step((&self.problem, self.steps), fleet, measured, valuation, &mut response);
+        if classes.len() > 1 {
+            order::trade(fleet, &self.travellers, (classes, valuation(0)), self.steps);
+        }
+        order::sort(fleet, &self.travellers);
+    }
+
+    /// Spreads each pair's departures so that its narrowest link would just carry them.
+    pub(super) fn start_without_queues(&self, fleet: &mut Fleet) {
+        order::spread(self.problem.roads, fleet, &self.travellers);
     }
 
     /// The gap of a fleet on the times that it met.
     pub fn relative_gap(&self, fleet: &Fleet, profiles: &TravelTimeProfiles) -> f64 {
-        self.search(fleet, profiles, Part::WHOLE, Search::Fine).relative_gap
+        self.search(fleet, (None, profiles), Part::WHOLE, Search::Fine).relative_gap
     }
 
     /// Puts each selfish vehicle on its pair's cheapest route over the empty network.
@@ -155,6 +174,7 @@ impl<'a> Rerouting<'a> {
             Some(Vehicle { size: scale * vehicle.size, ..vehicle })
         };
         let mut smaller = fleet.clone();
+        smaller.schedules = Default::default();
         smaller.vehicles = self.travellers.iter().enumerate().filter_map(scaled).collect();
         smaller
     }
@@ -169,7 +189,7 @@ impl<'a> Rerouting<'a> {
         kind: Search,
     ) -> (Offers, Response<'a>) {
         rayon::join(
-            || self.search(fleet, profiles, asked, kind),
+            || self.search(fleet, (Some(loading), profiles), asked, kind),
             || Response::new(&self.problem, driven, loading),
         )
     }
@@ -188,11 +208,11 @@ impl<'a> Rerouting<'a> {
     pub(super) fn search(
         &self,
         fleet: &Fleet,
-        profiles: &TravelTimeProfiles,
+        (loading, profiles): (Option<&NetworkLoading>, &TravelTimeProfiles),
         asked: Part,
         kind: Search,
     ) -> Offers {
-        let (mut routes, mut excess, mut shortest) = (Vec::new(), 0.0, 0.0);
+        let (mut routes, mut times, mut excess, mut shortest) = (Vec::new(), Vec::new(), 0.0, 0.0);
         let vehicle = |position: usize| &fleet.vehicles[self.travellers[position].vehicle as usize];
         let positions: Vec<_> = (0..self.travellers.len())
             .into_par_iter()
@@ -208,15 +228,30 @@ impl<'a> Rerouting<'a> {
                 Search::Fine => valuation.search_every(FINE_S, &queries),
                 Search::Rough => valuation.search_roughly(&queries),
             };
-            for ((&position, query), (least, route)) in class.iter().zip(&queries).zip(found) {
+            let mut costs: Vec<_> =
+                queries.iter().zip(&found).map(|(query, found)| [query.bound, found.0]).collect();
+            if fleet.chooses_departures() {
+                let vehicles: Vec<_> =
+                    class.iter().map(|&at| self.travellers[at].index()).collect();
+                let (seconds, trips) = (self.problem.roads.seconds, (&vehicles[..], &queries[..]));
+                let spacing_s = if kind == Search::Fine { FINE_S } else { 2.0 * FINE_S };
+                let offers =
+                    departures::offers((valuation, seconds), (fleet, loading), trips, spacing_s);
+                for ([own, least], offer) in costs.iter_mut().zip(&offers) {
+                    let by_route = offer.own_s / seconds - (*own - *least);
+                    (*own, *least) = (offer.own_s / seconds, by_route.min(offer.best_s / seconds));
+                }
+                times.extend(offers);
+            }
+            for ((&position, [own, least]), (_, route)) in class.iter().zip(costs).zip(found) {
                 // A trip that no route can finish would swamp the others.
                 if !is_closed(least) && least * self.problem.roads.seconds < TIME_LIMIT {
-                    (excess, shortest) = (excess + (query.bound - least), shortest + least);
+                    (excess, shortest) = (excess + (own - least), shortest + least);
                 }
                 routes.extend(route.map(|route| (position, route)));
             }
         }
-        Offers { routes, relative_gap: relative_gap(excess, shortest) }
+        Offers { routes, departures: times, relative_gap: relative_gap(excess, shortest) }
     }
 
     /// Lets the vehicles choose. `parts` are those of the last loading and of the next.
@@ -225,18 +260,18 @@ impl<'a> Rerouting<'a> {
         fleet: &mut Fleet,
         profiles: &TravelTimeProfiles,
         offers: &Offers,
-        mut response: Response,
+        response: &mut Response,
         parts: [Part; 2],
     ) {
-        if parts[0] == Part::WHOLE {
-            self.adapt_inertia(offers.relative_gap);
-        }
         self.steps += 1;
         let mut random = self.problem.draws.substream(self.steps, Purpose::RouteChoices, 1);
         let (choosers, mut sets) = self.choosers(fleet, offers, parts);
         for Chooser { depart_s, vehicle, pair, own, offered, cars, class, may_move } in choosers {
             let valuation = self.valuation(profiles, class);
-            let cost = |choice| response.cost(&valuation, sets.links(choice), depart_s);
+            let cost = |choice| {
+                let (cost, arrive_s) = response.trip(&valuation, sets.links(choice), depart_s);
+                cost + fleet.schedule_cost_s(vehicle as usize, arrive_s) * self.per_second[0]
+            };
             let others = sets.recent(pair, depart_s).filter(|&choice| choice != offered);
             let best = (others.chain([offered]).filter(|&choice| may_move && choice != own))
                 .map(|choice| (choice, cost(choice)))
@@ -310,8 +345,8 @@ impl<'a> Rerouting<'a> {
                 });
             }
         }
-        choosers.par_sort_unstable_by_key(|chooser| {
-            (chooser.depart_s.abs().to_bits(), chooser.vehicle)
+        choosers.par_sort_unstable_by(|a, b| {
+            a.depart_s.total_cmp(&b.depart_s).then(a.vehicle.cmp(&b.vehicle))
         });
         (choosers, sets)
     }

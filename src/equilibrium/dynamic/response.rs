@@ -7,6 +7,7 @@
 //! merge would give it. The model is rough, but it stops everyone taking the same way round a queue.
 
 use super::Problem;
+use super::waits::SAME_QUEUE_S;
 use crate::model::delay::DelayFunction;
 use crate::model::network::LinkId;
 use crate::vehicles::{Fleet, LinkModel, NetworkLoading, Valuation};
@@ -28,8 +29,6 @@ const SLACK: f32 = 0.02;
 const LONGEST_HEADWAY_S: f32 = 30.0;
 /// A queue that has spilled back is counted again at the link before, so each counts for less.
 const SPILLBACK_WEIGHT: f32 = 0.5;
-/// A longer wait belongs to the same queue as the wait before it.
-const SAME_QUEUE_S: f32 = 2.0;
 
 /// Those who entered a link, or made a turn, within a bin.
 #[derive(Clone, Copy, Default)]
@@ -125,8 +124,8 @@ impl<'a> Response<'a> {
         response
     }
 
-    /// The cost of a trip, with the delays that the moves so far add or take away.
-    pub fn cost(&self, valuation: &Valuation, route: &[LinkId], depart_s: f64) -> f64 {
+    /// A trip's cost and its arrival, with the delays that the moves so far add or take away.
+    pub fn trip(&self, valuation: &Valuation, route: &[LinkId], depart_s: f64) -> (f64, f64) {
         let (mut extra_s, mut charges) = (0.0, 0.0);
         let arrival = self.follow(valuation, route, depart_s, |entry| {
             let (bin, beyond) = self.position(entry.time_s);
@@ -136,7 +135,8 @@ impl<'a> Response<'a> {
             }
             charges += valuation.on_entry(entry.link, entry.time_s);
         });
-        (arrival - depart_s + f64::from(extra_s)) / self.problem.roads.seconds + charges
+        let arrive_s = arrival + f64::from(extra_s);
+        ((arrive_s - depart_s) / self.problem.roads.seconds + charges, arrive_s)
     }
 
     /// Takes so many cars off one route, and puts so many on another.
@@ -233,7 +233,8 @@ impl<'a> Response<'a> {
             for (link, &entry_s) in fleet.links(vehicle.route).zip(loading.entries(index)) {
                 let exit_s = |before| self.problem.roads.lone_exit_s(before, Some(link), last_s);
                 let wait_s = (entry_s - before.map_or(last_s, exit_s)).max(0.0) as f32;
-                whole_wait_s = wait_s + if wait_s > SAME_QUEUE_S { whole_wait_s } else { 0.0 };
+                whole_wait_s =
+                    wait_s + if wait_s > SAME_QUEUE_S as f32 { whole_wait_s } else { 0.0 };
                 if let Some(cell) = narrowing.take() {
                     counts[cell].whole_wait_s += vehicle.size * wait_s;
                 }

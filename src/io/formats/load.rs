@@ -92,6 +92,9 @@ pub fn read_with_tables(
     } else {
         Some(reading.place(&files, &mut roads)?)
     };
+    if files.is_empty() && !trips.periods.is_empty() {
+        return Err(error!("demand.periods needs a file of trips"));
+    }
     if files.is_empty() && (trips.matrix.is_some() || trips.lookup.is_some()) {
         return Err(error!(
             "--matrix and --lookup (in a scenario, demand.matrix and demand.lookup) need a file of trips"
@@ -248,6 +251,13 @@ impl Reading {
             } else {
                 return Err(error!("the trips of a mode must be a table").in_file(path));
             }
+        }
+        let is_timed = |file: &TripFile| file.table.as_ref().is_some_and(TripTable::has_times);
+        if let Some(file) = files.iter().find(|file| !is_timed(file) && files.iter().any(is_timed))
+        {
+            let fault =
+                error!("this table does not say when its trips leave, and another mode's does");
+            builder.times().fault.get_or_insert(fault.in_file(&file.path));
         }
         self.trips.seed = None;
         match files {

@@ -51,7 +51,7 @@ pub use name::Name;
 pub(crate) use notes::Notes;
 pub(crate) use observations::read_observations;
 pub use plan::SavedPlan;
-pub(crate) use plan::{read_plan, write_plan};
+pub(crate) use plan::{PlanDepartures, read_plan, write_plan};
 pub(crate) use results::{NODE_POSITIONS, SavedLink, SavedPair, SavedResults};
 pub use roads::{Dropped, Import};
 pub(crate) use shares::read_shares;

@@ -8,6 +8,7 @@ use super::source::{DemandSource, NetworkSource};
 use crate::calibration::gravity;
 use crate::model::cost::CostFactors;
 use crate::model::demand::Demand;
+use crate::model::elasticity::Elasticity;
 use crate::model::network::Network;
 use crate::routing::game::{Game, Unreachable};
 use crate::support::error::{Result, error};
@@ -82,7 +83,8 @@ impl Model {
         let missing = || {
             error!("found no trips beside it; name them with --demand (in a scenario, demand.path)")
         };
-        let game = demand
+        let elasticity = Elasticity::new(provenance.demand.elasticity.unwrap_or(0.0))?;
+        let game = (demand.map(|demand| demand.with_elasticity(elasticity)))
             .ok_or_else(missing)
             .and_then(|demand| Game::new(network, demand, factors, unreachable));
         let game = game.map_err(|error| error.in_file(&provenance.network.path))?;

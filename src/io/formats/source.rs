@@ -9,10 +9,12 @@ use super::catalogue::CATALOGUE;
 use super::classes::{ClassSection, Classes};
 use super::format::Format;
 use super::text::{extension, table_in};
+use crate::model::elasticity::Elasticity;
 use crate::model::network::Side;
 use crate::model::network::crs::WGS_84;
 use crate::model::network::units::{self, Units};
 use crate::support::error::{AtKey, Error, Keyed, Result, error, non_negative, positive};
+use crate::vehicles::TIME_LIMIT;
 
 /// Where a network comes from, and what its files leave open.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -202,6 +204,12 @@ pub struct DemandSource {
     pub matrix: Option<String>,
     /// Which lookup of an OMX file holds the zones.
     pub lookup: Option<String>,
+    /// When each period begins and ends, in seconds, by its name in the table of trips. Where that has
+    /// no column of periods, each name is one of its matrices or columns.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub periods: BTreeMap<String, [f64; 2]>,
+    /// By how many per cent the trips change when their cost does by one per cent.
+    pub elasticity: Option<f64>,
     /// How many trips to make up, in place of reading any.
     pub synthetic_trips: Option<f64>,
     /// The seed of the made-up trips.
@@ -218,6 +226,8 @@ impl Default for DemandSource {
             path: None,
             matrix: None,
             lookup: None,
+            periods: BTreeMap::new(),
+            elasticity: None,
             synthetic_trips: None,
             seed: None,
             scale: 1.0,
@@ -232,6 +242,14 @@ impl DemandSource {
         positive("the demand scale", self.scale).at("scale")?;
         positive("the number of synthetic trips", self.synthetic_trips.unwrap_or(1.0))
             .at("synthetic_trips")?;
+        self.elasticity.map(Elasticity::new).transpose().at("elasticity")?;
+        let is_sound = |[from, to]: [f64; 2]| 0.0 <= from && from < to && to <= TIME_LIMIT;
+        if let Some((name, _)) = self.periods.iter().find(|period| !is_sound(*period.1)) {
+            return Err((
+                "periods",
+                error!("the period {name:?} must begin at 0 or later, and end after it begins"),
+            ));
+        }
         if self.path.is_some() && self.synthetic_trips.is_some() {
             return Err((
                 "synthetic_trips",

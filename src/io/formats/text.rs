@@ -144,3 +144,11 @@ pub fn unexpected(name: &str, expected: &str, field: &str) -> Error {
     };
     error!("{name} must be {expected}, but is {shown:?}{hint}")
 }
+
+/// The seconds since midnight of a time such as `07:15` or `07:15:30`.
+pub fn clock(text: &str) -> Option<f64> {
+    let parts: Vec<u8> = text.split(':').map(|part| part.parse().ok()).collect::<Option<_>>()?;
+    let seconds = parts.iter().zip([3600.0, 60.0, 1.0]).map(|(&part, size)| f64::from(part) * size);
+    ((2..=3).contains(&parts.len()) && parts[1..].iter().all(|&part| part < 60))
+        .then(|| seconds.sum())
+}

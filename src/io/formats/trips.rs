@@ -3,12 +3,13 @@
 use std::path::Path;
 
 use super::notes::Notes;
-use super::table::{Column, Table, read_table};
+use super::table::{Column, Row, Table, read_table};
 use super::vocabulary::{self, TRIP_ID, TRIPS};
 use crate::model::delay::DelayFunction;
 use crate::model::network::{LinkId, Network, NodeId};
+use crate::model::timing::check_cost;
 use crate::support::error::{Result, error, non_negative};
-use crate::vehicles::{Fleet, TIME_LIMIT};
+use crate::vehicles::{EARLIEST_S, Fleet, Schedule, TIME_LIMIT};
 
 /// How a row gives its route.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -27,6 +28,7 @@ pub struct TripRow {
     /// How many cars each counts as.
     pub size: f32,
     pub is_controlled: bool,
+    pub schedule: Option<Schedule>,
     given: Given,
     /// A list of words, or an origin and a destination.
     names: [String; 2],
@@ -49,7 +51,8 @@ pub fn read_trip_rows(path: &Path, notes: &mut Notes) -> Result<Vec<TripRow>> {
         let (size, controlled) = (table.optional("size")?, table.optional("controlled")?);
         table.harmless(TRIP_ID);
         // A table that an earlier day wrote also holds what came of that day.
-        table.harmless("arrive_s entry_s");
+        table.harmless("arrive_s entry_s schedule_cost_s");
+        let schedules = ScheduleColumns::of(table)?;
         let (mut rows, mut total) = (Vec::new(), 0.0);
         table.for_each_row(|row| {
             let list = lists.iter().find_map(|&(given, column)| Some((given, row.given(column)?)));
@@ -60,7 +63,15 @@ pub fn read_trip_rows(path: &Path, notes: &mut Notes) -> Result<Vec<TripRow>> {
                 }
                 (None, None) => return Err(error!("the route is empty")),
             };
-            let depart_s = non_negative("depart_s", row.number(depart)?)?;
+            let depart_s = row.number(depart)?;
+            let schedule = schedules.as_ref().map(|columns| columns.read(row, depart_s)).transpose()?;
+            // Only a shift or a choice takes a departure back before the start of the day.
+            match schedule {
+                Some(_) if depart_s < EARLIEST_S => return Err(error!(Limit: "depart_s is before the limit of {EARLIEST_S}")),
+                Some(Schedule { arrive_s: Some(_), .. }) => {}
+                Some(own) => _ = non_negative("depart_s less shift_s", own.usual_s.ceil())?,
+                None => _ = non_negative("depart_s", depart_s)?,
+            }
             if depart_s > TIME_LIMIT {
                 return Err(error!(
                     Limit: "depart_s passes the limit of {TIME_LIMIT:e}; count from the start of the day"
@@ -77,7 +88,7 @@ pub fn read_trip_rows(path: &Path, notes: &mut Notes) -> Result<Vec<TripRow>> {
                 line: row.line,
                 depart_s,
                 vehicles,
- size: size as f32, is_controlled: row.flag(controlled)?.unwrap_or(false),
+ schedule, size: size as f32, is_controlled: row.flag(controlled)?.unwrap_or(false),
                 given,
                 names: names.map(String::from),
             });
@@ -85,6 +96,43 @@ pub fn read_trip_rows(path: &Path, notes: &mut Notes) -> Result<Vec<TripRow>> {
         })?;
         if total == 0.0 { Err(error!("there are no vehicles below the header")) } else { Ok(rows) }
     })
+}
+
+/// The columns that give a trip its schedule cost.
+struct ScheduleColumns<'a> {
+    shift: Option<Column<'a>>,
+    wished: Option<Column<'a>>,
+    /// Those of a second early and of a second late, with their names.
+    costs: [(&'static str, Column<'a>); 2],
+}
+
+impl<'a> ScheduleColumns<'a> {
+    fn of(table: &'a Table) -> Result<Option<Self>> {
+        let (shift, wished) = (table.optional("shift_s")?, table.optional("wished_arrival_s")?);
+        let names = if wished.is_some() { ["early", "late"] } else { ["shift_cost"; 2] };
+        if shift.or(wished).is_none() {
+            return Ok(None);
+        }
+        let costs = [(names[0], table.column(names[0])?), (names[1], table.column(names[1])?)];
+        Ok(Some(Self { shift, wished, costs }))
+    }
+
+    fn read(&self, row: &Row, depart_s: f64) -> Result<Schedule> {
+        let cost = |(name, column)| {
+            let cost = row.number(column)?;
+            check_cost(name, cost).map(|()| cost as f32).map_err(|(_, error)| error)
+        };
+        let usual_s = depart_s - self.shift.map_or(Ok(0.0), |column| row.number(column))?;
+        let arrive_s =
+            self.wished.map(|column| non_negative(column.name, row.number(column)?)).transpose()?;
+        Ok(Schedule {
+            base_s: usual_s,
+            usual_s,
+            arrive_s,
+            early: cost(self.costs[0])?,
+            late: cost(self.costs[1])?,
+        })
+    }
 }
 
 fn end_columns<'a>(table: &'a Table) -> Result<Option<[Column<'a>; 2]>> {

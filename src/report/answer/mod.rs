@@ -4,6 +4,7 @@ mod caveats;
 mod classes;
 mod comparison;
 mod counts;
+mod departures;
 mod finding;
 mod fit;
 mod policy;

@@ -3,6 +3,7 @@
 use serde::Deserialize;
 use serde::de::value::{self, StrDeserializer};
 
+use super::departures;
 use super::finding::{Answer, Finding, Verdict, is_one_draw, negated, units_of, with_interval};
 use crate::control::{PlannerWork, PolicyName, Stop};
 use crate::report::words::{Listing, Text, amount, bold, column, counted, percent, text};
@@ -45,6 +46,9 @@ pub fn answer(summary: &Summary, score: &Score) -> Answer {
     let [settled, meanwhile] = effects(score);
     let action = match score.policy {
         PolicyName::Tolls => "Tolling every link".into(),
+        _ if score.departures.is_some_and(|own| own.earlier.or(own.later).is_some()) => {
+            text!["Routing and timing ", bold(percent(score.settled_share)), " of trips"]
+        }
         _ => text!["Routing ", bold(percent(score.settled_share)), " of trips"],
     };
     // Without noise in what it reacts to, a fixed plan settles the same way in every draw.
@@ -73,6 +77,8 @@ pub fn answer(summary: &Summary, score: &Score) -> Answer {
     });
     let findings = [
         settled.as_ref().and_then(|effect| what_lasts(effect, summary, score)),
+        departures::when_to_leave(score),
+        departures::new_trips(summary, score),
         who_pays(summary, score),
         meanwhile.as_ref().and_then(|effect| on_the_way(effect, settled.as_ref(), summary)),
         score.planner.as_ref().and_then(planning),

@@ -20,8 +20,10 @@ pub fn opening(summary: &Summary) -> Answer {
         text![bold(amount(players.count as f64)), " players choose their own routes"]
     } else if let Some(price) = summary.price_of_anarchy {
         let at_least = summary.optimum.is_some_and(is_best_found).then_some("at least ");
+        let can_move =
+            summary.optimum.and_then(|own| own.on_vehicles?.mean_schedule_cost_seconds).is_some();
         text![
-            "Selfish routing adds ",
+            if can_move { "Selfish routes and departures add " } else { "Selfish routing adds " },
             at_least,
             bold(percent(price - 1.0)),
             " to the cost of travel"
@@ -124,9 +126,25 @@ fn anarchy(summary: &Summary) -> Option<Finding> {
             "."
         ]
     });
+    let split = |name: &str, solved: Option<Solved>| {
+        let (own, unit) = (solved?.on_vehicles?, CostUnits::new(Some(1.0)).change);
+        let [road, schedule] = [own.mean_trip_seconds, own.mean_schedule_cost_seconds?]
+            .map(|seconds| bold(unit.say(seconds)));
+        Some(text![
+            format!("At the {name}, the mean trip spends "),
+            road,
+            " on the road and has a schedule cost of ",
+            schedule,
+            "."
+        ])
+    };
+    let splits = [split("equilibrium", summary.equilibrium), split("optimum", summary.optimum)];
     let title =
         if avoidable.is_some() { "What selfish routing costs" } else { "What travel costs" };
-    Finding::of(title, [selfish, best, avoidable, bound, accuracy])
+    Finding::of(
+        title,
+        [selfish, best, avoidable, bound].into_iter().chain(splits).chain([accuracy]),
+    )
 }
 
 fn learning(summary: &Summary) -> Option<Finding> {
@@ -151,7 +169,16 @@ fn learning(summary: &Summary) -> Option<Finding> {
             whose,
             " end at a relative gap of ",
             bold(amount(gap)),
-            "; at zero, none could do better by changing route."
+            "; at zero, none could do better by changing ",
+            if summary
+                .equilibrium
+                .and_then(|own| own.on_vehicles?.mean_schedule_cost_seconds)
+                .is_some_and(|cost| cost > 0.0)
+            {
+                "route or departure."
+            } else {
+                "route."
+            }
         ]
     });
     let recoveries = learning
@@ -176,6 +203,9 @@ fn vehicles(summary: &Summary) -> Option<Finding> {
     let time = events
         .mean_trip_seconds
         .map(|seconds| text![", after ", bold(amount(seconds)), " seconds on average"]);
+    let schedule = events
+        .mean_schedule_cost_seconds
+        .map(|seconds| text![", with a mean schedule cost of ", bold(amount(seconds)), " seconds"]);
     let day = match (&summary.learning, summary.optimum) {
         (Some(_), _) => "On the last day, ",
         (None, Some(_)) => "With the best routing found, which the map shows, ",
@@ -194,7 +224,7 @@ fn vehicles(summary: &Summary) -> Option<Finding> {
     });
     Finding::of(
         "Vehicle by vehicle",
-        [Some(text![day, arrived, " of ", all, " vehicles arrive", time, "."]), totals],
+        [Some(text![day, arrived, " of ", all, " vehicles arrive", time, schedule, "."]), totals],
     )
 }
 

@@ -1,81 +1,71 @@
-//! From amounts of trips to whole vehicles with times of departure.
+//! A day's vehicles, with their times of departure.
 //!
-//! The seed decides how many vehicles each pair has in each period, once and for all. A replication
-//! decides when in their periods they leave, and they leave then on every day.
+//! A replication decides where in its period each vehicle lies, and it lies there on every day.
 
-use rand_distr::{Distribution, Poisson, StandardUniform};
+use std::sync::Arc;
 
+use rand_distr::{Distribution, StandardUniform};
+
+use super::periods::by_period;
 use crate::behaviour::Population;
 use crate::math::random::{Draws, Purpose};
+use crate::model::delay::DelayFunction;
 use crate::model::demand::Demand;
-use crate::model::periods::{OdPeriod, PairId, PeriodId, Periods};
-use crate::model::time::Seconds;
+use crate::model::timing::{DepartureChoice, Shifts};
 use crate::routing::Routes;
 use crate::routing::game::Game;
 use crate::simulation::user_class::UserClass;
-use crate::support::error::{Result, error};
-use crate::vehicles::{Departures, Fleet, Rounding, Settings, Vehicle};
+use crate::support::error::Result;
+use crate::vehicles::{Departures, Fleet, Rounding, Schedule, Settings, Vehicle};
 
-/// Steps of these sizes fill the unit interval evenly, however soon they stop.
-pub const GOLDEN: f64 = 0.618_033_988_749_894_9;
+/// Like the golden ratio's, its multiples fill the unit interval evenly.
 const SILVER: f64 = std::f64::consts::SQRT_2 - 1.0;
 
-/// The most periods of departure.
-const PERIOD_LIMIT: usize = 100_000;
+/// When the trips of a demand by period leave, and how freely.
+#[derive(Debug, Clone, Default)]
+pub struct Timing {
+    pub kind: Departures,
+    pub shifts: Shifts,
+    /// Where departures are chosen, each pair's seconds on an empty network, without its junctions.
+    free_s: Vec<f64>,
+}
 
-/// Rounds a demand to whole vehicles in each period of departure.
-pub fn by_period(demand: &Demand, settings: &Settings, seed: u64) -> Result<Demand> {
-    Fleet::check_size(demand.counts().assigned)?;
-    // Each period of the profile is cut into equal parts, no longer than those that are measured.
-    let span = settings.duration_s / settings.profile.len() as f64;
-    let parts = (span / settings.period_s - 1e-9).ceil().max(1.0) as usize;
-    let periods =
-        Periods { count: parts * settings.profile.len(), length: Seconds(span / parts as f64) };
-    if periods.count > PERIOD_LIMIT {
-        return Err(
-            error!(Limit: "{} periods of departure pass the limit of {PERIOD_LIMIT}", periods.count),
-        );
+impl Timing {
+    pub fn new(game: &Game, kind: Departures, populations: &[Population]) -> Self {
+        let mut free_s = Vec::new();
+        if populations.iter().any(|population| population.departure_choice.is_some()) {
+            let links = game.network().graph().edge_weights();
+            let mut times: Vec<_> = links.map(|link| link.delay.at(0.0).value).collect();
+            times.resize(game.costs().fixed().len(), 0.0);
+            let seconds = game.network().units.seconds.unwrap_or(1.0);
+            free_s.extend(game.shortest_costs(&times).iter().map(|time| time * seconds));
+        }
+        Self { kind, shifts: Shifts::default(), free_s }
     }
-    let total = settings.profile.iter().sum::<f64>() * parts as f64;
-    let weights =
-        settings.profile.iter().flat_map(|weight| std::iter::repeat_n(weight / total, parts));
-    let ends: Vec<f64> = weights
-        .scan(0.0, |sum, weight| {
-            *sum += weight;
-            Some(*sum)
-        })
-        .collect();
 
-    let mut random = Draws { seed, replication: 0 }.stream(0, Purpose::Travellers);
-    let mut rounding = Rounding { carried: StandardUniform.sample(&mut random) };
-    let mut phase: f64 = StandardUniform.sample(&mut random);
-    let (mut listed, mut places) = (Vec::new(), Vec::new());
-    for (pair, index) in demand.pairs().iter().zip(0..) {
-        places.clear();
-        match settings.departures {
-            Departures::Even => {
-                let count = rounding.take(pair.trips);
-                phase = (phase + if count > 0 { GOLDEN } else { 0.0 }).fract();
-                places.extend((0..count).map(|vehicle| (vehicle as f64 + phase) / count as f64));
-            }
-            Departures::Poisson => {
-                let count = Poisson::new(pair.trips).map_or(0.0, |law| law.sample(&mut random));
-                places.extend(
-                    (0..count as usize).map(|_| -> f64 { StandardUniform.sample(&mut random) }),
-                );
-                places.sort_unstable_by(f64::total_cmp);
-            }
-        }
-        let period = |place: &f64| ends.partition_point(|end| end <= place).min(periods.count - 1);
-        for run in places.chunk_by(|a, b| period(a) == period(b)) {
-            let of = OdPeriod { pair: PairId(index), period: PeriodId(period(&run[0]) as u32) };
-            listed.push((of, run.len() as f64));
-        }
+    /// Whether any departure can move, so that the vehicles need their schedules.
+    pub fn has_schedules(&self) -> bool {
+        self.shifts.max_s > 0.0 || !self.free_s.is_empty()
     }
-    if listed.is_empty() {
-        return Err(error!("the trips do not add up to one vehicle; raise demand.scale"));
+
+    /// That of a traveller who lies a fraction `place` of the way through a pair's period.
+    pub fn schedule(
+        &self,
+        demand: &Demand,
+        (pair, place): (usize, f64),
+        choice: Option<DepartureChoice>,
+    ) -> Schedule {
+        let periods = demand.periods().expect("vehicles need a demand by period");
+        let period = demand.od_period(pair).period;
+        let Some(choice) = choice else {
+            return Schedule::fixed(periods.time_in(period, place).0, self.shifts.cost);
+        };
+        let fraction = (period.index() as f64 + place) / periods.count as f64;
+        let wished_s = choice.arrive_s[0] + fraction * choice.span_s();
+        let (base_s, early, late) =
+            (wished_s - self.free_s[pair], choice.early as f32, choice.late as f32);
+        Schedule { base_s, usual_s: base_s, arrive_s: Some(wished_s), early, late }
     }
-    Ok(demand.by_period(periods, listed))
 }
 
 /// A day's vehicles, pair after pair, and within a pair in order of departure.
@@ -95,21 +85,20 @@ impl Travellers {
         demand: &Demand,
         trips: &[f64],
         populations: &[Population],
-        kind: Departures,
+        timing: &Timing,
         draws: Draws,
     ) -> Self {
-        let periods = demand.periods().expect("vehicles need a demand by period");
         let mut class_of = vec![0; populations.len()];
         for (class, index) in UserClass::of(populations).iter().zip(0..) {
             class.members.iter().for_each(|&member| class_of[member] = index);
         }
         let (mut random, mut all) = (draws.stream(0, Purpose::Departures), Self::default());
         let (mut rounding, mut pick) = (Rounding { carried: 0.5 }, 0.5);
-        let (mut places, mut phase) = (Vec::new(), (None, 0.0));
+        let (mut places, mut phase, mut schedules) = (Vec::new(), (None, 0.0), Vec::new());
         for (pair, &trips) in trips.iter().enumerate() {
             let (count, of) = (rounding.take(trips), demand.od_period(pair));
             places.clear();
-            match kind {
+            match timing.kind {
                 Departures::Even => {
                     // One phase for all of a pair's periods keeps its headways equal across them.
                     if phase.0 != Some(of.pair) {
@@ -128,24 +117,35 @@ impl Travellers {
             for &place in &places {
                 pick = (pick + SILVER).fract();
                 let member = choose(populations.iter().map(|group| group.share_of(pair)), pick);
+                let schedule =
+                    timing.schedule(demand, (pair, place), populations[member].departure_choice);
+                schedules.extend(timing.has_schedules().then_some(schedule));
                 all.fleet.vehicles.push(Vehicle {
                     class: class_of[member],
                     size: populations[member].vehicle_size as f32,
-                    ..Vehicle::car(periods.time_in(of.period, place).0, 0)
+                    ..Vehicle::car(schedule.base_s, 0)
                 });
                 all.pairs.push(pair as u32);
                 all.members.push(member as u16);
             }
         }
+        all.fleet.schedules = Arc::new(schedules);
         all
     }
 
     /// The vehicles of a game that is not split by period, on their free-flow routes. Their pairs
     /// are those of that game.
-    pub fn at_free_flow(game: &Game, settings: &Settings, draws: Draws) -> Result<Self> {
-        let demand = by_period(game.demand(), settings, draws.seed)?;
-        let everyone = Population::of_classes(&demand);
-        let mut all = Self::new(&demand, &demand.trips(), &everyone, settings.departures, draws);
+    pub fn at_free_flow(
+        game: &Game,
+        (settings, choice): (&Settings, Option<DepartureChoice>),
+        draws: Draws,
+    ) -> Result<Self> {
+        let wished_s = choice.map(|choice| choice.span_s());
+        let split = game.with_demand(by_period(game.demand(), (settings, wished_s), draws.seed)?);
+        let (demand, mut everyone) = (split.demand(), Population::of_classes(split.demand()));
+        everyone.iter_mut().for_each(|population| population.departure_choice = choice);
+        let timing = Timing::new(&split, settings.departures, &everyone);
+        let mut all = Self::new(demand, &demand.trips(), &everyone, &timing, draws);
         all.pairs.iter_mut().for_each(|pair| *pair = demand.od_period(*pair as usize).pair.0);
         all.send_along(&game.all_or_nothing(&game.costs().free_flow()));
         Ok(all)
@@ -161,7 +161,7 @@ impl Travellers {
 }
 
 /// The option on which a number from 0 to 1 falls, when shares that add up to one lie end to end.
-pub fn choose(shares: impl Iterator<Item = f64>, pick: f64) -> usize {
+fn choose(shares: impl Iterator<Item = f64>, pick: f64) -> usize {
     let (mut end, mut chosen) = (0.0, 0);
     for (index, share) in shares.enumerate().filter(|option| option.1 > 0.0) {
         (end, chosen) = (end + share, index);
@@ -170,6 +170,13 @@ pub fn choose(shares: impl Iterator<Item = f64>, pick: f64) -> usize {
         }
     }
     chosen
+}
+
+/// The positions of one pair's vehicles, given each vehicle's pair in rising order.
+pub fn of_pair(pairs: &[u32], pair: usize) -> std::ops::Range<usize> {
+    let [first, end] =
+        [pair, pair + 1].map(|pair| pairs.partition_point(|&own| (own as usize) < pair));
+    first..end
 }
 
 /// The positions of the vehicles of each pair that has any, with that pair.

@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::sync::Arc;
 
-use super::departures::Travellers;
+use super::departures::{Timing, Travellers};
 use super::{detour_limit, dispatch, driven, traffic};
 use crate::behaviour::Population;
 use crate::equilibrium::dynamic::{ClassCosts, Problem};
@@ -11,6 +11,7 @@ use crate::equilibrium::with_surcharge;
 use crate::math::random::Draws;
 use crate::model::cost::LinkCosts;
 use crate::model::time::{Seconds, TimeUnit};
+use crate::model::timing::Shifts;
 use crate::routing::game::Game;
 use crate::simulation::loader::{Choices, Loader, Routing};
 use crate::simulation::traffic::Traffic;
@@ -25,6 +26,7 @@ pub(super) const WITHIN_LIMITS: &str = "the day's length was checked when the lo
 pub struct QueueLoader {
     roads: Roadways,
     turns: Arc<TurnGraph>,
+    pub(super) timing: Timing,
     /// Those of the first replication, on whose departures the equilibrium is solved.
     pub(super) draws: Draws,
 }
@@ -42,10 +44,28 @@ impl QueueLoader {
                 Unsupported: "replicator-ode follows costs that change smoothly with the shares, which whole vehicles do not give; use replicator or hedge"
             ));
         }
+        let chooses = |population: &Population| population.departure_choice.is_some();
+        if populations.iter().any(chooses) && !populations.iter().all(chooses) {
+            return Err(
+                error!(Unsupported: "either all populations choose their departures, or none does"),
+            );
+        }
         let roads = Roadways::new(game.network(), settings)?;
         roads.end_after(settings.duration_s)?;
         let turns = Arc::new(TurnGraph::new(game.network()));
-        Ok(Self { roads, turns, draws: Draws { seed, replication: 0 } })
+        let timing = Timing::new(game, settings.departures, populations);
+        Ok(Self { roads, turns, timing, draws: Draws { seed, replication: 0 } })
+    }
+
+    /// The same, where the recruits and the optimum may shift departures.
+    pub fn with_shifts(mut self, shifts: Shifts) -> Self {
+        self.timing.shifts = shifts;
+        self
+    }
+
+    /// How far the recruits' departures may be shifted.
+    pub fn shifts(&self) -> Shifts {
+        self.timing.shifts
     }
 
     /// A loader as this one, if that is what it is.
@@ -101,15 +121,16 @@ impl QueueLoader {
         routing: Option<&Routing>,
         draws: Draws,
     ) -> Travellers {
-        let (demand, kind) = (choices.game.demand(), self.roads.settings.departures);
+        let Choices { game, trips, populations, .. } = choices;
         let mut travellers =
-            Travellers::new(demand, &choices.conditions.trips, choices.populations, kind, draws);
-        dispatch::assign(&mut travellers, choices, routing.map(|routing| &*routing.routes));
+            Travellers::new(game.demand(), trips, populations, &self.timing, draws);
+        let controlled = routing.map(|routing| &*routing.routes);
+        dispatch::assign(&mut travellers, choices, controlled, self.timing.shifts.max_s);
         travellers
     }
 
     fn drive(&self, choices: &Choices, travellers: Travellers) -> Traffic {
-        let (roads, fleet) = (&self.roads, &travellers.fleet);
+        let fleet = &travellers.fleet;
         let problem = self.problem(choices.game, &choices.conditions.incidents, &[], choices.draws);
         let (measured, externalities) = if choices.measures_externalities {
             let (measured, externalities) = problem.load_with_adjoint(fleet).expect(WITHIN_LIMITS);
@@ -117,8 +138,8 @@ impl QueueLoader {
         } else {
             (problem.load(fleet).expect(WITHIN_LIMITS), None)
         };
-        let day = (choices.game, &choices.conditions.costs, choices.populations.len());
-        traffic::add_up(roads, day, travellers, measured, externalities)
+        let day = (choices.game, &choices.conditions.costs, choices.populations);
+        traffic::add_up((&self.roads, &self.timing), day, travellers, measured, externalities)
     }
 
     /// See [`detour_limit::keep`].

@@ -1,6 +1,6 @@
 //! The loader on vehicles: whole cars, driven through the queues by the event engine.
 //!
-//! `departures` makes the vehicles, `dispatch` gives each a route by the shares of its pair and
+//! `periods` splits the demand, `departures` makes the vehicles, `dispatch` gives each a route by the shares of its pair and
 //! period, and `driven` turns vehicles back into such shares.
 
 pub mod departures;
@@ -9,6 +9,7 @@ mod detours;
 mod dispatch;
 pub mod driven;
 mod loader;
+pub mod periods;
 mod settling;
 mod solving;
 mod traffic;

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::departures::Travellers;
 use super::detour_limit::MOST_TRIAL_REPAIRS;
 use super::loader::{QueueLoader, WITHIN_LIMITS};
-use super::traffic;
+use super::{dispatch, traffic};
 use crate::equilibrium::Target;
 use crate::equilibrium::dynamic::{self, Problem};
 use crate::math::random::Draws;
@@ -36,13 +36,23 @@ impl QueueLoader {
         let stages = if limit.is_some() { 3 } else { 1 };
         let loadings = Target {
             gap: 0.0,
-            max_rounds: target.max_rounds.min(SETTLING_LOADINGS).div_ceil(stages),
+            max_rounds: match populations[0].departure_choice {
+                // Each stage shakes the departures up, and needs all its loadings to calm them.
+                Some(_) => target.max_rounds.min(dynamic::DEPARTURE_LOADINGS),
+                None => target.max_rounds.min(SETTLING_LOADINGS).div_ceil(stages),
+            },
         };
         let settle = |&draws: &Draws| {
             let problem =
                 Problem { tolls, ..self.problem(game, &conditions.incidents, &classes, draws) };
-            let Travellers { mut fleet, pairs, members } =
-                self.vehicles(&choices, routing.as_ref(), draws);
+            let mut travellers = self.vehicles(&choices, routing.as_ref(), draws);
+            // Learners who choose their departures may have circled far from any equilibrium.
+            if let Some(solved) =
+                conditions.dynamic.as_ref().filter(|_| travellers.fleet.chooses_departures())
+            {
+                dispatch::return_to_usual(&mut travellers, solved);
+            }
+            let Travellers { mut fleet, pairs, members } = travellers;
             for stage in 1.. {
                 let solved =
                     dynamic::solve(&problem, fleet, dynamic::Start::Warm, loadings, |_| {})
@@ -52,9 +62,9 @@ impl QueueLoader {
                     pairs: pairs.clone(),
                     members: members.clone(),
                 };
-                let day = (game, &conditions.costs, populations.len());
+                let day = (game, &conditions.costs, populations);
                 let mut traffic = traffic::add_up(
-                    self.roads(),
+                    (self.roads(), &self.timing),
                     day,
                     travellers,
                     (solved.loading, solved.profiles),

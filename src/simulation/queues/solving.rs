@@ -29,8 +29,8 @@ impl QueueLoader {
         let volumes = inputs.volumes(populations);
         let DayInputs { costs, trips, incidents } = inputs;
         let shortest = game.all_or_nothing(&costs.free_flow());
-        let kind = self.roads().settings.departures;
-        let mut travellers = Travellers::new(game.demand(), &trips, populations, kind, self.draws);
+        let mut travellers =
+            Travellers::new(game.demand(), &trips, populations, &self.timing, self.draws);
         travellers.send_along(&shortest);
 
         let class_costs = Self::class_costs(populations, &costs);
@@ -42,13 +42,17 @@ impl QueueLoader {
         let planner_costs = Self::planner_costs(populations, &costs);
         let problem = Problem { classes: &planner_costs, ..problem };
         let (fleet, report) = (equilibrium.fleet.clone(), |done| progress.update("optimum", done));
+        let max_shift_s =
+            if fleet.chooses_departures() { f64::INFINITY } else { self.timing.shifts.max_s };
         let Optimum { solution: optimum, externalities, lower_bound } =
-            optimum::solve(&problem, fleet, Limits::default(), report).expect(WITHIN_LIMITS);
+            optimum::solve(&problem, fleet, Limits { max_shift_s, ..Limits::default() }, report)
+                .expect(WITHIN_LIMITS);
 
         let (day, classes) = ((game, &costs, populations), UserClass::of(populations));
         let everyone = [UserClass {
             value_of_time: 1.0,
             vehicles: None,
+            departure_choice: None,
             members: (0..populations.len()).collect(),
         }];
         let ranks = ranks(trips.len(), &equilibrium.fleet, &travellers.pairs);
@@ -75,6 +79,7 @@ impl QueueLoader {
             equilibrium_cost: equilibrium.2,
             optimum_cost: optimum.2,
             least_potential: None,
+            elastic_optimum: None,
             dynamic: Some(dynamic),
         }
     }
@@ -90,14 +95,15 @@ impl QueueLoader {
     ) -> (Solution, DynamicSolution, f64) {
         let dynamic::Solution { fleet, loading, profiles, relative_gap, loadings, .. } = solved;
         let mean_trip_seconds = dynamic::mean_trip_seconds(&fleet, &loading);
+        let mean_schedule_cost_seconds = dynamic::mean_schedule_cost_seconds(&fleet, &loading);
         let travellers = Travellers {
             fleet,
             pairs: travellers.pairs.clone(),
             members: travellers.members.clone(),
         };
         let traffic = traffic::add_up(
-            self.roads(),
-            (game, costs, populations.len()),
+            (self.roads(), &self.timing),
+            (game, costs, populations),
             travellers,
             (loading, profiles),
             None,
@@ -133,6 +139,7 @@ impl QueueLoader {
             unfinished: day.unfinished(),
             forced: day.loading.forced,
             mean_trip_seconds,
+            mean_schedule_cost_seconds,
             mean_costs: day.costs_by_pair(demand.pairs().len()).into_iter().map(mean).collect(),
             fleet: day.fleet,
             costs: day.costs,
@@ -145,7 +152,7 @@ impl QueueLoader {
 fn ranks(pair_count: usize, fleet: &Fleet, pairs: &[u32]) -> Vec<Vec<u32>> {
     let mut ranks = vec![Vec::new(); pair_count];
     for (pair, own) in by_pair(pairs).filter(|(_, own)| own.len() > 1) {
-        let (count, routes) = (own.len(), driven::distinct_routes(fleet, &fleet.vehicles[own]).1);
+        let (count, routes) = (own.len(), driven::distinct_routes(fleet, own, true).1);
         let (mut order, interleaved): (Vec<_>, _) =
             ((0..count).collect(), dispatch::interleaving(count));
         order.sort_unstable_by_key(|&vehicle| (routes[vehicle], interleaved(vehicle)));

@@ -65,8 +65,11 @@ pub fn table(assigned: &Assigned) -> Table {
             add((class, 0, 0.0), assigned.game.skims(&zones, &costs, &totals));
             continue;
         };
-        let settings = &day.roads.settings;
-        for period in 0..settings.profile.len() {
+        let (settings, has_times) =
+            (&day.roads.settings, assigned.game.demand().times().next().is_some());
+        for period in (0..settings.profile.len())
+            .filter(|&period| !has_times || settings.profile[period] > 0.0)
+        {
             let depart_s =
                 (period as f64 + 0.5) * settings.duration_s / settings.profile.len() as f64;
             add(

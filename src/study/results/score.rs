@@ -62,7 +62,8 @@ impl Comparison<'_> {
     fn closed_settled(&self, saving: f64) -> Option<f64> {
         let last = self.world.on(self.world.days);
         let has_costs = self.has_benchmarks || !self.world.has_vehicles();
-        closed(saving, [last.equilibrium_cost, last.optimum_cost]).filter(|_| has_costs)
+        let best = last.elastic_optimum.as_ref().map_or(last.optimum_cost, |best| best.net_cost);
+        closed(saving, [last.equilibrium_cost, best]).filter(|_| has_costs)
     }
 
     /// Per replication, or per settled draw, the total cost saved against no control.
@@ -152,6 +153,8 @@ impl Comparison<'_> {
                 .and_then(|saving| Some(Seconds(self.seconds(saving)?).hours())),
             fairness,
             planner: control.log.work(),
+            departures: None,
+            elastic: None,
         }
     }
 

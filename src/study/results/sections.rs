@@ -147,3 +147,42 @@ impl JunctionCounts {
         })
     }
 }
+
+/// Where departures can move: a trip's cost once settled, in its two parts, and who is shifted.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct DepartureScore {
+    pub mean_trip_seconds: f64,
+    pub mean_schedule_cost_seconds: f64,
+    pub none_mean_trip_seconds: f64,
+    pub none_mean_schedule_cost_seconds: f64,
+    pub earlier: Option<Shifted>,
+    pub later: Option<Shifted>,
+}
+
+/// The recruits who are asked to shift one way, in the first settled loading. All but the first two
+/// are in seconds.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Shifted {
+    pub trips: usize,
+    pub share_losing: f64,
+    pub mean_shift_s: f64,
+    pub largest_shift_s: f64,
+    pub mean_schedule_cost_s: f64,
+    /// The mean cost of such a trip without control, and with it.
+    pub mean_cost_before_s: f64,
+    pub mean_cost_after_s: f64,
+}
+
+/// What elastic demand does to the settled saving, which is then one of welfare.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct ElasticScore {
+    pub elasticity: f64,
+    /// In cars, against no control. It is negative if trips are given up.
+    pub new_trips: f64,
+    /// What those are worth to the people who make them.
+    pub new_trips_benefit: f64,
+    /// The saving per trip if the trips stayed as they were.
+    pub cost_saved_fixed_trips: f64,
+    /// The part of that saving which is lost, where there is one.
+    pub taken_back: Option<f64>,
+}

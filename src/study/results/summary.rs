@@ -8,7 +8,8 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::sections::{
-    Calibration, ClassResults, Comparison, JunctionCounts, Uncertainty, Validation,
+    Calibration, ClassResults, Comparison, DepartureScore, ElasticScore, JunctionCounts,
+    Uncertainty, Validation,
 };
 use crate::calibration::learning_rates::Fit;
 use crate::control::{PlannerWork, PolicyName};
@@ -224,6 +225,9 @@ pub struct Solved {
 pub struct SolvedOnVehicles {
     pub loadings: usize,
     pub mean_trip_seconds: f64,
+    /// Absent where all departures are fixed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mean_schedule_cost_seconds: Option<f64>,
     pub mean_cost_seconds: f64,
     pub forced: u64,
     /// Whether this is an optimum, which on vehicles is only the best that was found.
@@ -386,6 +390,10 @@ pub struct Score {
     pub fairness: Fairness,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub planner: Option<PlannerWork>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub departures: Option<DepartureScore>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub elastic: Option<ElasticScore>,
 }
 
 /// Who pays for a policy.
@@ -414,6 +422,9 @@ pub struct Events {
     pub link_traversals: u64,
     /// Absent unless every vehicle arrived.
     pub mean_trip_seconds: Option<f64>,
+    /// Likewise, and also where all departures are fixed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mean_schedule_cost_seconds: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub all_days: Option<VehicleTotals>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -437,6 +448,8 @@ pub struct VehicleTotals {
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct SettledVehicles {
     pub mean_trip_seconds: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mean_schedule_cost_seconds: Option<f64>,
     /// That of the uncontrolled vehicles.
     pub relative_gap: f64,
     /// How many such loadings the settled figures are the mean of.

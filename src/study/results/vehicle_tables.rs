@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use super::summary::{Events, VehicleTotals};
 use super::tables;
-use crate::equilibrium::dynamic::mean_trip_seconds;
+use crate::equilibrium::dynamic::{mean_schedule_cost_seconds, mean_trip_seconds};
 use crate::io::table::Table;
 use crate::model::delay::DelayFunction;
 use crate::model::network::{LinkId, Network};
 use crate::routing::game::Game;
-use crate::vehicles::{Fleet, LinkPeriods, Log, NetworkLoading, Roadways};
+use crate::vehicles::{Fleet, LinkPeriods, Log, NetworkLoading, Roadways, Schedule, Vehicle};
 
 pub fn events(fleet: &Fleet, loading: &NetworkLoading) -> Events {
     let vehicles = loading.arrivals.len();
@@ -22,6 +22,8 @@ pub fn events(fleet: &Fleet, loading: &NetworkLoading) -> Events {
         link_traversals: loading.link_traversals,
         mean_trip_seconds: (arrived == vehicles && arrived > 0)
             .then(|| mean_trip_seconds(fleet, loading)),
+        mean_schedule_cost_seconds: mean_schedule_cost_seconds(fleet, loading)
+            .filter(|_| arrived == vehicles && arrived > 0),
         all_days: None,
         settled: None,
         control: None,
@@ -106,7 +108,7 @@ pub fn of_day(
     network: &Network,
     roadways: &Roadways,
     (fleet, loading, log): (&Arc<Fleet>, &Arc<NetworkLoading>, &Log),
-    baseline: Option<(&NetworkLoading, &Log)>,
+    baseline: Option<(&Fleet, &NetworkLoading, &Log)>,
 ) -> Vec<(&'static str, Table)> {
     let mut tables = vec![
         ("link_periods", link_periods(network, log)),
@@ -131,7 +133,7 @@ fn link_periods(network: &Network, log: &Log) -> Table {
     Table::default()
         .links("link_id", cells.iter().map(|cell| cell.0))
         .counts("period", cells.iter().map(|cell| cell.1 + 1))
-        .numbers("start_s", cells.iter().map(|cell| cell.1 as f64 * log.period_s))
+        .numbers("start_s", cells.iter().map(|cell| log.start_of(cell.1)))
         .numbers("flow", measured().map(|measured| measured.entered))
         .numbers("travel_time_s", measured().map(|measured| measured.seconds / measured.entered))
         .numbers("queue", measured().map(|measured| measured.queued_seconds / log.period_s))
@@ -147,10 +149,15 @@ fn periods(
     network: &Network,
     fleet: &Fleet,
     (loading, log): (&NetworkLoading, &Log),
-    baseline: Option<(&NetworkLoading, &Log)>,
+    baseline: Option<(&Fleet, &NetworkLoading, &Log)>,
 ) -> Table {
     let period_s = log.period_s;
-    let period_of = |time: f64| (time / period_s) as usize;
+    let start_s = baseline.map_or(log.start_s, |none| none.2.start_s.min(log.start_s));
+    let (log, none_log) =
+        (&log.starting_at(start_s), baseline.map(|none| none.2.starting_at(start_s)));
+    let (none_fleet, baseline) =
+        (baseline.map(|none| none.0), baseline.map(|none| none.1).zip(none_log.as_ref()));
+    let period_of = |time: f64| ((time - start_s) / period_s) as usize;
     let span = |(loading, log): (&NetworkLoading, &Log)| {
         let last =
             loading.arrivals.iter().copied().filter(|time| time.is_finite()).fold(0.0, f64::max);
@@ -180,11 +187,20 @@ fn periods(
     let (queue, origin_queue) = queues(log);
     let table = Table::default()
         .counts("period", 1..=count)
-        .numbers("start_s", (0..count).map(|period| period as f64 * period_s))
+        .numbers("start_s", (0..count).map(|period| log.start_of(period)))
         .numbers("departed", per_period(&mut fleet.vehicles.iter().map(|vehicle| vehicle.depart_s)))
         .numbers("arrived", per_period(&mut loading.arrivals.iter().copied()))
         .numbers("queue", queue)
         .numbers("origin_queue", origin_queue);
+    let table = none_fleet.filter(|none| !none.schedules.is_empty()).into_iter().fold(
+        table,
+        |table, none| {
+            table.numbers(
+                "none_departed",
+                per_period(&mut none.vehicles.iter().map(|vehicle| vehicle.depart_s)),
+            )
+        },
+    );
     baseline.into_iter().fold(table, |table, (none, none_log)| {
         table
             .numbers("none_arrived", per_period(&mut none.arrivals.iter().copied()))
@@ -202,7 +218,33 @@ pub fn trips(fleet: &Arc<Fleet>, loading: &Arc<NetworkLoading>) -> Table {
         .routes("links", fleet.clone())
         .entries("entry_s", loading.clone());
     let sizes = fleet.vehicles.iter().map(|vehicle| f64::from(vehicle.size));
-    if sizes.clone().all(|size| size == 1.0) { table } else { table.numbers("size", sizes) }
+    let table =
+        if sizes.clone().all(|size| size == 1.0) { table } else { table.numbers("size", sizes) };
+    if fleet.schedules.is_empty() { table } else { with_schedules(table, fleet, loading) }
+}
+
+/// Adds what a replay needs to work out each trip's schedule cost, and that cost.
+fn with_schedules(table: Table, fleet: &Fleet, loading: &NetworkLoading) -> Table {
+    let (schedules, vehicles) = (|| fleet.schedules.iter(), fleet.vehicles.iter());
+    let shift_s = |(vehicle, schedule): (&Vehicle, &Schedule)| match vehicle.is_controlled {
+        true => vehicle.depart_s - schedule.usual_s,
+        false => 0.0,
+    };
+    // The costs were given as decimals, and are kept in single precision.
+    let cost = |cost: f32| (f64::from(cost) * 1e6).round() / 1e6;
+    let table = table.numbers("shift_s", vehicles.zip(schedules()).map(shift_s));
+    let table = match fleet.chooses_departures() {
+        true => table
+            .numbers("wished_arrival_s", schedules().map(|own| own.arrive_s))
+            .numbers("early", schedules().map(|own| cost(own.early)))
+            .numbers("late", schedules().map(|own| cost(own.late))),
+        false => table.numbers("shift_cost", schedules().map(|own| cost(own.late))),
+    };
+    let arrivals = loading.arrivals.iter().enumerate();
+    table.numbers(
+        "schedule_cost_s",
+        arrivals.map(|(vehicle, &arrival)| fleet.schedule_cost_s(vehicle, arrival)),
+    )
 }
 
 /// What one more car costs the others, for each link and period where it costs them anything.
@@ -214,6 +256,9 @@ pub fn externalities(network: &Network, seconds: &LinkPeriods) -> Table {
     Table::default()
         .links("link_id", cells.iter().map(|cell| cell.0))
         .counts("period", cells.iter().map(|cell| cell.1 + 1))
-        .numbers("start_s", cells.iter().map(|cell| cell.1 as f64 * seconds.period_s))
+        .numbers(
+            "start_s",
+            cells.iter().map(|cell| seconds.start_s + cell.1 as f64 * seconds.period_s),
+        )
         .numbers("externality_s", cells.iter().map(|cell| cell.2))
 }

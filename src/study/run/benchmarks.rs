@@ -85,6 +85,7 @@ fn on_vehicles(
         on_vehicles: Some(SolvedOnVehicles {
             loadings: solution.rounds,
             mean_trip_seconds: vehicles.mean_trip_seconds,
+            mean_schedule_cost_seconds: vehicles.mean_schedule_cost_seconds,
             mean_cost_seconds: unit
                 .seconds(NetworkTime(total_cost / cars.max(f64::MIN_POSITIVE)))
                 .0,

@@ -42,6 +42,18 @@ pub fn days(world: &World, runs: &Replications, controlling: Option<Controlling>
     columns.add_means("relative_gap", with, |_, figures| figures.relative_gap);
     if world.has_vehicles() {
         columns.add("mean_trip_seconds", with, |_, figures| figures.events()?.mean_trip_seconds);
+        if with[0].days[0]
+            .events()
+            .is_some_and(|events| events.mean_schedule_cost_seconds.is_some())
+        {
+            let arms = [("", Some(with)), ("none_", runs.without.as_deref())];
+            for (prefix, runs) in
+                arms.into_iter().filter_map(|(prefix, runs)| Some((prefix, runs?)))
+            {
+                let name = format!("{prefix}mean_schedule_cost_seconds");
+                columns.add(&name, runs, |_, figures| figures.events()?.mean_schedule_cost_seconds);
+            }
+        }
         columns.add_counts("", with);
         runs.without.iter().for_each(|without| columns.add_counts("none_", without));
     } else {

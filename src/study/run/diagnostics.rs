@@ -1,7 +1,7 @@
 //! How learning is going: distances, regret, oscillation and recovery.
 
 use crate::equilibrium::has_unique_split;
-use crate::math::vector::{distance, dot, sum_of};
+use crate::math::vector::{distance, dot, mean, sum_of};
 use crate::simulation::{Conditions, RunningMeans, Simulation, Traffic, World};
 
 /// Flows that move by less than this fraction a day count as still.
@@ -10,6 +10,10 @@ const STILL: f64 = 1e-4;
 /// they began, as a part of the way that they went.
 const RESTLESS: f64 = 0.05;
 const CIRCLING: f64 = 0.3;
+/// Departures are far from their equilibrium above this gap, and have moved away from it if the gap
+/// has grown by this factor.
+const FAR: f64 = 0.1;
+const RECEDED: f64 = 1.25;
 /// Recovery is when this much of the jump in the potential is left.
 const RECOVERED: f64 = 0.05;
 
@@ -151,6 +155,18 @@ impl OscillationTest {
         (self.size > 0.0)
             .then_some(is_circling || (is_moving && self.persistence < bar * self.motion))
     }
+}
+
+/// Whether learners who choose their departures circle round the equilibrium, given their gaps on
+/// the days of the last phase. Their peak swings too slowly to show from one day to the next, and
+/// can leave every link's daily flow as it is. So they circle if they end far from the equilibrium,
+/// and further than they have been.
+pub fn departures_circle(gaps: &[Option<f64>]) -> Option<bool> {
+    let (earlier, last_quarter) = gaps.split_at(3 * gaps.len() / 4);
+    let nearest =
+        earlier.iter().flatten().copied().reduce(f64::min).filter(|_| last_quarter.len() >= 3)?;
+    let late: Vec<_> = last_quarter.iter().flatten().copied().collect();
+    (!late.is_empty()).then(|| mean(&late) > FAR.max(RECEDED * nearest))
 }
 
 /// The days after a change until nearly all the jump in the potential gap is gone. `before` is the

@@ -1,7 +1,7 @@
 //! From what the replications measured to a record: its summary, its score and its tables.
 
 use super::replication::{Controlling, DayFigures, Replication, Replications};
-use super::{daily_table, learning, scoring, vehicles};
+use super::{daily_table, elastic, learning, scoring, vehicles};
 use crate::control::PolicyName;
 use crate::io::table::Table;
 use crate::routing::game::Game;
@@ -45,6 +45,8 @@ pub fn record(
         scoring::describe(&mut summary, comparison, equity, &runs, scenario.equilibrium);
     }
 
+    elastic::describe(&mut summary, world, &runs);
+
     let days = daily_table::days(world, &runs, controlling);
     learning::describe(&mut summary, world, &runs.with, &days, last.known_routes);
     let mut tables = vec![
@@ -60,7 +62,7 @@ pub fn record(
     }
     let mut report_data = ReportData::default();
     if let Some(loader) = QueueLoader::of(world.timeline.loader()) {
-        vehicles::describe(&mut summary, &runs);
+        vehicles::describe(&mut summary, world, &runs);
         tables.extend(vehicles::tables(world, loader, &runs, &last, baseline.as_ref()));
         report_data = ReportData::of_periods(&loader.roads().settings);
     }

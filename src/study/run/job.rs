@@ -14,7 +14,7 @@ use crate::math::random::Draws;
 use crate::routing::game::Game;
 use crate::scenario::{Controlled, Scenario};
 use crate::simulation::{
-    Event, Loader, QueueLoader, Start, SteadyLoader, Timeline, World, departures,
+    Event, Loader, QueueLoader, Start, SteadyLoader, Timeline, World, answer_events, periods,
 };
 use crate::study::analysis::{Analyses, Assigned, Driven, classes};
 use crate::study::results::junctions;
@@ -138,10 +138,12 @@ impl Study {
         let named = scenario.paths().into_iter().map(|(_, path)| path.clone());
         summary.sources.extend(named.filter(|path| path.is_file()));
 
-        let (whole, settings) = (inputs.game.clone(), scenario.vehicle_settings());
+        let whole = inputs.game.clone();
+        let settings = scenario.settings_for(whole.demand(), &mut summary.warnings)?;
         let at_loader = |error| scenario.at("loading.model", error);
-        let by_period =
-            settings.map(|settings| departures::by_period(whole.demand(), settings, scenario.seed));
+        let by_period = scenario.vehicle_settings().map(|own| {
+            periods::by_period(whole.demand(), (own, scenario.wished_span_s()), scenario.seed)
+        });
         let by_period = by_period.transpose().map_err(at_loader)?;
         let game =
             by_period.map_or_else(|| whole.clone(), |demand| Arc::new(whole.with_demand(demand)));
@@ -160,10 +162,11 @@ impl Study {
                 .for_each(|(own, _)| own.learner = learner.clone());
         }
         let analyses = Analyses::new(&scenario, &whole, &mut summary)?;
-        let loader: Arc<dyn Loader> = match settings {
+        let loader: Arc<dyn Loader> = match &settings {
             Some(settings) => Arc::new(
                 QueueLoader::new(&game, settings, &populations, scenario.seed)
-                    .map_err(at_loader)?,
+                    .map_err(at_loader)?
+                    .with_shifts(scenario.shifts()),
             ),
             None => Arc::new(SteadyLoader),
         };
@@ -207,9 +210,20 @@ impl Study {
     pub fn timeline_key(&self) -> String {
         let (Scenario { equilibrium, days, seed, .. }, events) = (&self.scenario, &self.events);
         let classes: Vec<_> = (self.populations.iter())
-            .map(|group| (group.share, &group.pairs, group.value_of_time, group.vehicle_size))
+            .map(|group| {
+                (
+                    group.share,
+                    &group.pairs,
+                    group.value_of_time,
+                    group.vehicle_size,
+                    group.departure_choice,
+                )
+            })
             .collect();
-        let vehicles = self.scenario.vehicle_settings().map(|settings| (settings, seed));
+        let vehicles = self
+            .scenario
+            .vehicle_settings()
+            .map(|settings| (settings, seed, self.scenario.shifts()));
         format!("{:?}", (equilibrium, events, events.first().map(|_| days), classes, vehicles))
     }
 
@@ -217,16 +231,19 @@ impl Study {
     pub fn solve(&self, progress: &dyn Progress) -> (Timeline, f64) {
         let (Scenario { days, equilibrium, .. }, Self { game, populations, events, .. }) =
             (&self.scenario, self);
+        let (loader, draws) =
+            (self.loader.clone(), Draws { seed: self.scenario.seed, replication: 0 });
         timed(|| {
-            Timeline::solve_on(
-                self.loader.clone(),
+            let timeline = Timeline::solve_on(
+                loader,
                 game,
                 populations,
                 events,
                 *days,
                 *equilibrium,
                 progress,
-            )
+            );
+            answer_events(&self.world(timeline), (*equilibrium, draws), progress)
         })
     }
 
@@ -326,6 +343,7 @@ impl Study {
             policy: control.policy,
             plan,
             game: world.game.clone(),
+            departures: scenario.plan_departures(),
         };
         Ok(Record {
             scenario: is_reproducible.then(|| scenario.to_toml()).transpose()?,

@@ -75,7 +75,10 @@ pub fn describe(
         phases: phases.collect(),
     };
     if learning.oscillates == Some(true) {
-        summary.warnings.push("the flows oscillate from day to day and do not settle; a lower or decaying rate would damp them".into());
+        summary.warnings.push(match world.populations[0].departure_choice {
+            Some(_) => "the learners' departures circle round their equilibrium and do not settle, so the days' figures depend on how many days there are".into(),
+            None => "the flows oscillate from day to day and do not settle; a lower or decaying rate would damp them".into(),
+        });
     }
     if learning.common_potential == Some(false) {
         summary.warnings.push("vehicle sizes differ, so the populations have no common potential; costs, the gap and the potential count each vehicle by its size".into());

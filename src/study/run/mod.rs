@@ -6,6 +6,7 @@
 mod benchmarks;
 mod daily_table;
 mod diagnostics;
+mod elastic;
 mod findings;
 pub mod job;
 mod last_day;
@@ -14,6 +15,7 @@ mod planner;
 mod replication;
 mod scoring;
 mod settling;
+mod shifts;
 mod signal_tuning;
 mod trip_costs;
 mod uncertainty;

@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::diagnostics::{Diagnostics, OscillationTest};
+use super::diagnostics::{Diagnostics, OscillationTest, departures_circle};
 use super::last_day::{LastDay, detours};
 use super::settling::{self, Settler};
 use super::trip_costs::TripCosts;
 use crate::control::{Control, Controller, Plan, Policy};
 use crate::math::random::Draws;
 use crate::scenario::Scenario;
-use crate::simulation::{Observation, RunningMeans, Settled, Simulation, Traffic, World};
+use crate::simulation::{NewTrips, Observation, RunningMeans, Settled, Simulation, Traffic, World};
 use crate::study::results::report_data::Samples;
 use crate::study::results::summary::Events;
 use crate::study::results::vehicle_tables;
@@ -72,6 +72,8 @@ pub struct DayFigures {
     pub activity: f64,
     pub worst_detour: Option<f64>,
     pub diagnostics: Vec<f64>,
+    /// Once elastic demand has settled. The total cost is then net of what those trips are worth.
+    pub new_trips: Option<NewTrips>,
     /// On vehicles, their counts, and the part of them that was controlled.
     pub vehicles: Option<Box<(Events, f64)>>,
 }
@@ -199,20 +201,25 @@ impl Replication {
         }
 
         own.oscillates = oscillation.oscillates(world);
+        if world.populations[0].departure_choice.is_some() {
+            let last_phase = &own.days[world.timeline.on(world.days).first_day - 1..];
+            let gaps: Vec<_> = last_phase.iter().map(|day| day.selfish_gap).collect();
+            own.oscillates = own.oscillates.max(departures_circle(&gaps));
+        }
         if is_compared {
             let mut settler = Settler::new(simulation, controller, scenario, draws);
             let mut settled = settler.settle(settling::first_draws(world, scenario.replications));
             own.add_settled(&settled);
-            own.settled_traffic =
-                settled.swap_remove(0).traffic.filter(|_| is_first && !is_baseline);
+            own.settled_traffic = settled.swap_remove(0).0.traffic.filter(|_| is_first);
             own.settler = (scenario.replications == 1).then_some(settler);
         }
         Ok(own)
     }
 
-    fn add_settled(&mut self, settled: &[Settled]) {
-        let figures = |settled: &Settled| DayFigures {
-            total_cost: settled.total_cost,
+    fn add_settled(&mut self, settled: &[(Settled, Option<NewTrips>)]) {
+        let figures = |&(ref settled, new_trips): &(Settled, Option<NewTrips>)| DayFigures {
+            total_cost: settled.total_cost - new_trips.map_or(0.0, |new| new.benefit),
+            new_trips,
             selfish_gap: Some(settled.relative_gap),
             ..settled.traffic.as_ref().map(DayFigures::of).unwrap_or_default()
         };

@@ -3,12 +3,14 @@
 //! On vehicles a settled cost depends on when exactly they leave. A first few draws of their
 //! departures show how much, and so how many more are needed (Stein's two-stage sampling, 1945).
 
+use rayon::prelude::*;
+
 use crate::control::Controller;
 use crate::equilibrium::Target;
 use crate::math::random::Draws;
 use crate::math::vector::mean;
 use crate::scenario::Scenario;
-use crate::simulation::{Settled, Simulation, World};
+use crate::simulation::{NewTrips, Settled, Simulation, World};
 use crate::study::results::statistics::paired;
 use crate::study::results::summary::Interval;
 
@@ -45,16 +47,29 @@ impl Settler {
         Self { simulation, controller, target, next: own, step }
     }
 
-    pub fn settle(&mut self, count: usize) -> Vec<Settled> {
+    /// With elastic demand, each comes with the trips' answer.
+    pub fn settle(&mut self, count: usize) -> Vec<(Settled, Option<NewTrips>)> {
         let mut draws = Vec::new();
         for _ in 0..count {
             draws.push(self.next);
             self.next.replication += self.step;
         }
-        match &mut self.controller {
-            Some(controller) => controller.settle(&mut self.simulation, self.target, &draws),
-            None => self.simulation.settle(None, self.target, &draws),
-        }
+        let Self { simulation, controller, target, .. } = self;
+        let settle = |simulation: &mut Simulation, draws: &[Draws]| match &*controller {
+            Some(controller) => controller.settle(simulation, *target, draws),
+            None => simulation.settle(None, *target, draws),
+        };
+        let Some(elasticity) = simulation.world().game.demand().elasticity() else {
+            return settle(simulation, &draws).into_iter().map(|settled| (settled, None)).collect();
+        };
+        // The static model settles alike on every draw.
+        draws.truncate(if simulation.world().has_vehicles() { count } else { 1 });
+        let answered = |&draws: &Draws| {
+            let (settled, new_trips) =
+                simulation.settle_elastic(elasticity, |own| settle(own, &[draws]).swap_remove(0));
+            (settled, Some(new_trips))
+        };
+        draws.par_iter().with_max_len(1).map(answered).collect()
     }
 }
 

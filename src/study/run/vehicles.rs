@@ -2,6 +2,7 @@
 
 use super::last_day::LastDay;
 use super::replication::{DayFigures, Replication, Replications};
+use super::shifts;
 use crate::io::table::Table;
 use crate::math::vector::mean;
 use crate::simulation::{QueueLoader, World};
@@ -9,7 +10,7 @@ use crate::study::results::statistics::paired;
 use crate::study::results::summary::{SettledVehicles, Summary, VehicleScore, VehicleTotals};
 use crate::study::results::vehicle_tables;
 
-pub fn describe(summary: &mut Summary, runs: &Replications) {
+pub fn describe(summary: &mut Summary, world: &World, runs: &Replications) {
     let (first, all) = (&runs.with[0], runs.with.iter().chain(runs.without.iter().flatten()));
     let Some(&(mut events)) = first.days.last().and_then(DayFigures::events) else { return };
     let totals = VehicleTotals::of(
@@ -20,6 +21,7 @@ pub fn describe(summary: &mut Summary, runs: &Replications) {
     events.settled = first.settled.first().and_then(|settled| {
         Some(SettledVehicles {
             mean_trip_seconds: settled.events()?.mean_trip_seconds,
+            mean_schedule_cost_seconds: settled.events()?.mean_schedule_cost_seconds,
             relative_gap: settled.selfish_gap?,
             draws: first.settled.len() * runs.with.len(),
         })
@@ -38,6 +40,7 @@ pub fn describe(summary: &mut Summary, runs: &Replications) {
             }
         });
     summary.events = Some(events);
+    summary.control.iter_mut().for_each(|score| score.departures = shifts::score(world, runs));
 }
 
 pub fn tables(
@@ -51,7 +54,8 @@ pub fn tables(
     let none = baseline.and_then(|none| none.traffic.vehicles.as_ref());
     if let Some(day) = &last.traffic.vehicles {
         let (log, none_log) = rayon::join(|| day.log(roads), || none.map(|none| none.log(roads)));
-        let none = none.map(|none| &*none.loading).zip(none_log.as_ref());
+        let none =
+            none.zip(none_log.as_ref()).map(|(none, log)| (&*none.fleet, &*none.loading, log));
         tables = vehicle_tables::of_day(network, roads, (&day.fleet, &day.loading, &log), none);
     }
     let settled =
@@ -59,6 +63,7 @@ pub fn tables(
     if let Some(day) = settled.filter(|_| roads.settings.per_trip) {
         tables.push(("settled_trips", vehicle_tables::trips(&day.fleet, &day.loading)));
     }
+    tables.extend(shifts::table(world, runs).map(|table| ("shifts", table)));
     if let Some(solved) = &world.on(world.days).dynamic {
         tables
             .push(("externalities", vehicle_tables::externalities(network, &solved.externalities)));

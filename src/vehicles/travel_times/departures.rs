@@ -22,6 +22,19 @@ pub struct DepartureQuery {
     pub window_s: [f64; 2],
 }
 
+impl DepartureQuery {
+    /// Looks within a shift of the usual departure, wherever the trip's cost could be beaten. A
+    /// second costs `per_second`.
+    pub fn new(trip: TripQuery, schedule: Schedule, max_shift_s: f64, per_second: f64) -> Self {
+        let free_s = schedule.arrive_s.map_or(0.0, |wished_s| wished_s - schedule.base_s);
+        Self {
+            trip,
+            schedule,
+            window_s: schedule.window(max_shift_s, trip.bound / per_second - free_s),
+        }
+    }
+}
+
 /// What a trip would cost on the cheapest route, with its schedule cost.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct BestDeparture {

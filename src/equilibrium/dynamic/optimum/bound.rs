@@ -43,7 +43,7 @@ struct Commodity<'a> {
 }
 
 /// No routing of a solution's vehicles in which all arrive has a lower
-/// [`total_cost`](super::total_cost). There is none for `bpr` links, if some did not arrive, or if
+/// [`total_cost`](super::total_cost). There is none for `bpr` links, if departures may move, if some did not arrive, or if
 /// the network is too large, which is anything past some tens of links times destinations.
 pub fn lower_bound(problem: &Problem, solution: &Solution) -> Option<f64> {
     relax(problem, solution).map(|(bound, _)| bound)
@@ -52,7 +52,9 @@ pub fn lower_bound(problem: &Problem, solution: &Solution) -> Option<f64> {
 /// The bound, and the fleet on routes that follow the program's flows.
 pub(super) fn relax(problem: &Problem, solution: &Solution) -> Option<(f64, Fleet)> {
     let horizon_s = solution.loading.arrivals.iter().copied().fold(0.0, f64::max);
-    if problem.roads.settings.link_model != LinkModel::Queue || !horizon_s.is_normal() {
+    let is_fixed = solution.fleet.schedules.is_empty();
+    if problem.roads.settings.link_model != LinkModel::Queue || !horizon_s.is_normal() || !is_fixed
+    {
         return None;
     }
     let commodities = commodities(problem, solution)?;

@@ -4,11 +4,12 @@
 //! its externality (Peeta and Mahmassani, 1995). [`solve`] descends towards that from the
 //! equilibrium. The cost has kinks and local minima, so the result is the best that was found, and
 //! [`lower_bound`] says how far off it can be. Where there is such a bound, the routes of its
-//! linear program are tried too.
+//! linear program are tried too. Where departures are chosen, `queue_pricing` gives the start.
 
 mod average;
 mod bound;
 mod moves;
+mod queue_pricing;
 mod rounding;
 mod step;
 
@@ -25,7 +26,8 @@ pub use step::{Limits, MarginalRouting, Step, usual_loadings};
 pub struct Optimum {
     /// The routes and their loading. Its gaps are in marginal costs, estimated from a sample.
     pub solution: Solution,
-    /// The averaged externalities, in seconds. As tolls, they make those routes an equilibrium.
+    /// The averaged externalities, in seconds, or where departures are chosen the equilibrium's
+    /// queueing times. As tolls, they make those routes an equilibrium.
     pub externalities: LinkPeriods,
     /// Their [`lower_bound`], if every vehicle might move and there was no limit on detours.
     pub lower_bound: Option<f64>,
@@ -42,6 +44,8 @@ pub fn solve(
 ) -> Result<Optimum> {
     let loadings = usual_loadings(&fleet);
     let mut routing = MarginalRouting::new(problem, &fleet);
+    let is_free = limits.may_move.is_none() && limits.max_detour.is_none();
+    let mut tolls = None;
     let (mut best, mut history) = (None::<((usize, f64), Solution)>, Vec::new());
     for count in 1..=loadings {
         let ((loading, profiles), externalities) = problem.load_with_adjoint(&fleet)?;
@@ -60,6 +64,14 @@ pub fn solve(
                 Solution { fleet, loading, profiles, relative_gap, loadings, history },
             ));
         }
+        if let Some((_, first)) =
+            best.as_ref().filter(|_| count == 1 && is_free && fleet.chooses_departures())
+        {
+            fleet.clone_from(&first.fleet);
+            let start =
+                tolls.insert(queue_pricing::wait_at_home(problem, &mut fleet, &first.loading));
+            routing.externalities = AverageExternalities::new(start.clone());
+        }
         on_progress(count as f64 / loadings as f64);
         if routing.is_at_rest() {
             break;
@@ -69,7 +81,6 @@ pub fn solve(
     solution.loadings = history.len();
     solution.history = history;
 
-    let is_free = limits.may_move.is_none() && limits.max_detour.is_none();
     let (lower_bound, rounded) =
         is_free.then(|| bound::relax(problem, &solution)).flatten().unzip();
     if let Some(fleet) = rounded {
@@ -81,7 +92,8 @@ pub fn solve(
         }
     }
     on_progress(1.0);
-    Ok(Optimum { solution, externalities: routing.externalities.mean().clone(), lower_bound })
+    let externalities = tolls.unwrap_or_else(|| routing.externalities.mean().clone());
+    Ok(Optimum { solution, externalities, lower_bound })
 }
 
 /// The less the better. Leaving a vehicle on the road at the end of the day is never a saving.
@@ -90,11 +102,12 @@ fn score(problem: &Problem, fleet: &Fleet, loading: &NetworkLoading) -> (usize, 
     (unfinished, total_cost(problem, fleet, loading))
 }
 
-/// What the optimum minimises, in the network's unit of time: each vehicle's time, and the toll and
+/// What the optimum minimises, in the network's unit of time: each vehicle's time, its schedule cost, and the toll and
 /// distance terms of its class, by its size. [`Problem::tolls`] only move money, and do not count.
 pub fn total_cost(problem: &Problem, fleet: &Fleet, loading: &NetworkLoading) -> f64 {
     let of_vehicle = |(index, vehicle): (usize, &crate::vehicles::Vehicle)| {
-        let seconds = (loading.arrivals[index].min(loading.end_s) - vehicle.depart_s).max(0.0);
+        let end_s = loading.arrivals[index].min(loading.end_s);
+        let seconds = (end_s - vehicle.depart_s).max(0.0) + fleet.schedule_cost_s(index, end_s);
         let per_link = &problem.classes[usize::from(vehicle.class)].per_link;
         let entered = fleet.links(vehicle.route).take(loading.entries(index).len());
         let fixed: f64 = entered.map(|link| per_link[link.index()]).sum();

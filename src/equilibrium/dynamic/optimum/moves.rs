@@ -5,17 +5,28 @@ use rayon::prelude::*;
 use crate::model::network::LinkId;
 use crate::vehicles::{Fleet, LinkPeriods, Roadways, TravelTimeProfiles};
 
-/// A better route for a vehicle.
+/// A better route or departure for a vehicle.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Move {
     /// Its position in the fleet.
     pub vehicle: usize,
     /// The new route.
     pub route: Vec<LinkId>,
+    /// The new departure.
+    pub depart_s: f64,
     /// By how much that lowers its marginal cost, in the network's unit of time.
     pub gain: f64,
     /// The chance that it takes it.
     pub chance: f64,
+}
+
+impl Move {
+    /// Makes it.
+    pub fn apply(&self, fleet: &mut Fleet) {
+        let route = fleet.add_route(&self.route);
+        let vehicle = &mut fleet.vehicles[self.vehicle];
+        (vehicle.route, vehicle.depart_s) = (route, self.depart_s);
+    }
 }
 
 /// Lowers the chances, so that no link is expected to gain or lose more than the part `trust` of
@@ -32,13 +43,15 @@ pub(super) fn keep_to_trust_region(
     let changes = |one: &Move| {
         let vehicle = &fleet.vehicles[one.vehicle];
         let (old, mut cells): (Vec<_>, _) = (fleet.links(vehicle.route).collect(), Vec::new());
-        for (route, other, sign) in [(&old, &one.route, -1.0), (&one.route, &old, 1.0)] {
-            let mut now = route.first().map_or(0.0, |&link| profiles.start(link, vehicle.depart_s));
+        let is_shifted = one.depart_s != vehicle.depart_s;
+        let sides =
+            [(&old, vehicle.depart_s, &one.route, -1.0), (&one.route, one.depart_s, &old, 1.0)];
+        for (route, depart_s, other, sign) in sides {
+            let mut now = route.first().map_or(0.0, |&link| profiles.start(link, depart_s));
             for (step, &link) in route.iter().enumerate() {
-                let cell = externalities.cell(link, now);
-                if let Some(cell) =
-                    cell.filter(|&cell| values[cell] > 0.0 && !other.contains(&link))
-                {
+                let is_changed =
+                    |&cell: &usize| values[cell] > 0.0 && (is_shifted || !other.contains(&link));
+                if let Some(cell) = externalities.cell(link, now).filter(is_changed) {
                     cells.push((cell, sign * f64::from(vehicle.size) * roads.headway(link)));
                 }
                 now = profiles.cross(link, route.get(step + 1).copied(), now);

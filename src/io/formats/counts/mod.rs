@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::notes::Notes;
 use super::roads::BACK;
 use super::table::{Column, Row, Table, read_table};
-use super::text::unexpected;
+use super::text::{clock, unexpected};
 use super::vocabulary::{BEARING, COUNT, COUNTED_LINK, FROM, SITE, SYNTHETIC, TO, X, Y};
 use crate::calibration::counts::{Count, Counts};
 use crate::model::network::{LinkId, Network, NodeId};
@@ -193,14 +193,6 @@ impl<'a> TimeColumns<'a> {
         }
         Ok(())
     }
-}
-
-/// The seconds since midnight of a time such as `07:15` or `07:15:30`.
-fn clock(text: &str) -> Option<f64> {
-    let parts: Vec<u8> = text.split(':').map(|part| part.parse().ok()).collect::<Option<_>>()?;
-    let seconds = parts.iter().zip([3600.0, 60.0, 1.0]).map(|(&part, size)| f64::from(part) * size);
-    ((2..=3).contains(&parts.len()) && parts[1..].iter().all(|&part| part < 60))
-        .then(|| seconds.sum())
 }
 
 fn between(network: &Network, from: NodeId, to: NodeId) -> impl Iterator<Item = LinkId> {

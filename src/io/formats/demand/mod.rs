@@ -4,6 +4,7 @@ mod matrix;
 mod omx;
 mod place;
 mod tables;
+mod times;
 mod trip_table;
 
 use std::path::Path;
@@ -24,6 +25,12 @@ pub fn read(path: &Path, source: &DemandSource, notes: &mut Notes) -> Result<Opt
         Err(error!("--{key} (in a scenario, demand.{key}) has no effect on {what}"))
     };
     let mut read = || {
+        if source.matrix.is_some()
+            && !source.periods.is_empty()
+            && matches!(&*extension(path), "omx" | "h5")
+        {
+            return idle("matrix", "a file whose matrices demand.periods names");
+        }
         let extension = extension(path);
         let is_tntp = match extension.as_str() {
             "omx" | "h5" => {
@@ -36,8 +43,11 @@ pub fn read(path: &Path, source: &DemandSource, notes: &mut Notes) -> Result<Opt
         match (is_tntp, &source.matrix, &source.lookup) {
             (_, _, Some(_)) => idle("lookup", "a file that is not OMX"),
             (true, Some(_), _) => idle("matrix", "a TNTP file"),
+            (true, ..) if !source.periods.is_empty() => {
+                Err(error!("demand.periods has no effect on a TNTP file"))
+            }
             (true, ..) => Ok(None),
-            (false, matrix, _) => tables::read(path, matrix.as_deref(), notes).map(Some),
+            (false, ..) => tables::read(path, source, notes).map(Some),
         }
     };
     read().map_err(|error| error.in_file(path))

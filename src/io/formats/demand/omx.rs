@@ -8,6 +8,7 @@ use super::trip_table::{Naming, TripTable};
 use crate::io::formats::source::DemandSource;
 use crate::io::formats::text::read_bytes;
 use crate::model::demand::PAIR_LIMIT;
+use crate::model::departure_times::When;
 use crate::support::error::{Error, Result, error};
 
 fn unreadable(cause: hdf5_reader::error::Error) -> Error {
@@ -17,9 +18,20 @@ fn unreadable(cause: hdf5_reader::error::Error) -> Error {
 pub fn read(path: &Path, source: &DemandSource) -> Result<TripTable> {
     let file = Hdf5File::from_vec(read_bytes(path)?).map_err(unreadable)?;
     let datasets = |group| file.group(group).and_then(|group| group.datasets());
-    let matrix =
-        choose(datasets("/data").map_err(unreadable)?, "matrix", source.matrix.as_deref())?
-            .ok_or_else(|| error!("the file has no matrix"))?;
+    let matrix = |name: Option<&str>| {
+        choose(datasets("/data").map_err(unreadable)?, "matrix", name)?
+            .ok_or_else(|| error!("the file has no matrix"))
+    };
+    let of_period =
+        |(name, &span_s): (&String, _)| Ok((matrix(Some(name))?, Some(When::Between(span_s))));
+    let matrices = match source.periods.is_empty() {
+        true => vec![(matrix(source.matrix.as_deref())?, None)],
+        false => source.periods.iter().map(of_period).collect::<Result<_>>()?,
+    };
+    let matrix = &matrices[0].0;
+    if matrices.iter().any(|other| other.0.shape() != matrix.shape()) {
+        return Err(error!("the periods' matrices differ in size"));
+    }
     let count = match *matrix.shape() {
         [rows, columns] if rows == columns && rows.saturating_mul(rows) <= PAIR_LIMIT as u64 => {
             rows as usize
@@ -49,10 +61,13 @@ pub fn read(path: &Path, source: &DemandSource) -> Result<TripTable> {
     };
 
     let mut table = TripTable::new(naming);
-    for (cell, trips) in numbers(&matrix)?.into_iter().enumerate() {
-        let ends = [cell / count, cell % count].map(|zone| zones[zone].trim());
-        let added = table.add(trips, |table| ends.map(|zone| table.end(zone, None, None)));
-        added.map_err(|cause| error!("from zone {} to zone {}, {cause}", ends[0], ends[1]))?;
+    for (matrix, when) in &matrices {
+        for (cell, trips) in numbers(matrix)?.into_iter().enumerate() {
+            let ends = [cell / count, cell % count].map(|zone| zones[zone].trim());
+            let added = table.add(trips, |table| ends.map(|zone| table.end(zone, None, None)));
+            added.map_err(|cause| error!("from zone {} to zone {}, {cause}", ends[0], ends[1]))?;
+        }
+        when.iter().for_each(|&when| table.set_time(when));
     }
     Ok(table)
 }
@@ -61,7 +76,10 @@ pub fn read(path: &Path, source: &DemandSource) -> Result<TripTable> {
 fn choose(mut datasets: Vec<Dataset>, key: &str, name: Option<&str>) -> Result<Option<Dataset>> {
     let names = datasets.iter().map(Dataset::name).collect::<Vec<_>>().join(", ");
     datasets.retain(|dataset| name.is_none_or(|name| dataset.name() == name));
-    if datasets.len() > 1 || (name.is_some() && datasets.is_empty()) {
+    if let Some(name) = name.filter(|_| datasets.is_empty()) {
+        return Err(error!("there is no {key} {name:?}; choose a {key} from [{names}]"));
+    }
+    if datasets.len() > 1 {
         return Err(error!(
             "choose a {key} from [{names}] with --{key} (in a scenario, demand.{key})"
         ));

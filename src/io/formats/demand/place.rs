@@ -80,6 +80,13 @@ pub fn place(
     for &([from, to], trips) in &table.cells {
         demand.add(nodes[from as usize], nodes[to as usize], weight * trips)?;
     }
+    if let Some(fault) = &table.time_fault {
+        demand.times().fault.get_or_insert(fault.clone());
+    }
+    for (&(ends, trips), &when) in table.cells.iter().zip(&table.times) {
+        let [from, to] = ends.map(|end| nodes[end as usize]);
+        demand.times().by_pair.entry((from, to)).or_default().push((when, weight * trips));
+    }
     Ok(nodes)
 }
 

@@ -5,10 +5,13 @@ use std::path::Path;
 use rustc_hash::FxHashSet;
 
 use super::matrix::{self, is_total};
+use super::times::TimeColumns;
 use super::trip_table::{Naming, TripTable};
 use crate::io::formats::notes::{Notes, unsettled};
+use crate::io::formats::source::DemandSource;
 use crate::io::formats::table::{Column, Row, Sheet, Table, read_sheet};
 use crate::io::formats::vocabulary::{self as names, Names, is_one_of, normalised};
+use crate::model::departure_times::When;
 use crate::support::error::{Result, error};
 
 const ENDS: [(Naming, &[Names]); 4] = [
@@ -21,15 +24,35 @@ const ENDS: [(Naming, &[Names]); 4] = [
 const ATTRIBUTES: Names = "id time hour minute day date depart departure arrival period mode purpose \
     type class distance length duration cost fare age income vot name lon lat";
 
-/// `chosen` names the sheet of a workbook, or the column of trips in a long table.
-pub fn read(path: &Path, chosen: Option<&str>, notes: &mut Notes) -> Result<TripTable> {
+/// The source's `matrix` names the sheet of a workbook, or the column of trips in a long table.
+pub fn read(path: &Path, source: &DemandSource, notes: &mut Notes) -> Result<TripTable> {
+    let chosen = source.matrix.as_deref();
     read_sheet(path, (chosen, "demand.matrix"), find_header, notes, |table, notes| {
         let chosen = chosen.filter(|&name| table.sheet_name() != Some(name));
         match (ends_of(table), table.side_of_square(), chosen) {
             (Some((naming, ends)), ..) => {
                 let ends =
                     ends.iter().map(|names| table.column(names)).collect::<Result<Vec<_>>>()?;
-                read_long(table, naming, &ends, chosen, &mut |text| notes.warn(path, text))
+                let times = TimeColumns::of(table, (path, &source.periods), notes)?;
+                let (mut trips, mut warn) = (TripTable::new(naming), |text| notes.warn(path, text));
+                if times.is_some() || source.periods.is_empty() {
+                    read_long(table, (&ends, times), chosen, &mut trips, &mut warn)?;
+                    trips.time_fault = trips.time_fault.map(|fault| fault.in_file(path));
+                    return Ok(trips);
+                }
+                if chosen.is_some() {
+                    return Err(error!(
+                        "demand.matrix has no effect where demand.periods names the columns"
+                    ));
+                }
+                for (name, &span_s) in &source.periods {
+                    read_long(table, (&ends, None), Some(name), &mut trips, &mut warn)?;
+                    trips.set_time(When::Between(span_s));
+                }
+                Ok(trips)
+            }
+            (_, Some(_), _) if !source.periods.is_empty() => {
+                Err(error!("demand.periods has no effect on a square table"))
             }
             (_, Some(side), None) => matrix::read(table, side, &mut |text| notes.warn(path, text)),
             _ => Err(error!(
@@ -53,7 +76,7 @@ fn find_header(sheet: Sheet<'_>) -> Result<Table<'_>> {
 /// What says how many trips a row has.
 enum Amount<'a> {
     Named(Column<'a>),
-    /// The only column that could. It is believed if no pair has two rows.
+    /// The only column that could. It is believed if no pair has two rows for one time.
     Lone(Column<'a>),
     /// The table is a list of trips.
     One,
@@ -92,15 +115,16 @@ fn doubt(table: &Table, columns: &[Column]) -> crate::Error {
     table.at_header(unsettled(doubt, "demand.matrix", "COLUMN"))
 }
 
+/// Adds the rows to `trips`.
 fn read_long(
     table: &Table,
-    naming: Naming,
-    ends: &[Column],
+    (ends, mut times): (&[Column], Option<TimeColumns>),
     chosen: Option<&str>,
+    trips: &mut TripTable,
     warn: &mut dyn FnMut(String),
-) -> Result<TripTable> {
+) -> Result<()> {
+    let (naming, mut blanks) = (trips.naming, 0);
     let amount = amount(table, naming, chosen)?;
-    let (mut trips, mut blanks) = (TripTable::new(naming), 0);
     trips.is_synthetic = table.has(names::SYNTHETIC);
     table.for_each_row(|row| {
         if ends[1..].iter().all(|&column| row.cell(column).is_empty())
@@ -125,24 +149,50 @@ fn read_long(
         let line = Some(row.line);
         if let [from, to] = *ends {
             let names = [row.id(from)?, row.id(to)?];
-            return trips.add(count, |trips| names.map(|name| trips.end(name, None, line)));
+            trips.add(count, |trips| names.map(|name| trips.end(name, None, line)))?;
+        } else {
+            let points = [point(row, ends[0], ends[1])?, point(row, ends[2], ends[3])?];
+            trips.add(count, |trips| {
+                points.map(|point| {
+                    trips.end(&format!("{} {}", point[0], point[1]), Some(point), line)
+                })
+            })?;
         }
-        let points = [point(row, ends[0], ends[1])?, point(row, ends[2], ends[3])?];
-        trips.add(count, |trips| {
-            points.map(|point| trips.end(&format!("{} {}", point[0], point[1]), Some(point), line))
-        })
+        match times
+            .as_mut()
+            .filter(|_| count > 0.0 && trips.time_fault.is_none())
+            .map(|times| times.when(row))
+        {
+            Some(Ok(when)) => trips.set_time(when),
+            Some(Err(fault)) if fault.file.is_none() => {
+                trips.time_fault = Some(table.at(row.line, fault))
+            }
+            Some(Err(fault)) => trips.time_fault = Some(fault),
+            None => {}
+        }
+        Ok(())
     })?;
+    if times.is_some_and(|times| times.is_on_clock()) && trips.time_fault.is_none() {
+        let minutes = (trips.start_at_first_time() / 60.0) as u32;
+        warn(format!(
+            "the day's seconds are counted from its first departure, at {:02}:{:02}",
+            minutes / 60,
+            minutes % 60
+        ));
+    }
     if blanks > 0 {
         warn(format!("{blanks} rows have a blank volume, and count as no trips"));
     }
     if let Amount::Lone(column) = amount {
         let mut pairs = FxHashSet::default();
-        if !trips.cells.iter().all(|cell| pairs.insert(cell.0)) {
+        let when = |cell: usize| trips.times.get(cell).map(|when| format!("{when:?}"));
+        if !trips.cells.iter().enumerate().all(|(index, cell)| pairs.insert((cell.0, when(index))))
+        {
             return Err(doubt(table, &[column]));
         }
         warn(format!("the column {} is taken as the number of trips", table.title(column)));
     }
-    Ok(trips)
+    Ok(())
 }
 
 fn point(row: &Row, x: Column, y: Column) -> Result<[f64; 2]> {

@@ -3,7 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use crate::model::demand::PAIR_LIMIT;
-use crate::support::error::{Result, error, non_negative};
+use crate::model::departure_times::When;
+use crate::support::error::{Error, Result, error, non_negative};
 
 /// How a file names the ends of its trips.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -32,6 +33,10 @@ pub struct TripTable {
     pub(super) ends: Vec<End>,
     by_name: FxHashMap<String, u32>,
     pub(super) cells: Vec<([u32; 2], f64)>,
+    /// Per cell, when its trips leave. There are none if the file does not say.
+    pub(super) times: Vec<When>,
+    /// Why the times that it gives cannot be used.
+    pub(super) time_fault: Option<Error>,
     pub is_synthetic: bool,
 }
 
@@ -62,6 +67,27 @@ impl TripTable {
             self.cells.push((ends, trips));
         }
         Ok(())
+    }
+
+    /// Says when the trips leave that were added since this was last said.
+    pub(super) fn set_time(&mut self, when: When) {
+        self.times.resize(self.cells.len(), when);
+    }
+
+    /// Takes the earliest time as the start of the day, and returns it.
+    pub(super) fn start_at_first_time(&mut self) -> f64 {
+        let start = |when: &When| if let When::Between(span) = when { span[0] } else { 0.0 };
+        let first_s = self.times.iter().map(start).reduce(f64::min).unwrap_or(0.0);
+        for when in &mut self.times {
+            if let When::Between(span) = when {
+                *span = span.map(|time| time - first_s);
+            }
+        }
+        first_s
+    }
+
+    pub fn has_times(&self) -> bool {
+        !self.times.is_empty() || self.time_fault.is_some()
     }
 
     pub fn names(&self, name: &str) -> bool {

@@ -14,11 +14,11 @@ use crate::control::{Plan, PolicyName, RoutingPlan};
 use crate::model::demand::Pair;
 use crate::model::network::{LinkId, Network};
 use crate::routing::game::{Game, name_pairs};
-use crate::routing::{Packed, Routes};
+use crate::routing::{Packed, Routes, Shift};
 use crate::support::error::{Error, Result, error, fraction, non_negative};
 
-/// Format 2 adds periods of departure, format 3 the weights that last, and format 4 the guides of
-/// turn penalties. A plan is written in the first format that can hold it.
+/// Format 2 adds periods of departure, format 3 the weights that last, and format 4 shifts of
+/// departure and the guides of turn penalties. A plan is written in the first format that can hold it.
 const FORMATS: [u64; 4] = [1, 2, 3, 4];
 /// No guide, and no inverse of a scale, may be larger, so that their products stay finite.
 const MAGNITUDE_LIMIT: f64 = 1e100;
@@ -32,6 +32,41 @@ pub struct SavedPlan {
     pub plan: Plan,
     /// The game that it is for, whose demand is split by period on vehicles.
     pub game: Arc<Game>,
+    /// How free the departures were.
+    pub departures: PlanDepartures,
+}
+
+/// How free the departures are that a plan is made for, or carried out on.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct PlanDepartures {
+    /// Whether the travellers choose them.
+    pub are_chosen: bool,
+    /// How far the recruits' may be shifted.
+    pub max_shift_s: f64,
+}
+
+impl PlanDepartures {
+    fn are_fixed(&self) -> bool {
+        *self == Self::default()
+    }
+
+    /// Checks that a plan for these can be carried out on others.
+    fn check_against(self, here: Self) -> Result<()> {
+        if self.are_chosen != here.are_chosen {
+            let [made, given] =
+                [self, here].map(|own| if own.are_chosen { "chosen" } else { "fixed" });
+            return Err(error!(
+                "the plan is for {made} departures, and this scenario's are {given}"
+            ));
+        }
+        if self.max_shift_s > here.max_shift_s {
+            let most = self.max_shift_s;
+            return Err(error!(
+                "the plan shifts departures by up to {most} s, so it needs control.max_shift_s = {most}"
+            ));
+        }
+        Ok(())
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -41,6 +76,8 @@ struct Document {
     /// The length of a period of departure, if the plan has periods.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     period_s: Option<f64>,
+    #[serde(default, skip_serializing_if = "PlanDepartures::are_fixed")]
+    departures: PlanDepartures,
     /// Each link's tail and head.
     links: Vec<[String; 2]>,
     /// The distinct turn penalties. Each guide has a value for each, after those of the links.
@@ -70,6 +107,10 @@ struct RouteEntry {
     /// Links and pieces, numbered from 1 through both of the plan's lists.
     path: Vec<usize>,
     weight: f64,
+    /// How much later it is taken than the usual departure, or where departures are chosen, than
+    /// the one that would be on time on an empty network.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    shift_s: Option<Shift>,
     /// Its weight once the guides have run out, if the plan has such weights.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     lasting: Option<f64>,
@@ -85,7 +126,7 @@ fn link_ends(network: &Network) -> impl Iterator<Item = [String; 2]> {
 
 /// Writes a plan that has advice.
 pub fn write_plan(out: impl Write, saved: &SavedPlan) -> std::io::Result<()> {
-    let SavedPlan { policy, plan, game } = saved;
+    let SavedPlan { policy, plan, game, departures } = saved;
     let periods = game.demand().periods();
     let advice = plan.advice.as_ref().ok_or(std::io::ErrorKind::InvalidInput)?;
     let (network, is_recruited) = (game.network(), |pair: usize| plan.shares[pair] > 0.0);
@@ -97,9 +138,10 @@ pub fn write_plan(out: impl Write, saved: &SavedPlan) -> std::io::Result<()> {
         weights.pack(is_recruited).routes
     });
     let Packed { pieces, routes } = all.pack(is_recruited);
-    let route = |pair: usize, (place, (path, weight)): (usize, _)| RouteEntry {
+    let route = |pair: usize, (place, ((path, weight), shift)): (usize, (_, Shift))| RouteEntry {
         path,
         weight,
+        shift_s: (shift != 0).then_some(shift),
         lasting: lasting.as_ref().map(|own| own[pair][place].1),
     };
     let entry = |(index, routes): (usize, Vec<_>)| PairEntry {
@@ -108,13 +150,24 @@ pub fn write_plan(out: impl Write, saved: &SavedPlan) -> std::io::Result<()> {
         period: periods.map(|_| game.demand().od_period(index).period.0 + 1),
         share: plan.shares[index],
         scale: advice.scales[index],
-        routes: routes.into_iter().enumerate().map(|own| route(index, own)).collect(),
+        routes: routes
+            .into_iter()
+            .zip(all.shifts_of(index))
+            .enumerate()
+            .map(|own| route(index, own))
+            .collect(),
     };
     let penalties_s = network.dummy_links().seconds().to_vec();
-    let needs = [true, periods.is_some(), lasting.is_some(), !penalties_s.is_empty()];
+    let needs = [
+        true,
+        periods.is_some(),
+        lasting.is_some(),
+        !penalties_s.is_empty() || !departures.are_fixed(),
+    ];
     let document = Document {
         format: FORMATS[needs.iter().rposition(|&is_needed| is_needed).unwrap_or(0)],
         penalties_s,
+        departures: *departures,
         period_s: periods.map(|periods| periods.length.0),
         policy: *policy,
         links: link_ends(network).collect(),
@@ -134,7 +187,7 @@ pub fn write_plan(out: impl Write, saved: &SavedPlan) -> std::io::Result<()> {
 /// Reads a plan for a network with the same links. Pairs that it does not list are not recruited.
 pub fn read_plan(
     path: &Path,
-    game: &Game,
+    (game, departures): (&Game, PlanDepartures),
     warnings: &mut Vec<String>,
 ) -> Result<(PolicyName, Plan)> {
     parse_file(path, |text| {
@@ -146,6 +199,7 @@ pub fn read_plan(
                 document.format
             ));
         }
+        document.departures.check_against(departures)?;
         warnings.extend(migration::to_map(&mut document, game.network()).map(|dropped| {
             format!("{} was made on slightly other links of this map; {dropped} of its routes use links that are gone, and are left out", path.display())
         }));
@@ -155,7 +209,16 @@ pub fn read_plan(
 
 fn fit(document: Document, game: &Game) -> Result<(PolicyName, Plan)> {
     let Document {
-        policy, period_s, links, pieces, activity, pairs, mut guides, penalties_s, ..
+        policy,
+        period_s,
+        links,
+        pieces,
+        activity,
+        pairs,
+        mut guides,
+        penalties_s,
+        departures,
+        ..
     } = document;
     let network = game.network();
     if links.len() != network.link_count() {
@@ -203,7 +266,7 @@ fn fit(document: Document, game: &Game) -> Result<(PolicyName, Plan)> {
     }
     let (positions, count) = (demand.whole().positions(), demand.pairs().len());
     let (mut shares, mut scales) = (vec![0.0; count], vec![1.0; count]);
-    let mut listed = vec![Vec::new(); count];
+    let (mut listed, mut shifts) = (vec![Vec::new(); count], vec![vec![0]; count]);
     let has_pairs = !pairs.is_empty();
     let lasts = pairs.iter().flat_map(|pair| &pair.routes).any(|route| route.lasting.is_some());
     let mut lasting_weights = vec![vec![1.0]; if lasts { count } else { 0 }];
@@ -230,12 +293,15 @@ fn fit(document: Document, game: &Game) -> Result<(PolicyName, Plan)> {
         let route = |RouteEntry { path, weight, .. }| {
             Ok((path, non_negative("a route's weight", weight).map_err(in_pair)?))
         };
+        let own_shifts: Vec<_> =
+            entry.routes.iter().map(|route| route.shift_s.unwrap_or(0)).collect();
         let routes: Vec<_> = entry.routes.into_iter().map(route).collect::<Result<_>>()?;
         let is_meant = |&index: &usize| {
             entry.period.is_none_or(|period| period == demand.od_period(index).period.0 + 1)
         };
         for index in demand.periods_of(pair).filter(is_meant) {
             (shares[index], scales[index], listed[index]) = (share, entry.scale, routes.clone());
+            shifts[index].clone_from(&own_shifts);
             lasting_weights.get_mut(index).into_iter().for_each(|own| own.clone_from(&lasting));
         }
     }
@@ -249,7 +315,16 @@ fn fit(document: Document, game: &Game) -> Result<(PolicyName, Plan)> {
         let links = shortest.of_pair(pair).swap_remove(0).0;
         routes.push((links.iter().map(|link| link.index() + 1).collect(), 1.0));
     }
-    let routes = Packed { pieces, routes: listed }.unpack(game.demand(), network.dummy_links())?;
+    let mut routes =
+        Packed { pieces, routes: listed }.unpack(game.demand(), network.dummy_links())?;
+    if shifts.iter().flatten().any(|&shift| shift != 0) {
+        if departures.are_fixed() {
+            return Err(error!(
+                "its routes have shifts, but it does not say that departures can move"
+            ));
+        }
+        routes.set_shifts(&shifts);
+    }
     check_paths(game, &routes)?;
     let lasting = lasts.then(|| {
         let mut routes = routes.clone();

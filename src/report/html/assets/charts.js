@@ -141,7 +141,7 @@ function fairness() {
 
 function timeOfDay() {
   const all = rowsOf(tables.periods);
-  const isBusy = (row) => ["departed", "arrived", "queue", "none_arrived", "none_queue"].some((column) => row[column] > 0);
+  const isBusy = (row) => ["departed", "arrived", "queue", "none_departed", "none_arrived", "none_queue"].some((column) => row[column] > 0);
   const rows = all.slice(Math.max(0, all.findIndex(isBusy) - 1), all.findLastIndex(isBusy) + 2);
   if (rows.length === 0) return [];
   const [start, end] = d3.extent(rows, (row) => row.start_s);
@@ -161,7 +161,8 @@ function timeOfDay() {
     figure("queues", "Queues over time", "The mean number of vehicles that are queuing, in each period.",
       [["queue", "Queuing", nthStyle(0)], ["origin_queue", "Of those, waiting to set out", nthStyle(3)], ["none_queue", "Queuing without control", uncontrolled]]),
     figure("movements", "Departures and arrivals", "Vehicles in each period.",
-      [["departed", "Departed", nthStyle(2)], ["arrived", "Arrived", nthStyle(0)], ["none_arrived", "Arrived without control", uncontrolled]]),
+      [["departed", "Departed", nthStyle(2)], ["none_departed", "Departed without control", { ...nthStyle(3), dash: "6 3" }],
+        ["arrived", "Arrived", nthStyle(0)], ["none_arrived", "Arrived without control", uncontrolled]]),
   ];
 }
 

@@ -5,7 +5,9 @@ const { summary, tables } = data;
 const isControlled = Boolean(summary.control) && summary.control.policy !== "none";
 const lastDay = summary.learning?.days ?? 1;
 
-const clock = (seconds) => [seconds / 3600, (seconds / 60) % 60].map((part) => d3.format("02d")(Math.floor(part))).join(":")
+/** A time before the start of the day, which shifted or chosen departures can have, has a minus sign. */
+const clock = (seconds) => (seconds < 0 ? `−${clockFace(-seconds)}` : clockFace(seconds));
+const clockFace = (seconds) => [seconds / 3600, (seconds / 60) % 60].map((part) => d3.format("02d")(Math.floor(part))).join(":")
   + (seconds % 60 ? `:${d3.format("02d")(Math.floor(seconds % 60))}` : "");
 
 /** Each sampled day, with its columns of links. Only the last has costs. */

@@ -69,9 +69,16 @@ impl Follower {
         {
             let route =
                 self.routes.entry((pair, population)).or_default().entry(links).or_default();
-            route.days.push(day);
-            route.shares.push(share as f32);
-            route.losses.push(loss as f32);
+            if route.days.last() != Some(&day) {
+                route.days.push(day);
+                route.shares.push(0.0);
+                route.losses.push(loss as f32);
+            }
+            // A route that is taken at several times has their shares together, and their mean loss.
+            let last = route.days.len() - 1;
+            route.shares[last] += share as f32;
+            route.losses[last] += (loss as f32 - route.losses[last]) * share as f32
+                / route.shares[last].max(f32::MIN_POSITIVE);
         }
     }
 
@@ -93,7 +100,10 @@ impl Follower {
                 population: population + 1,
                 origin: network.zone_name(demand.pairs()[pair].origin).into(),
                 destination: network.zone_name(demand.pairs()[pair].destination).into(),
-                departure_s: demand.periods().map(|periods| period * periods.length.0),
+                departure_s: demand
+                    .periods()
+                    .filter(|_| world.populations[0].departure_choice.is_none())
+                    .map(|periods| period * periods.length.0),
                 routes: routes.into_iter().take(ROUTE_LIMIT).map(with_links).collect(),
             }
         };
