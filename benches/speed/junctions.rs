@@ -10,13 +10,15 @@ use wardrop::vehicles::{Fleet, Roadways, Settings, Vehicle, drive};
 use crate::process::{Outcome, best_by_turns, public, python};
 use crate::vehicles::congested_grid;
 
-/// The options of `tools/signal_peer.py`. SUMO's queues clear in each.
-const GRIDS: [&str; 6] = [
+/// The options of `tools/signal_peer.py`.
+const GRIDS: [&str; 8] = [
     "--flow=50",
     "--flow=150",
     "--flow=250",
+    "--flow=300",
     "--flow=300 --lanes=2",
     "--flow=500 --lanes=2",
+    "--flow=700 --lanes=2",
     "--flow=200 --cycle=90 --block=400",
 ];
 

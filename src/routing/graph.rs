@@ -1,6 +1,7 @@
 //! The graph that searches run on. Rules about where routes may go are built into its shape.
 
 use petgraph::visit::EdgeRef;
+use rustc_hash::FxHashMap;
 
 use super::order::CanonicalOrder;
 use crate::model::network::{DummyLinks, LinkId, Network};
@@ -43,6 +44,8 @@ pub struct SearchGraph {
     pub start: Vec<Vertex>,
     /// Per node, the vertex where trips to it end.
     pub end: Vec<Vertex>,
+    /// The heads of the two directions of a street, where both are vertices.
+    pub twins: Vec<[Vertex; 2]>,
 }
 
 impl SearchGraph {
@@ -114,6 +117,14 @@ impl SearchGraph {
             to: end[network.ends(own.0).1.index()],
             links: ArcLinks::new(None, None),
         }));
-        Self { vertex_count, arcs, start, end }
+        let (mut unpaired, mut twins) = (FxHashMap::default(), Vec::new());
+        for (head, &(link, _)) in heads.iter().enumerate().skip(bans.states().len()) {
+            let (tail, node) = network.ends(link);
+            match unpaired.remove(&(node, tail)) {
+                Some(other) => twins.push([other, head].map(head_vertex)),
+                None => _ = unpaired.insert((tail, node), head),
+            }
+        }
+        Self { vertex_count, arcs, start, end, twins }
     }
 }

@@ -115,6 +115,9 @@ fn add_triangles(hierarchy: &Hierarchy, costs: &mut [[f64; 2]], ways: &mut [[u64
         let ways = &mut ways[sides];
         for &near in &hierarchy.edges_from_below[middle as usize] {
             let [climb, fall] = below[near as usize];
+            if climb == f64::INFINITY && fall == f64::INFINITY {
+                continue;
+            }
             let fars = near as usize + 1..hierarchy.edges_above(hierarchy.lower[near as usize]).end;
             let ends = hierarchy.upper[fars.clone()].iter().zip(&below[fars.clone()]);
             for (both, (&top, far)) in (u64::from(near) << 32 | fars.start as u64..).zip(ends) {

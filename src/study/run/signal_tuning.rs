@@ -43,7 +43,8 @@ pub fn add_to(
     summary.seconds.insert(STAGE.into(), seconds);
     summary.converged &= after.converged;
     let new = after.warnings.iter().filter(|own| !summary.warnings.contains(own));
-    let new: Vec<_> = new.map(|own| format!("with tuned signals, {own}")).collect();
+    let arm = if scenario.control.is_some() { "control is added to" } else { "drivers meet" };
+    let new: Vec<_> = new.map(|own| format!("when {arm} the tuned signals, {own}")).collect();
     summary.warnings.extend(new);
     let complete = |costs: &Vec<Option<f64>>| costs.iter().copied().collect::<Option<Vec<_>>>();
     let [given, routed] = summary.settled_costs.each_ref().map(complete);

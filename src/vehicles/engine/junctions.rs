@@ -15,6 +15,8 @@ use crate::vehicles::roadways::INSTANT;
 /// The gap that a minor vehicle needs, and how long it waits before somebody lets it in.
 const CRITICAL_GAP_S: f64 = 4.5;
 const PATIENCE_S: f64 = 20.0;
+/// At a signal a turn crosses platoons, and needs longer. This is fitted to SUMO's usual car.
+const GAP_AT_SIGNAL_S: f64 = 7.5;
 /// At a signal nobody lets it in, but it clears the junction this long before its green ends.
 const LAST_MOMENT_S: f64 = 0.01;
 
@@ -79,10 +81,10 @@ impl<const RECORDS: bool> Engine<'_, RECORDS> {
     /// If the first vehicle in a queue must wait for a gap, makes it do so, and says so.
     pub fn waits_for_gap(&mut self, queue: u32, next: u32, now: f64) -> bool {
         let Some(control) = self.rules.control(self.first_turn(queue)) else { return false };
+        let gap_s = if control.greens.is_some() { GAP_AT_SIGNAL_S } else { CRITICAL_GAP_S };
         let majors = control.major_turns.iter().map(|&turn| (self.last_pass(turn, now), turn));
         let last = majors.max_by(|a, b| a.0.total_cmp(&b.0));
-        let Some((passed, major)) = last.filter(|last| last.0 + CRITICAL_GAP_S > now + INSTANT)
-        else {
+        let Some((passed, major)) = last.filter(|last| last.0 + gap_s > now + INSTANT) else {
             return false;
         };
         let (turn, gap) = (&self.turns[queue as usize], self.crossings[major as usize].gap);
@@ -94,8 +96,7 @@ impl<const RECORDS: bool> Engine<'_, RECORDS> {
                 (turn.first, if control.keeps_capacity { ready } else { now });
         }
         let at_signal = control.greens.as_ref().map(|greens| greens.at(now)[1] - LAST_MOMENT_S);
-        let until =
-            (passed + CRITICAL_GAP_S).min(at_signal.unwrap_or(own.waits_since + PATIENCE_S));
+        let until = (passed + gap_s).min(at_signal.unwrap_or(own.waits_since + PATIENCE_S));
         if until <= now + INSTANT {
             return false;
         }

@@ -56,6 +56,12 @@ fn faults_in_gmns_junctions_name_their_line() {
             "3,2,1,4,thru,,signal",
             ["line 2", "never green"],
         ),
+        (
+            "signal_phase_mvmt.csv",
+            "3,14,3",
+            "3,41,3",
+            ["signal_phase_mvmt.csv, line 4", "unknown phase"],
+        ),
     ];
     for (table, old, new, words) in faults {
         let desk = Desk::new();

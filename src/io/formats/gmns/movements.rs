@@ -1,7 +1,7 @@
 //! Turns: `movement.csv` with `lane.csv`, and `banned_path.csv` for the longer bans that they
 //! cannot hold.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -51,13 +51,14 @@ pub fn read(
     let closed = lane_file.map(|path| read_closed_lanes(path, uses, network, notes)).transpose()?;
     let mut allowed: BTreeMap<NodeId, FxHashSet<[LinkId; 2]>> = BTreeMap::new();
     let mut lanes: FxHashMap<LinkId, BTreeMap<Option<i8>, Vec<LinkId>>> = FxHashMap::default();
-    read_table(path, &["node_id", "ib_link_id", "ob_link_id"], notes, |table, _| {
+    read_table(path, &["node_id", "ib_link_id", "ob_link_id"], notes, |table, notes| {
         let (node, into, out) =
             (table.column("node_id")?, table.column("ib_link_id")?, table.column("ob_link_id")?);
         let (list, penalty) = (table.optional("allowed_uses")?, table.optional("penalty")?);
         let (first, last) = (table.optional("start_ib_lane")?, table.optional("end_ib_lane")?);
         let (id, control) = (table.optional("mvmt_id")?, table.optional("ctrl_type")?);
         table.harmless("start_ob_lane end_ob_lane type mvmt_code mvmt_txt_id geometry");
+        let (mut apart, mut unknown) = (Vec::new(), BTreeSet::new());
         table.for_each_row(|row| {
             let node = network.node(row.id(node)?)?;
             let [into, out] = [row.id(into)?, row.id(out)?].map(|id| directions(network, id));
@@ -66,13 +67,23 @@ pub fn read(
             let own: Vec<_> =
                 ins.flat_map(|into| outs.clone().map(move |out| (into, out))).collect();
             let (seconds, control) = (row.amount(penalty)?, row.words(control).to_lowercase());
-            // Links that cars may use in only one direction can have movements for others.
-            if let Some(turn) =
-                into.zip(out).next().filter(|_| own.is_empty() && seconds > Some(0.0))
+            if let Some(turn) = into.zip(out).next().filter(|_| own.is_empty())
                 && uses.allow_cars(row.words(list))?
             {
-                let [from, to] = [turn.0, turn.1].map(|link| network.describe(link));
-                return Err(error!("{from} and {to} do not meet at node {}", network.name(node)));
+                // Without a penalty, it may be the way of a bicycle against a one-way street.
+                if seconds > Some(0.0) {
+                    let [from, to] = [turn.0, turn.1].map(|link| network.describe(link));
+                    return Err(error!(
+                        "{from} and {to} do not meet at node {}",
+                        network.name(node)
+                    ));
+                }
+                apart.push(row.line);
+            }
+            let gives_way = control == "yield" || control.contains("stop");
+            let is_free = gives_way || ["no_control", "none"].contains(&control.as_str());
+            if !(is_free || control.is_empty() || control.starts_with("signal")) {
+                unknown.insert(control);
             }
             let id = row.given(id).map_or(Ok(""), |id| row.id(id))?;
             let by_id = listed.by_id.entry(id.into()).or_default();
@@ -89,10 +100,10 @@ pub fn read(
                     *least = seconds.min(*least);
                     network.set_penalty([into, out], *least)?;
                 }
-                if !(control.is_empty() || control.starts_with("signal")) {
+                if is_free {
                     listed.unsignalised.insert([into, out]);
                 }
-                if source.has_giving_way() && (control == "yield" || control.starts_with("stop")) {
+                if source.has_giving_way() && gives_way {
                     network.set_giving_way([into, out], true)?;
                 }
                 let (first, last) = (lane_number(row, first)?, lane_number(row, last)?);
@@ -105,7 +116,10 @@ pub fn read(
                 }
             }
             Ok(())
-        })
+        })?;
+        notes.unused(path, "lines, whose links do not meet at their node,", apart);
+        notes.unused(path, "values of ctrl_type", unknown);
+        Ok(())
     })?;
     for (node, allowed) in allowed {
         let banned = network.turns_at(node).into_iter().filter(|turn| !allowed.contains(turn));

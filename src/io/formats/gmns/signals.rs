@@ -64,8 +64,8 @@ pub fn read(
     };
     notes.files.extend(table_in(folder, "signal_controller"));
     let mut plans = read_plans(&plan_file, notes)?;
-    read_phases(&phase_file, &mut plans, notes)?;
-    let permitted = read_phase_movements(&movement_file, &mut plans, movements, notes)?;
+    let known = read_phases(&phase_file, &mut plans, notes)?;
+    let permitted = read_phase_movements(&movement_file, (&mut plans, &known), movements, notes)?;
     for turn in permitted.into_iter().filter(|_| source.has_giving_way()) {
         network.set_giving_way(turn, true)?;
     }
@@ -117,7 +117,8 @@ fn plan_mut<'a>(plans: &'a mut Plans, id: &str) -> Result<Option<&'a mut Plan>> 
     plans.get_mut(id).map(Option::as_mut).ok_or_else(|| error!("unknown timing plan {id:?}"))
 }
 
-fn read_phases(path: &Path, plans: &mut Plans, notes: &mut Notes) -> Result<()> {
+/// Returns the ids of all the phases, whether or not their plan is run.
+fn read_phases(path: &Path, plans: &mut Plans, notes: &mut Notes) -> Result<BTreeSet<String>> {
     read_table(path, &["timing_phase_id", "timing_plan_id"], notes, |table, _| {
         let (id, plan) = (table.column("timing_phase_id")?, table.column("timing_plan_id")?);
         let (number, clearance) =
@@ -128,6 +129,9 @@ fn read_phases(path: &Path, plans: &mut Plans, notes: &mut Notes) -> Result<()> 
         let place = [table.column("barrier")?, table.column("ring")?, table.column("position")?];
         table.harmless("opt_comment");
         table.for_each_row(|row| {
+            if !seen.insert(row.id(id)?.to_owned()) {
+                return Err(error!("phase {} is listed twice", row.id(id)?));
+            }
             let Some(plan) = plan_mut(plans, row.id(plan)?)? else { return Ok(()) };
             let on_foot =
                 row.amount(walk)?.map(|walk| Ok(walk + row.amount(crossing)?.unwrap_or(0.0)));
@@ -137,9 +141,6 @@ fn read_phases(path: &Path, plans: &mut Plans, notes: &mut Notes) -> Result<()> 
             let most = most.unwrap_or(least + row.amount(extension)?.unwrap_or(0.0));
             if most < least {
                 return Err(error!("max_green is below min_green"));
-            }
-            if !seen.insert(id.clone()) {
-                return Err(error!("phase {id} is listed twice"));
             }
             let [barrier, ring, position] = place.map(|column| row.whole_number(column));
             plan.phases.push(RingPhase {
@@ -151,14 +152,15 @@ fn read_phases(path: &Path, plans: &mut Plans, notes: &mut Notes) -> Result<()> 
                 turns: Vec::new(),
             });
             Ok(())
-        })
+        })?;
+        Ok(seen)
     })
 }
 
 /// Returns the turns that are only permitted, and so give way.
 fn read_phase_movements(
     path: &Path,
-    plans: &mut Plans,
+    (plans, known): (&mut Plans, &BTreeSet<String>),
     movements: &Movements,
     notes: &mut Notes,
 ) -> Result<Vec<[LinkId; 2]>> {
@@ -169,6 +171,9 @@ fn read_phase_movements(
         let (protection, mut permitted) = (table.optional("protection")?, Vec::new());
         table.harmless("signal_phase_mvmt_id link_id");
         table.for_each_row(|row| {
+            if !known.contains(row.id(phase)?) {
+                return Err(error!("unknown phase {:?}", row.id(phase)?));
+            }
             // A row without a movement is a crossing, and other plans' phases are not run.
             let found = phases.get_mut(row.id(phase)?).zip(row.given(movement));
             let Some((turns, movement)) = found else { return Ok(()) };
@@ -295,6 +300,10 @@ impl Plan {
         let turns = || self.phases.iter().flat_map(|phase| &phase.turns);
         let nodes: BTreeSet<NodeId> = turns().map(|turn| network.ends(turn[0]).1).collect();
         if nodes.is_empty() {
+            notes.1.warn(
+                notes.0,
+                format!("the plan on line {} serves no cars, and is not used", self.line),
+            );
             return Ok(None);
         }
         let mut free: Vec<_> = nodes.iter().flat_map(|&node| network.turns_at(node)).collect();
