@@ -14,7 +14,7 @@ fn run_all_in(folder: &str) {
         let settings: &[&str] = match &scenario {
             path if path.ends_with("city_on_queues.toml") => &[&small_network],
             path if path.ends_with("vehicles/city.toml") => &["demand.scale=0.05"],
-            path if path.ends_with("morning_peak.toml") => &["demand.scale=0.1"],
+            path if path.ends_with("morning_peak.toml") => &["demand.scale=0.1", "days=10"],
             path if path.ends_with("city.toml") => &["control.iterations=10"],
             _ => &[],
         };

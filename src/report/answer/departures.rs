@@ -1,66 +1,65 @@
 //! What a policy does to when people leave, and to how many travel.
 
-use super::finding::{Finding, units_of};
-use crate::report::words::{CostUnits, amount, bold, counted, percent, text};
-use crate::study::sections::Shifted;
+use super::finding::{Answer, units_of};
+use crate::report::words::{CostUnits, Listing, Text, amount, bold, column, percent, text};
+use crate::study::sections::{DepartureScore, ElasticScore, Shifted};
 use crate::study::summary::{Score, Summary};
 
-pub fn when_to_leave(score: &Score) -> Option<Finding> {
-    let (own, units) = (score.departures?, CostUnits::new(Some(1.0)));
-    let say = |seconds: f64| bold(units.change.say(seconds));
-    let split = text![
-        "Once settled, the mean trip spends ",
-        say(own.mean_trip_seconds),
-        " on the road and has a schedule cost of ",
-        say(own.mean_schedule_cost_seconds),
-        ". Without control those are ",
-        say(own.none_mean_trip_seconds),
-        " and ",
-        say(own.none_mean_schedule_cost_seconds),
-        ".",
-    ];
-    let shifted = |way: &str, shifted: Option<Shifted>| {
-        shifted.map(|own| {
-            text![
-                "The plan asks ",
-                bold(counted(own.trips as f64, "trip")),
-                format!(" to leave {way}, by "),
-                say(own.mean_shift_s),
-                format!(
-                    " on average and {} at most. Their mean cost goes from ",
-                    units.change.say(own.largest_shift_s)
-                ),
-                say(own.mean_cost_before_s),
-                " to ",
-                say(own.mean_cost_after_s),
-                format!(", and {} of them lose.", percent(own.share_losing)),
-            ]
-        })
-    };
-    Finding::of(
-        "When to leave",
-        [Some(split), shifted("earlier", own.earlier), shifted("later", own.later)],
-    )
+pub fn add_to(answer: &mut Answer, summary: &Summary, score: &Score) {
+    answer.qualifiers.extend(score.elastic.into_iter().flat_map(|own| new_trips(summary, own)));
+    let Some(own) = score.departures else { return };
+    answer.qualifiers.push(split(own));
+    let ways = [("earlier", own.earlier), ("later", own.later)];
+    let shifted: Vec<_> = ways.into_iter().filter_map(|(way, own)| Some((way, own?))).collect();
+    answer.listings.extend((!shifted.is_empty()).then(|| ("Who is shifted", listing(&shifted))));
 }
 
-pub fn new_trips(summary: &Summary, score: &Score) -> Option<Finding> {
-    let (own, unit) = (score.elastic?, units_of(summary).change);
+fn split(own: DepartureScore) -> Text {
+    let say = |seconds: f64| CostUnits::new(Some(1.0)).change.say(seconds);
+    text![
+        "Once settled, the mean trip spends ",
+        bold(say(own.mean_trip_seconds)),
+        " on the road and has a schedule cost of ",
+        bold(say(own.mean_schedule_cost_seconds)),
+        format!(
+            ", against {} and {} without control.",
+            amount(own.none_mean_trip_seconds),
+            amount(own.none_mean_schedule_cost_seconds)
+        ),
+    ]
+}
+
+fn listing(shifted: &[(&str, Shifted)]) -> Listing {
+    type Row<'a> = (&'a str, Shifted);
+    let columns = vec![
+        column("asked to leave", |row: &Row| Some(row.0.into())),
+        column("trips", |row: &Row| Some(amount(row.1.trips as f64))),
+        column("mean shift, s", |row: &Row| Some(amount(row.1.mean_shift_s))),
+        column("largest", |row: &Row| Some(amount(row.1.largest_shift_s))),
+        column("cost before, s", |row: &Row| Some(amount(row.1.mean_cost_before_s))),
+        column("after", |row: &Row| Some(amount(row.1.mean_cost_after_s))),
+        column("lose", |row: &Row| Some(percent(row.1.share_losing))),
+    ];
+    Listing::new(shifted, columns)
+}
+
+fn new_trips(summary: &Summary, own: ElasticScore) -> impl Iterator<Item = Text> + use<> {
     let answer = text![
         format!("With an elasticity of {}, ", own.elasticity),
         bold(amount(own.new_trips.abs())),
         if own.new_trips < 0.0 { " fewer" } else { " more" },
-        " trips are made once drivers settle. The settled costs are net of what those are worth, so the saving is one of welfare.",
+        " trips are made. The settled costs are net of what those are worth, so the saving is one of welfare.",
     ];
     let fixed = own.taken_back.map(|part| {
         let (verb, size) = if part < 0.0 { ("adds ", -part) } else { ("takes back ", part) };
         text![
-            "With the trips held as they were, it would be ",
-            bold(unit.say(own.cost_saved_fixed_trips)),
-            " a trip, so their answer ",
+            "With fixed trips it would be ",
+            bold(units_of(summary).change.say(own.cost_saved_fixed_trips)),
+            " a trip, so the change in demand ",
             verb,
             bold(percent(size)),
             "."
         ]
     });
-    Finding::of("How demand answers", [Some(answer), fixed])
+    [answer].into_iter().chain(fixed)
 }

@@ -40,6 +40,7 @@ pub fn answer(record: &Record) -> Answer {
     if let Some(own) = &summary.signal_tuning {
         signals::add_to(&mut answer, own, summary, units(record));
     }
+    acting.inspect(|score| departures::add_to(&mut answer, summary, score));
     if let Some(own) = &summary.uncertainty {
         uncertainty::add_to(&mut answer, own, units(record), acting.is_some());
     }

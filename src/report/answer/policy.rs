@@ -3,7 +3,6 @@
 use serde::Deserialize;
 use serde::de::value::{self, StrDeserializer};
 
-use super::departures;
 use super::finding::{Answer, Finding, Verdict, is_one_draw, negated, units_of, with_interval};
 use crate::control::{PlannerWork, PolicyName, Stop};
 use crate::report::words::{Listing, Text, amount, bold, column, counted, percent, text};
@@ -77,8 +76,6 @@ pub fn answer(summary: &Summary, score: &Score) -> Answer {
     });
     let findings = [
         settled.as_ref().and_then(|effect| what_lasts(effect, summary, score)),
-        departures::when_to_leave(score),
-        departures::new_trips(summary, score),
         who_pays(summary, score),
         meanwhile.as_ref().and_then(|effect| on_the_way(effect, settled.as_ref(), summary)),
         score.planner.as_ref().and_then(planning),

@@ -68,7 +68,9 @@ pub fn assign(
         let mut steps = count;
         if let Some(block) = advised.filter(|_| is_chosen && recruits > 0) {
             let shift_s = |route: usize| f64::from(block.shift(block.span(local).start + route));
-            recruit_nearest(&mut advice, &fleet.schedules[vehicles.clone()], shift_s);
+            if max_shift_s > 0.0 {
+                recruit_nearest(&mut advice, &fleet.schedules[vehicles.clone()], shift_s);
+            }
             steps = rank_selfish(&mut ranks, &advice);
         }
 

@@ -15,6 +15,8 @@ use crate::vehicles::{Fleet, NetworkLoading, Roadways};
 
 /// Times that are this close are the same.
 const INSTANT_S: f64 = 1e-3;
+/// A wait of this many headways is only the start of a queue.
+const STARTING_HEADWAYS: f64 = 10.0;
 
 /// A selfish vehicle at the busiest link of its route.
 struct Passage {
@@ -60,6 +62,10 @@ pub fn shifts(roads: &Roadways, fleet: &Fleet, loading: &NetworkLoading) -> Vec<
     passages.sort_unstable_by(|a, b| a.link.cmp(&b.link).then(a.entry_s.total_cmp(&b.entry_s)));
     let mut shifts = vec![None; fleet.vehicles.len()];
     for users in passages.chunk_by_mut(|a, b| a.link == b.link) {
+        // The queue must start with the first of them, and not with recruits ahead.
+        if users[0].wait_s > STARTING_HEADWAYS * users[0].spacing_s {
+            continue;
+        }
         // While a vehicle waited, the link was taken: by recruits, or by an incident.
         for user in 1..users.len() {
             let taken_s = (users[user].entry_s - users[user - 1].entry_s).min(users[user].wait_s);

@@ -45,6 +45,10 @@ pub fn export(model: &Model, format: ExportFormat) -> Result<Export> {
             }
             _ => None,
         });
+        let has_times = model.demand.iter().any(|demand| demand.times().next().is_some());
+        export.warnings.extend((has_times && format != ExportFormat::Geojson).then(|| {
+            "the trips are written without their times of departure, with all periods added up".into()
+        }));
         export
     })
     .map_err(|error| error.in_file(&model.provenance.network.path))
