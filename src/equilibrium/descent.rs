@@ -9,7 +9,7 @@ use crate::routing::{CanonicalOrder, RouteBlock};
 /// A link's price follows its tangent until its flow has moved by this fraction.
 const TANGENT_RANGE: f64 = 0.02;
 /// The most sweeps in a round, at first and in the end. They grow as rounds keep running out of
-/// them, as on a grid of equal blocks, where only a long run of extrapolations makes headway.
+/// them, since only a long run of extrapolations then makes headway.
 const SWEEPS: [usize; 2] = [20, 300];
 const SWEEPS_PER_STALL: usize = 2;
 /// After each sweep, the variables above this fraction of the mean excess get more visits.
@@ -133,13 +133,33 @@ struct LinkState {
 
 struct Links<'a> {
     problem: Problem<'a>,
+    /// The number that each has in the network.
+    numbers: Vec<u32>,
     states: Vec<LinkState>,
 }
 
-impl Links<'_> {
+impl<'a> Links<'a> {
+    /// The links that some variables move. They are numbered anew in the order in which they are
+    /// met, which keeps a variable's links close together in the cache.
+    fn new(problem: Problem<'a>, flows: &[f64], variables: &mut [Variable]) -> Self {
+        let (mut places, mut numbers) = (vec![u32::MAX; flows.len()], Vec::new());
+        for link in variables.iter_mut().flat_map(|variable| &mut variable.links) {
+            let place = &mut places[*link as usize];
+            if *place == u32::MAX {
+                *place = numbers.len() as u32;
+                numbers.push(*link);
+            }
+            *link = *place;
+        }
+        let mut links =
+            Self { problem, states: vec![LinkState::default(); numbers.len()], numbers };
+        (0..links.states.len()).for_each(|at| links.anchor(at, flows[links.numbers[at] as usize]));
+        links
+    }
+
     fn anchor(&mut self, link: usize, flow: f64) {
-        let flow = flow.max(0.0);
-        let (price, slope) = self.problem.costs.price(self.problem.objective, link, flow);
+        let (flow, number) = (flow.max(0.0), self.numbers[link] as usize);
+        let (price, slope) = self.problem.costs.price(self.problem.objective, number, flow);
         self.states[link] = LinkState { price, slope, anchor: flow, drift: 0.0 };
     }
 
@@ -264,11 +284,13 @@ pub struct Descent<'a> {
     order: &'a CanonicalOrder,
     /// How many rounds have run out of sweeps. Until one has, extrapolating costs more than it saves.
     stalls: usize,
+    /// Whether pairs need so many routes that more searches gain more than more sweeps do.
+    pub lacks_routes: bool,
 }
 
 impl<'a> Descent<'a> {
     pub fn new(order: &'a CanonicalOrder) -> Self {
-        Self { order, stalls: 0 }
+        Self { order, stalls: 0, lacks_routes: false }
     }
 
     /// The shift of each variable that leaves only `reduction` of their excess cost.
@@ -276,21 +298,21 @@ impl<'a> Descent<'a> {
         &mut self,
         problem: Problem,
         flows: &[f64],
-        variables: Vec<Variable>,
+        mut variables: Vec<Variable>,
         reduction: f64,
     ) -> Vec<f64> {
         if variables.len() > SORTED_VARIABLES {
-            let shifts = self.sweep(problem, flows, &variables, reduction);
+            let shifts = self.sweep(problem, flows, &mut variables, reduction);
             // Freeing a million of them on one thread would be a noticeable part of a round.
             variables.into_par_iter().with_min_len(10_000).for_each(drop);
             return shifts;
         }
         let mut sorted: Vec<_> = variables.into_iter().enumerate().collect();
         sorted.sort_by_cached_key(|(_, variable)| variable.key(self.order));
-        let (places, variables): (Vec<_>, Vec<_>) = sorted.into_iter().unzip();
+        let (places, mut variables): (Vec<_>, Vec<_>) = sorted.into_iter().unzip();
         let mut shifts = vec![0.0; places.len()];
         for (place, shift) in
-            places.into_iter().zip(self.sweep(problem, flows, &variables, reduction))
+            places.into_iter().zip(self.sweep(problem, flows, &mut variables, reduction))
         {
             shifts[place] = shift;
         }
@@ -301,17 +323,17 @@ impl<'a> Descent<'a> {
         &mut self,
         problem: Problem,
         flows: &[f64],
-        variables: &[Variable],
+        variables: &mut [Variable],
         reduction: f64,
     ) -> Vec<f64> {
-        let mut links = Links { problem, states: vec![LinkState::default(); flows.len()] };
-        flows.iter().enumerate().for_each(|(link, &flow)| links.anchor(link, flow));
+        let mut links = Links::new(problem, flows, variables);
         let mut shifts = vec![0.0; variables.len()];
         let mut excesses = vec![0.0; variables.len()];
         let mut goal = None;
         let mut earlier = Vec::new();
         let sweeps = (SWEEPS_PER_STALL * self.stalls).clamp(SWEEPS[0], SWEEPS[1]);
-        let revisits = if sweeps == SWEEPS[0] { MAX_REVISITS } else { 0 };
+        let revisits = if sweeps == SWEEPS[0] && !self.lacks_routes { MAX_REVISITS } else { 0 };
+        let sweeps = if self.lacks_routes { SWEEPS[0] } else { sweeps };
         for sweep in 0..sweeps {
             if self.stalls > 0 && sweep > 1 {
                 links.extrapolate(variables, &mut shifts, &mut earlier);

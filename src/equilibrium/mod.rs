@@ -25,7 +25,7 @@ use crate::support::error::{Result, positive};
 use descent::Descent;
 pub(crate) use detours::limit_detours;
 use most_likely::make_most_likely;
-use segment_pairs::{MANY_ROUTES, SegmentPairs};
+use segment_pairs::{LinkValues, MANY_ROUTES, SegmentPairs};
 pub(crate) use uniqueness::has_unique_split;
 
 /// Each round removes all but this fraction of the excess cost among the known routes.
@@ -224,11 +224,11 @@ pub(crate) fn solve_from(
             let prices = with_surcharge(&prices, surcharge.as_deref());
             let least = game.discover(routes, &prices);
             // A search finds one route per pair, and pairs on parallel links can need hundreds.
-            if can_list && rounds > MANY_ROUTES && routes.count() > MANY_ROUTES * least.len() {
+            if can_list && rounds > MANY_ROUTES && has_many_routes(routes) {
                 can_list = game.add_tied_routes(routes, &prices, last_gap * mean(&least)).is_some();
             }
         }
-        let segment_pairs = balancer.examine(&prices, &classes, &[]);
+        let segment_pairs = balancer.examine(problem, (&link_flows, &prices), &classes, &[]);
         let total = |cost: fn(&SegmentPairs) -> f64| segment_pairs.iter().map(cost).sum();
         let gap = relative_gap(total(SegmentPairs::excess_cost), total(SegmentPairs::least_cost));
         last_gap = gap;
@@ -257,6 +257,11 @@ pub(crate) fn solve_from(
     unreachable!("the rounds are limited")
 }
 
+/// Whether the mean pair has many routes, as on parallel links or a grid of equal blocks.
+fn has_many_routes(routes: &Routes) -> bool {
+    routes.count() > MANY_ROUTES * routes.blocks.last().map_or(0, |last| last.pairs().end)
+}
+
 /// Moves flow between known routes, a round at a time.
 pub(crate) struct Balancer<'a> {
     descent: Descent<'a>,
@@ -277,19 +282,30 @@ impl<'a> Balancer<'a> {
         rebates: &[PerRoute<f64>],
     ) {
         let prices = problem.costs.prices(problem.objective, link_flows);
-        let segment_pairs = self.examine(&prices, classes, rebates);
+        let segment_pairs = self.examine(problem, (link_flows, &prices), classes, rebates);
         self.shift(problem, link_flows, segment_pairs, classes, rebates);
     }
 
     fn examine(
         &self,
-        prices: &[f64],
+        problem: Problem,
+        (link_flows, prices): (&[f64], &[f64]),
         classes: &[Class],
         rebates: &[PerRoute<f64>],
     ) -> Vec<SegmentPairs> {
-        let of_class = |(index, class): (usize, &Class)| {
-            let prices = with_surcharge(prices, class.surcharge.as_deref());
-            SegmentPairs::new(&class.routes, &prices, rebates.get(index), &self.link_fingerprints)
+        let fingerprints = &self.link_fingerprints;
+        let of_class = |(index, Class { routes, surcharge }): (usize, &Class)| {
+            let steepness = |link: usize| {
+                // The count of routes gives most rounds random numbers of their own.
+                let random = fingerprints[link] * Wrapping(2 * routes.count() as u64 + 1);
+                random.0 as i64 as f64
+                    * problem.costs.price(problem.objective, link, link_flows[link]).1
+            };
+            let steepness: Option<Vec<_>> =
+                has_many_routes(routes).then(|| (0..prices.len()).map(steepness).collect());
+            let prices = &with_surcharge(prices, surcharge.as_deref());
+            let links = LinkValues { prices, fingerprints, steepness: steepness.as_deref() };
+            SegmentPairs::new(routes, links, rebates.get(index))
         };
         classes.iter().enumerate().map(of_class).collect()
     }
@@ -311,6 +327,7 @@ impl<'a> Balancer<'a> {
             variables.append(&mut own);
         }
         let reduction = if variables.len() <= FEW_VARIABLES { 0.0 } else { ROUND_REDUCTION };
+        self.descent.lacks_routes = problem.discover && has_many_routes(&classes[0].routes);
         let shifts = self.descent.balance(problem, link_flows, variables, reduction);
         let mut rest = &shifts[..];
         for (segment_pairs, class) in segment_pairs.into_iter().zip(classes) {

@@ -66,19 +66,24 @@ pub struct SegmentPairs {
     first_blocks: Vec<usize>,
 }
 
+/// Values per link, whose totals tell routes apart.
+#[derive(Clone, Copy)]
+pub struct LinkValues<'a> {
+    pub prices: &'a [f64],
+    pub fingerprints: &'a [Wrapping<u64>],
+    /// If pairs have many routes, each link's slope times a random number. Routes with nearly the
+    /// same total take the same steep links, so flow can move far between them.
+    pub steepness: Option<&'a [f64]>,
+}
+
 impl SegmentPairs {
     /// Any `rebates` are taken off the routes' prices.
-    pub fn new(
-        routes: &Routes,
-        prices: &[f64],
-        rebates: Option<&PerRoute<f64>>,
-        link_fingerprints: &[Wrapping<u64>],
-    ) -> Self {
+    pub fn new(routes: &Routes, links: LinkValues, rebates: Option<&PerRoute<f64>>) -> Self {
         let greatest = rebates.into_iter().flatten().flatten().fold(1e-100, |a: f64, &b| a.max(b));
         let unit = REBATE_RESOLUTION * greatest;
         let of_block = |(index, block): (usize, _)| match rebates {
-            Some(own) => group(block, prices, (|r| own[index][r], unit), link_fingerprints),
-            None => group(block, prices, (|_| 0.0, 1.0), link_fingerprints),
+            Some(own) => group(block, links, (|r| own[index][r], unit)),
+            None => group(block, links, (|_| 0.0, 1.0)),
         };
         let blocks: Vec<_> = routes.blocks.par_iter().enumerate().map(of_block).collect();
         let (mut whole, mut first_blocks, mut numbers) =
@@ -148,11 +153,11 @@ impl SegmentPairs {
 
 fn group(
     block: &RouteBlock,
-    prices: &[f64],
+    links: LinkValues,
     (rebate, unit): (impl Fn(usize) -> f64, f64),
-    link_fingerprints: &[Wrapping<u64>],
 ) -> BlockSegmentPairs {
-    let (costs, fingerprints) = (block.totals(prices), block.totals(link_fingerprints));
+    let (costs, fingerprints) = (block.totals(links.prices), block.totals(links.fingerprints));
+    let steepness = links.steepness.map(|per_link| block.totals(per_link));
     let (mut grouped, mut members) = (BlockSegmentPairs::default(), Vec::new());
     // Which pairs have a choice cannot be predicted, so they are picked out without a branch.
     let (mut choosing, mut count) = (vec![0; block.pairs().len()], 0);
@@ -193,19 +198,24 @@ fn group(
             }
             continue;
         }
-        // A chain from the cheapest to the dearest, the next cheapest, the next dearest, and so on.
         let in_play =
             (0..routes.len()).filter(|&r| routes[r].flow > 0.0 || cost(r) <= cost(busiest));
-        let mut by_cost: Vec<_> = in_play.map(|index| (cost(index), index)).collect();
-        by_cost.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-        let last = by_cost.len() - 1;
-        let at = |place: usize| {
-            by_cost[if place.is_multiple_of(2) { place / 2 } else { last - place / 2 }].1
-        };
-        let spare =
-            |place| routes[at(place)].flow * if place == 0 || place == last { 1.0 } else { 0.5 };
-        (0..last)
-            .for_each(|place| add([at(place), at(place + 1)], [spare(place), spare(place + 1)]));
+        let mut sorted: Vec<_> = in_play.collect();
+        sorted.sort_unstable_by(|&a, &b| cost(a).total_cmp(&cost(b)));
+        // A chain from the cheapest to the dearest, the next cheapest, the next dearest, and so on.
+        let last = sorted.len() - 1;
+        let at = |place: usize| if place.is_multiple_of(2) { place / 2 } else { last - place / 2 };
+        let mut chains: Vec<Vec<_>> = vec![(0..=last).map(|place| sorted[at(place)]).collect()];
+        if let Some(steepness) = steepness.as_ref().map(|own| &own[first..]) {
+            sorted.sort_unstable_by(|&a, &b| steepness[a].total_cmp(&steepness[b]));
+            chains.push(sorted);
+        }
+        for chain in &chains {
+            let part = |place| if place == 0 || place == last { 1.0 } else { 0.5 };
+            let spare =
+                |place: usize| routes[chain[place]].flow * part(place) / chains.len() as f64;
+            (0..last).for_each(|at| add([chain[at], chain[at + 1]], [spare(at), spare(at + 1)]));
+        }
     }
     for (number, member) in &mut members {
         // Members that face the same two segments must agree on which is the first.
