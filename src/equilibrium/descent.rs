@@ -1,5 +1,5 @@
 //! Balances segment pairs one at a time by Newton steps (coordinate descent), and all together
-//! where those stall.
+//! after each sweep of those.
 
 use rayon::prelude::*;
 
@@ -12,8 +12,8 @@ const TANGENT_RANGE: f64 = 0.02;
 /// them, since only a long run of extrapolations then makes headway.
 const SWEEPS: [usize; 2] = [20, 300];
 const SWEEPS_PER_STALL: usize = 2;
-/// After each sweep, the variables above this fraction of the mean excess get more visits.
-const WORTH_REVISITING: f64 = 0.3;
+/// After each sweep, the variables above this multiple of the mean excess get more visits.
+const WORTH_REVISITING: f64 = 2.0;
 const MAX_REVISITS: usize = 10;
 const MAX_CORRECTIONS: usize = 60;
 /// An extrapolation goes on by up to this multiple of the latest sweep's changes.
@@ -282,7 +282,7 @@ impl<'a> Links<'a> {
 /// Balances the variables of one round after another.
 pub struct Descent<'a> {
     order: &'a CanonicalOrder,
-    /// How many rounds have run out of sweeps. Until one has, extrapolating costs more than it saves.
+    /// How many rounds have run out of sweeps.
     stalls: usize,
     /// Whether pairs need so many routes that more searches gain more than more sweeps do.
     pub lacks_routes: bool,
@@ -335,10 +335,10 @@ impl<'a> Descent<'a> {
         let revisits = if sweeps == SWEEPS[0] && !self.lacks_routes { MAX_REVISITS } else { 0 };
         let sweeps = if self.lacks_routes { SWEEPS[0] } else { sweeps };
         for sweep in 0..sweeps {
-            if self.stalls > 0 && sweep > 1 {
-                links.extrapolate(variables, &mut shifts, &mut earlier);
-            } else if self.stalls > 0 {
-                earlier.clone_from(&shifts);
+            match sweep {
+                0 => {}
+                1 => earlier.clone_from(&shifts),
+                _ => links.extrapolate(variables, &mut shifts, &mut earlier),
             }
             for ((variable, shift), excess) in variables.iter().zip(&mut shifts).zip(&mut excesses)
             {

@@ -117,9 +117,10 @@ fn group(
 ) -> Vec<Vec<Member>> {
     // Short enough that a route's sum does not wrap, so that all pairs sort alternatives alike.
     let fingerprints: Vec<_> = routes.link_fingerprints().iter().map(|f| f.0 >> 20).collect();
-    let (mut numbers, mut comparer) = (FxHashMap::default(), Comparer::new(routes.link_count()));
-    let mut differences = Vec::new();
-    let of_block = |block: &RouteBlock| {
+    let (mut numbers, mut differences) = (FxHashMap::default(), Vec::new());
+    // Per new choice, the block and the routes of its first member.
+    let (earlier, mut firsts) = (choices.len(), Vec::new());
+    let of_block = |(home, block): (usize, &RouteBlock)| {
         let (fingerprints, prices) = (block.sums(&fingerprints), block.sums(prices));
         let spans = (0..block.pairs().len()).map(|local| block.span(local));
         let member = |span: std::ops::Range<usize>| {
@@ -132,10 +133,7 @@ fn group(
             let choice =
                 *numbers.entry(FxBuildHasher.hash_one(&differences)).or_insert_with(|| {
                     let alternative = |&route: &usize| Alternative {
-                        terms: comparer
-                            .variable(block, [routes[0], route], [0.0; 2])
-                            .terms()
-                            .collect(),
+                        terms: Vec::new(),
                         penalty: (penalty * (prices.along(&block.routes[route]) - least))
                             .min(TIE_PENALTY),
                         known_flow: 0.0,
@@ -145,6 +143,7 @@ fn group(
                         trips: 0.0,
                         routes: routes.iter().map(alternative).collect(),
                     });
+                    firsts.push((home, routes.clone()));
                     choices.len() - 1
                 });
             let Choice { trips, routes: alternatives } = &mut choices[choice];
@@ -156,7 +155,17 @@ fn group(
         };
         spans.filter(|span| span.len() > 1).map(member).collect()
     };
-    routes.blocks.iter().map(of_block).collect()
+    let members = routes.blocks.iter().enumerate().map(of_block).collect();
+    choices[earlier..].par_iter_mut().zip(firsts).with_min_len(16).for_each_init(
+        || Comparer::new(routes.link_count()),
+        |comparer, (choice, (home, own))| {
+            for (alternative, &route) in choice.routes.iter_mut().zip(&own).skip(1) {
+                let variable = comparer.variable(&routes.blocks[home], [own[0], route], [0.0; 2]);
+                alternative.terms = variable.terms().collect();
+            }
+        },
+    );
+    members
 }
 
 /// Keeps one of each set of congestible links that are always taken together or instead of one
@@ -198,12 +207,18 @@ fn keep_independent(choices: &mut [Choice], count: usize) -> usize {
 fn renumber(choices: &mut [Choice], count: usize, kept: &[usize]) -> usize {
     let mut numbers = vec![None; count];
     kept.iter().enumerate().for_each(|(number, &link)| numbers[link] = Some(number));
-    for route in choices.iter_mut().flat_map(|choice| &mut choice.routes) {
-        route.terms.retain_mut(|(link, _)| numbers[*link].map(|number| *link = number).is_some());
-        // A route that repeats a link has it as one term.
-        route.terms.sort_unstable_by_key(|term| term.0);
-        route.terms.dedup_by(|next, term| (next.0 == term.0).then(|| term.1 += next.1).is_some());
-    }
+    choices.par_iter_mut().with_min_len(16).flat_map_iter(|choice| &mut choice.routes).for_each(
+        |route| {
+            route
+                .terms
+                .retain_mut(|(link, _)| numbers[*link].map(|number| *link = number).is_some());
+            // A route that repeats a link has it as one term.
+            route.terms.sort_unstable_by_key(|term| term.0);
+            route
+                .terms
+                .dedup_by(|next, term| (next.0 == term.0).then(|| term.1 += next.1).is_some());
+        },
+    );
     kept.len()
 }
 

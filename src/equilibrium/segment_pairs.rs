@@ -112,7 +112,7 @@ impl SegmentPairs {
 
     /// Each segment pair as the links that lose and gain flow.
     pub fn variables(&self, routes: &Routes, rebates: Option<&PerRoute<f64>>) -> Vec<Variable> {
-        (self.whole.listed.par_iter().zip(&self.first_blocks).with_min_len(256))
+        (self.whole.listed.par_iter().zip(&self.first_blocks).with_min_len(64))
             .map_init(
                 || Comparer::new(routes.link_count()),
                 |comparer, ((_, sum), &block)| {

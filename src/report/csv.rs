@@ -1,4 +1,5 @@
-//! Tables as CSV. Rows are formatted in parallel, a few chunks at a time.
+//! Tables as CSV. Rows are formatted in parallel, a few chunks at a time, while the chunks before
+//! them are written.
 
 use std::borrow::Cow;
 use std::io::{self, Write};
@@ -12,8 +13,8 @@ use crate::model::network::Network;
 use crate::routing::game::Game;
 use crate::study::RouteFlows;
 
-const CHUNK_ROWS: usize = 2048;
-const CHUNKS_AT_ONCE: usize = 16;
+const CHUNK_ROWS: usize = 256;
+const CHUNKS_AT_ONCE: usize = 8;
 
 /// Whether a spreadsheet would run the text as a formula.
 fn is_formula(text: &str) -> bool {
@@ -54,25 +55,28 @@ fn push_number(line: &mut Vec<u8>, value: f64) {
 }
 
 fn write_chunks(
-    out: &mut impl Write,
+    out: &mut (impl Write + Send),
     rows: usize,
     format: impl Fn(Range<usize>, &mut Vec<u8>) + Sync,
 ) -> io::Result<()> {
-    let mut buffers = vec![Vec::new(); CHUNKS_AT_ONCE];
+    let [mut formatted, mut next] = [(); 2].map(|()| vec![Vec::new(); CHUNKS_AT_ONCE]);
+    let mut write = |buffers: &[Vec<u8>]| buffers.iter().try_for_each(|own| out.write_all(own));
     for first in (0..rows).step_by(CHUNK_ROWS * CHUNKS_AT_ONCE) {
-        buffers.par_iter_mut().enumerate().for_each(|(chunk, buffer)| {
+        let of_chunk = |(chunk, buffer): (usize, &mut Vec<u8>)| {
             let start = (first + chunk * CHUNK_ROWS).min(rows);
             buffer.clear();
             format(start..(start + CHUNK_ROWS).min(rows), buffer);
-        });
-        buffers.iter().try_for_each(|buffer| out.write_all(buffer))?;
+        };
+        rayon::join(|| write(&formatted), || next.par_iter_mut().enumerate().for_each(of_chunk))
+            .0?;
+        std::mem::swap(&mut formatted, &mut next);
     }
-    Ok(())
+    write(&formatted)
 }
 
 /// `network` names the table's nodes and links.
 pub fn write_table(
-    out: &mut impl Write,
+    out: &mut (impl Write + Send),
     table: &Table,
     network: Option<&Network>,
     is_synthetic: bool,
@@ -98,7 +102,11 @@ pub fn write_table(
     })
 }
 
-pub fn write_routes(out: &mut impl Write, game: &Game, routes: &RouteFlows) -> io::Result<()> {
+pub fn write_routes(
+    out: &mut (impl Write + Send),
+    game: &Game,
+    routes: &RouteFlows,
+) -> io::Result<()> {
     let (network, pairs) = (game.network(), game.demand().pairs());
     let [header_end, row_end] = row_ends(game.demand().is_synthetic());
     let class = if game.demand().classes().is_empty() { "" } else { "class," };
