@@ -18,7 +18,7 @@ use crate::math::vector::{add_scaled, sum_of};
 use crate::model::cost::{CLOSED, LinkCosts, is_closed};
 use crate::routing::game::{Game, name_pairs};
 use crate::routing::{ChoiceLayout, Route, Routes, Sums, Volumes};
-use crate::simulation::{Sample, World};
+use crate::simulation::{Sample, SortedWorld, World};
 use crate::support::error::{Result, error};
 
 /// The part of the first advice that is spread evenly, so that every route can gain flow.
@@ -113,6 +113,16 @@ impl RoutingPlan {
     pub(crate) fn within(&self, sample: &Sample) -> Self {
         let (routes, scales) = (sample.routes(&self.routes), sample.pick(&self.scales));
         Self { routes, guides: self.guides.clone(), scales, lasting: None }
+    }
+
+    /// A plan for a sorted world, as one for the world that it was made from.
+    pub(crate) fn restored(&self, sorted: &SortedWorld) -> Self {
+        Self {
+            routes: sorted.restore_routes(&self.routes),
+            guides: sorted.restore_links(&self.guides),
+            scales: sorted.restore_pairs(&self.scales),
+            lasting: self.lasting.as_ref().map(|own| Box::new(own.restored(sorted))),
+        }
     }
 
     /// The routes with their shares on one day.

@@ -28,6 +28,14 @@ impl VehicleClass {
         !(self.banned_links.is_empty() && self.tolls.is_empty())
     }
 
+    /// The same class on links with new numbers.
+    pub(crate) fn renumbered(&self, new_link: impl Fn(LinkId) -> LinkId) -> Self {
+        let mut class = self.clone();
+        let tolled = class.tolls.iter_mut().map(|toll| &mut toll.0);
+        class.banned_links.iter_mut().chain(tolled).for_each(|link| *link = new_link(*link));
+        class
+    }
+
     /// Link costs with its banned links closed.
     pub(crate) fn with_bans<'a>(&self, link_costs: &'a [f64]) -> Cow<'a, [f64]> {
         let mut costs = Cow::Borrowed(link_costs);

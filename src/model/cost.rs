@@ -80,6 +80,13 @@ impl LinkCosts {
         Ok(())
     }
 
+    /// Those of these links, in this order.
+    pub(crate) fn of_links(&self, links: &[usize]) -> Self {
+        let (delays, fixed) =
+            links.iter().map(|&link| (self.delays[link].clone(), self.fixed[link])).unzip();
+        Self { delays, fixed }
+    }
+
     /// Whether a link is closed.
     pub fn closes(&self, link: LinkId) -> bool {
         is_closed(self.fixed[link.index()])

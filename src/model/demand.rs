@@ -10,7 +10,7 @@ use super::class::VehicleClass;
 use super::cost::is_closed;
 use super::departure_times::{DepartureTimes, When};
 use super::elasticity::Elasticity;
-use super::network::NodeId;
+use super::network::{LinkId, NodeId};
 use super::periods::{OdPeriod, PairId, PeriodId, Periods};
 use crate::support::error::{Result, error, non_negative};
 
@@ -280,6 +280,14 @@ impl Demand {
             times: self.times.clone(),
             ..*self
         }
+    }
+
+    /// These pairs in this order, which must keep the classes apart, on links with new numbers.
+    pub(crate) fn permuted(&self, pairs: &[usize], new_link: impl Fn(LinkId) -> LinkId) -> Self {
+        let mut permuted = self.clone();
+        permuted.pairs = pairs.iter().map(|&pair| self.pairs[pair]).collect();
+        permuted.classes.iter_mut().for_each(|own| own.0 = own.0.renumbered(&new_link).into());
+        permuted
     }
 
     /// Sets aside the pairs that have no open route.

@@ -9,7 +9,7 @@ use crate::model::demand::{Demand, Pair};
 use crate::model::network::signal::Signal;
 use crate::model::network::{Network, NodeId};
 use crate::routing::ties::add_tied_routes;
-use crate::routing::{Router, Routes, Totals};
+use crate::routing::{Permutation, Router, Routes, Totals};
 use crate::support::error::{Result, error};
 
 /// No link may cost more than this in total, even carrying every trip. Sums then stay finite.
@@ -80,6 +80,19 @@ impl Game {
         game.costs.set_signals(&network, &signals)?;
         network.retime(signals);
         Ok(Self { network: network.into(), ..game })
+    }
+
+    /// The same game, with its pairs and its links in other orders.
+    pub(crate) fn permuted(&self, pairs: &Permutation, links: &Permutation) -> Self {
+        let network = self.network.renumbered(links.new_link());
+        let demand = self.demand.permuted(pairs.old_places(), links.new_link());
+        Self {
+            router: Router::new(&network, &demand).into(),
+            network: network.into(),
+            demand,
+            factors: self.factors,
+            costs: self.costs.of_links(links.old_places()),
+        }
     }
 
     /// The same game, with its demand not split by period.

@@ -27,7 +27,7 @@ mod trace;
 pub(crate) use choices::{ChoiceLayout, PairSlot, Volumes};
 pub(crate) use expanded_graph::ExpandedGraph;
 pub(crate) use listed::merged;
-pub(crate) use order::CanonicalOrder;
+pub(crate) use order::{CanonicalOrder, Permutation};
 pub(crate) use packing::Packed;
 pub(crate) use router::Router;
 pub use routes::Routes;

@@ -5,6 +5,7 @@
 //! must keep its meaning.
 
 use crate::model::delay::DelayFunction;
+use crate::model::demand::Demand;
 use crate::model::network::{LinkId, Network, NodeId};
 
 #[derive(Debug)]
@@ -50,6 +51,54 @@ impl CanonicalOrder {
         let mut link_places = places(links.iter().map(|link| link.index()));
         link_places.extend(links.len() as u32..network.dummy_links().total() as u32);
         Self { link_places, links, node_places }
+    }
+
+    /// The order of a list of so many links. Any past the network's own stay where they are.
+    pub fn of_links(&self, count: usize) -> Permutation {
+        let own = self.links.iter().map(|link| link.index());
+        Permutation { old_places: own.chain(self.links.len()..count).collect() }
+    }
+
+    /// Each class's pairs by their origins and then their destinations.
+    pub fn of_pairs(&self, demand: &Demand) -> Permutation {
+        let mut old_places: Vec<_> = (0..demand.pairs().len()).collect();
+        old_places.sort_by_key(|&index| {
+            let (pair, class) =
+                (demand.pairs()[index], demand.classes().partition_point(|own| own.1.end <= index));
+            (class, [pair.origin, pair.destination].map(|end| self.node_places[end.index()]))
+        });
+        Permutation { old_places }
+    }
+}
+
+/// A new order for a list.
+pub struct Permutation {
+    old_places: Vec<usize>,
+}
+
+impl Permutation {
+    /// Per new place, the old one.
+    pub fn old_places(&self) -> &[usize] {
+        &self.old_places
+    }
+
+    pub fn is_identity(&self) -> bool {
+        self.old_places.is_sorted()
+    }
+
+    pub fn apply<T: Copy>(&self, list: &[T]) -> Vec<T> {
+        self.old_places.iter().map(|&old| list[old]).collect()
+    }
+
+    pub fn inverse(&self) -> Self {
+        let new_places = places(self.old_places.iter().copied());
+        Self { old_places: new_places.into_iter().map(|place| place as usize).collect() }
+    }
+
+    /// Gives each link's new number, if it is an order of links.
+    pub fn new_link(&self) -> impl Fn(LinkId) -> LinkId + use<> {
+        let inverse = self.inverse();
+        move |link| LinkId::new(inverse.old_places[link.index()])
     }
 }
 

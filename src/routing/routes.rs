@@ -317,12 +317,13 @@ impl Routes {
         Self { blocks: demand.blocks().into_iter().map(block).collect() }
     }
 
-    /// The routes of some pairs, in rising order, which are all those of `demand`.
+    /// The routes of some pairs, which are all those of `demand`.
     pub(crate) fn of_pairs(&self, pairs: &[usize], demand: &Demand) -> Self {
         let mut picked = Self::empty(demand, self.dummy_links());
         picked.blocks.par_iter_mut().for_each(|block| {
             let places = pairs[block.pairs()].iter().map(|&pair| self.locate(pair));
-            let places: Vec<_> = places.enumerate().collect();
+            let mut places: Vec<_> = places.enumerate().collect();
+            places.sort_by_key(|(_, (source, _))| *source);
             let mut newcomers = Vec::new();
             for run in places.chunk_by(|(_, a), (_, b)| a.0 == b.0) {
                 let source = &self.blocks[run[0].1.0];
@@ -337,9 +338,18 @@ impl Routes {
                     (local, Route { halves, ..route })
                 }));
             }
+            newcomers.sort_by_key(|newcomer| newcomer.0);
             block.append(&newcomers);
         });
         picked
+    }
+
+    /// Gives each link the number that is listed for it.
+    pub(crate) fn renumber_links(&mut self, numbers: &[usize]) {
+        for block in &mut self.blocks {
+            let halves = block.routes.iter_mut().flat_map(|route| &mut route.halves);
+            block.segments.renumber_links(numbers, halves);
+        }
     }
 
     pub(crate) fn dummy_links(&self) -> &Arc<DummyLinks> {

@@ -180,6 +180,18 @@ impl Segments {
         (kept, new_ids)
     }
 
+    /// Gives each link the number that is listed for it, here and among the `roots`.
+    pub fn renumber_links<'a>(
+        &'a mut self,
+        numbers: &[usize],
+        roots: impl Iterator<Item = &'a mut Segment>,
+    ) {
+        for segment in self.joins.as_flattened_mut().iter_mut().chain(roots) {
+            segment.0 = numbers.get(segment.index()).map_or(segment.0, |&number| number as u32);
+        }
+        self.by_parts.clear();
+    }
+
     /// Adds another store's segments, and returns the ids they have here.
     pub fn import(&mut self, other: &Self) -> Vec<Segment> {
         let mut new_ids: Vec<_> = (0..=self.link_count as u32).map(Segment).collect();

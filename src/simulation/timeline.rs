@@ -12,7 +12,7 @@ use crate::equilibrium::Target;
 use crate::model::cost::is_closed;
 use crate::routing::game::{Game, check_magnitudes, name_pairs};
 use crate::support::error::{Error, Result, error};
-use crate::support::progress::Progress;
+use crate::support::progress::{Progress, Silent};
 
 /// A run of days with the same conditions.
 #[derive(Debug, Clone)]
@@ -32,6 +32,8 @@ pub struct Phase {
 pub struct Timeline {
     loader: Arc<dyn Loader>,
     phases: Vec<Phase>,
+    /// What they were solved to.
+    target: Target,
 }
 
 impl Timeline {
@@ -93,7 +95,7 @@ impl Timeline {
             let has_events = holding(first_day).next().is_some();
             phases.push(Phase { first_day, rates_start, has_events, conditions });
         }
-        Self { loader, phases }
+        Self { loader, phases, target }
     }
 
     /// The conditions of one day, on every day.
@@ -104,7 +106,7 @@ impl Timeline {
     /// These conditions, on every day.
     pub(crate) fn holding(&self, conditions: Arc<Conditions>) -> Self {
         let phases = vec![Phase { first_day: 1, rates_start: 1, has_events: false, conditions }];
-        Self { loader: self.loader.clone(), phases }
+        Self { phases, ..self.clone() }
     }
 
     /// The same phases, with other conditions in those that have events.
@@ -126,7 +128,17 @@ impl Timeline {
     pub(crate) fn map(&self, change: impl Fn(&Conditions) -> Conditions) -> Self {
         let changed =
             |phase: &Phase| Phase { conditions: Arc::new(change(&phase.conditions)), ..*phase };
-        Self { loader: self.loader.clone(), phases: self.phases.iter().map(changed).collect() }
+        Self { phases: self.phases.iter().map(changed).collect(), ..self.clone() }
+    }
+
+    /// The same phases in another game, given how each one's inputs change.
+    pub(super) fn solve_again(
+        &self,
+        game: &Game,
+        populations: &[Population],
+        inputs: impl Fn(&Conditions) -> DayInputs,
+    ) -> Self {
+        self.map(|own| self.loader.solve(game, populations, inputs(own), self.target, &Silent))
     }
 
     /// The loader that they were solved on.

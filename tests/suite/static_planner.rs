@@ -79,10 +79,13 @@ impl Study {
         }
     }
 
-    /// The same study in hours, with its rows in reverse.
-    fn retold(&self) -> Self {
+    fn in_hours(mut self) -> Self {
+        self.links.iter_mut().for_each(|(_, [time, ..])| *time /= 60.0);
+        self
+    }
+
+    fn with_rows_reversed(&self) -> Self {
         let mut study = self.clone();
-        study.links.iter_mut().for_each(|(_, [time, ..])| *time /= 60.0);
         study.links.reverse();
         study.trips.reverse();
         study.event.iter_mut().for_each(|event| event.0 = self.links.len() - 1 - event.0);
@@ -182,7 +185,7 @@ fn no_simple_policy_beats_a_planner() {
 #[test]
 fn units_and_the_order_of_rows_move_no_score() {
     studies(|study| !study.population.is_random()).par_iter().for_each(|(seed, study, world)| {
-        let retold = study.retold().world().unwrap();
+        let retold = study.with_rows_reversed().in_hours().world().unwrap();
         for policy in SIMPLE.into_iter().chain([PolicyName::Optimal, PolicyName::Stackelberg]) {
             let [own, other] =
                 [world, &retold].map(|world| scores(world, &study.control, policy).0);
@@ -192,6 +195,30 @@ fn units_and_the_order_of_rows_move_no_score() {
             assert!(is_near, "{seed}: {policy} {own:?} against {other:?}");
         }
     });
+}
+
+/// On these networks, the last digit of a sum decides which local optimum a search finds.
+#[test]
+fn a_plan_is_the_same_in_any_order_of_rows() {
+    for (seed, policy) in [(15, PolicyName::Stackelberg), (145, PolicyName::Optimal)] {
+        let study = Study::random(seed);
+        let [own, other] = [&study, &study.with_rows_reversed()]
+            .map(|study| scores(&study.world().unwrap(), &study.control, policy).0);
+        assert_all_near(&own, &other, 1e-4);
+    }
+}
+
+/// No candidate wins on every draw here, and the one whose worst draw is best loses 200 points.
+#[test]
+fn under_heavy_noise_the_least_mean_cost_wins() {
+    let study = Study::random(774);
+    let control = Control { policy: PolicyName::Optimal, ..study.control.clone() };
+    plan(&study.world().unwrap(), &control, &Silent).unwrap();
+    let work = control.log.work().unwrap();
+    let simple = work.candidates.iter().filter(|own| !own.name.starts_with("plan"));
+    let least = simple.filter_map(|own| own.cost).fold(f64::MAX, f64::min);
+    let chosen = work.candidates.iter().find(|own| Some(&own.name) == work.chosen.as_ref());
+    assert!(chosen.unwrap().cost.unwrap() <= least, "{work:?}");
 }
 
 fn case(scenario: &str, settings: &[&str]) -> Outcome {

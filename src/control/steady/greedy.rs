@@ -1,10 +1,13 @@
 //! Minimises each day's total cost, given that day's selfish flow.
 
 use super::{is_small, stake};
+use crate::control::open_loop::{LargestLatencyFirst, Scale};
 use crate::control::policy::{Morning, Policy};
 use crate::equilibrium::{Class, Problem, Target, solve_from};
+use crate::math::vector::dot;
 use crate::model::cost::Objective;
 use crate::routing::Routes;
+use crate::simulation::Routing;
 use crate::support::error::Result;
 
 /// On a large demand, a day may cost this part of the gap from equilibrium to optimum too much.
@@ -40,6 +43,33 @@ impl Policy for Greedy {
         let enough = LARGE_ACCURACY * stake(conditions) / conditions.equilibrium_cost;
         let gap = if is_small(world) { self.gap } else { self.gap.max(enough) };
         let mut solution = solve_from(&world.game, problem, start, Target::gap(gap), |_| {});
-        Ok(solution.classes.swap_remove(0).routes)
+        let Class { routes, surcharge } = solution.classes.swap_remove(0);
+        match surcharge.filter(|_| morning.control.max_detour.is_some()) {
+            Some(later_costs) => best_within_limit(morning, routes, &later_costs),
+            None => Ok(routes),
+        }
     }
+}
+
+/// A limit on detours moves some of the flow afterwards, and can leave another policy's routes the
+/// better ones. So a planner's feedback takes whichever of the three then costs least.
+fn best_within_limit(morning: Morning, own: Routes, later_costs: &[f64]) -> Result<Routes> {
+    let (active, max_detour) = (morning.active(), morning.control.max_detour);
+    let Morning { simulation, control, plan, yesterday, .. } = morning;
+    let mut candidates = vec![own];
+    for rival in [&mut LargestLatencyFirst as &mut dyn Policy, &mut Scale] {
+        candidates.push(rival.route(Morning {
+            simulation,
+            control,
+            plan,
+            yesterday,
+            previous: None,
+        })?);
+    }
+    let priced = |mut routes: Routes| {
+        let traffic = simulation.trial(Some(Routing { active, routes: &mut routes, max_detour }));
+        (traffic.total_cost() + dot(&traffic.link_flows, later_costs), routes)
+    };
+    let best = candidates.into_iter().map(priced).min_by(|a, b| a.0.total_cmp(&b.0));
+    Ok(best.expect("there are three").1)
 }

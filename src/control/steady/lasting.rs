@@ -39,10 +39,10 @@ use crate::support::progress::{Counter, Progress};
 /// gets half, if its shares are given.
 const LARGE_PAIRS: usize = 200_000;
 /// θ in the first step and in the last.
-const THETAS: [f64; 2] = [0.1, 0.003];
+const THETAS: [f64; 2] = [0.05, 0.003];
 /// The part of the others that settles in the first step. All do after the given part of the steps.
-const FIRST_MOBILITY: f64 = 0.05;
-const MOBILISING: f64 = 0.7;
+const FIRST_MOBILITY: f64 = 0.03;
+const MOBILISING: f64 = 0.9;
 const MOST_MOMENTUM: f64 = 0.9;
 /// Settling leaves an excess cost of θ times this part of the gap from equilibrium to optimum.
 const ACCURACY: f64 = 1e-3;

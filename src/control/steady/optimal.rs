@@ -77,10 +77,10 @@ fn improve(
         let advice = plan.routing().clone().ending_with(Some(last_day), world.days);
         Plan { advice: Some(advice), ..plan.clone() }
     };
-    let feedback = || Plan {
+    let feedback = |later_costs| Plan {
         advice: None,
         stand_in: Some(PolicyName::Greedy),
-        later_costs: later_costs(world, control, plan.clone()),
+        later_costs,
         ..plan.clone()
     };
 
@@ -96,7 +96,14 @@ fn improve(
         holds |= trials.add("plan", plan.clone());
     }
     if !holds {
-        trials.add("greedy with the plan's later costs", feedback());
+        holds = trials.add(
+            "greedy with the plan's later costs",
+            feedback(later_costs(world, control, plan.clone())),
+        );
+    }
+    if !holds && control.max_detour.is_some() {
+        let none = vec![vec![0.0; plan.routing().routes.link_count()]; world.days];
+        trials.add("each day's best simple policy", feedback(none));
     }
     trials.winner().unwrap_or(plan)
 }

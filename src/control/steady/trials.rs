@@ -60,6 +60,10 @@ struct Ending {
     settled_cost: f64,
 }
 
+fn cheapest<'t>(trials: impl Iterator<Item = &'t Trial>) -> Option<&'t Trial> {
+    trials.min_by(|a, b| mean(&a.costs).total_cmp(&mean(&b.costs)))
+}
+
 pub struct Trials<'a> {
     world: Arc<World>,
     control: &'a Control,
@@ -101,7 +105,8 @@ impl<'a> Trials<'a> {
         endings.min_by(|a, b| a.settled_cost.total_cmp(&b.settled_cost))?.routes.clone()
     }
 
-    /// Of the plans that hold their own, the cheapest with its settled cost added. Or else whatever falls least short.
+    /// Of the plans that hold their own, the cheapest with its settled cost added. Or else a
+    /// simple policy that does, or failing that, whatever costs least in the mean.
     pub fn winner(self) -> Option<Plan> {
         let all = || self.planned.iter().chain(&self.simple);
         let safe = self.planned.iter().filter(|trial| self.is_safe(trial));
@@ -109,7 +114,8 @@ impl<'a> Trials<'a> {
         // Rounding does not pick among equals: the first stays unless another is clearly better.
         let least = safe.clone().map(objective).fold(f64::INFINITY, f64::min);
         let winner = (safe.clone().find(|trial| objective(trial) <= least + 0.01 * self.margin()))
-            .or_else(|| all().min_by(|a, b| self.shortfall(a).total_cmp(&self.shortfall(b))))?;
+            .or_else(|| cheapest(self.simple.iter().filter(|trial| self.is_safe(trial))))
+            .or_else(|| cheapest(all().filter(|trial| !self.ends_badly(trial))))?;
         let candidate =
             |trial: &Trial| Candidate { name: trial.name.clone(), cost: Some(mean(&trial.costs)) };
         self.control.log.record(|work| {
@@ -119,13 +125,17 @@ impl<'a> Trials<'a> {
         Some(winner.plan.clone())
     }
 
-    /// A plan may change course on its last day to last, but not so that it does harm on that day.
     fn is_safe(&self, trial: &Trial) -> bool {
+        self.shortfall(trial) <= self.margin() && !self.ends_badly(trial)
+    }
+
+    /// A plan may change course on its last day to last, but not so that it does harm on that day.
+    fn ends_badly(&self, trial: &Trial) -> bool {
         let changes_course = trial.plan.advice.as_ref().is_some_and(|own| own.lasting.is_some());
         let does_harm =
             |idle: &Trial| trial.ending.last_cost > idle.ending.last_cost + self.margin();
         let mut idle = self.simple.iter().filter(|rival| rival.ending.routes.is_none());
-        self.shortfall(trial) <= self.margin() && !(changes_course && idle.any(does_harm))
+        changes_course && idle.any(does_harm)
     }
 
     fn margin(&self) -> f64 {

@@ -29,18 +29,30 @@ impl Network {
 
     /// Removes some links, with their bans, penalties and phases.
     pub(crate) fn remove_links(&mut self, removed: &[LinkId]) -> Result<()> {
-        self.fix_link_ids();
         let mut new_ids = vec![Some(LinkId::end()); self.link_count()];
         removed.iter().for_each(|link| new_ids[link.index()] = None);
         new_ids.iter_mut().flatten().enumerate().for_each(|(row, id)| *id = LinkId::new(row));
-        let renumbered = |link: &LinkId| new_ids[link.index()];
+        self.renumber(|link| new_ids[link.index()])
+    }
 
+    /// The same network with its links in another order, and its bans sorted.
+    pub(crate) fn renumbered(&self, new_link: impl Fn(LinkId) -> LinkId) -> Self {
+        let mut network = self.clone();
+        network.renumber(|&link| Some(new_link(link))).expect("its links have been checked");
+        network
+    }
+
+    /// Moves each link to a new row, or removes it.
+    fn renumber(&mut self, renumbered: impl Fn(&LinkId) -> Option<LinkId> + Copy) -> Result<()> {
+        self.fix_link_ids();
         let (old, bans) = (self.graph.clone(), std::mem::take(&mut self.bans));
+        let rows = self.graph.edge_indices().map(|link| renumbered(&link));
+        let edges = rows.zip(old.into_nodes_edges().1);
+        let mut edges: Vec<_> = edges.filter_map(|(row, edge)| Some((row?, edge))).collect();
+        edges.sort_by_key(|own| own.0);
         self.graph.clear_edges();
         self.links_by_name.clear();
-        for (edge, _) in
-            old.into_nodes_edges().1.into_iter().zip(&new_ids).filter(|e| e.1.is_some())
-        {
+        for (_, edge) in edges {
             let (from, to, mut link) = (edge.source(), edge.target(), edge.weight);
             for lane in link.road.iter_mut().flat_map(|road| &mut road.turn_lanes) {
                 if let LaneUse::Onto(links) = lane {
@@ -51,8 +63,9 @@ impl Network {
         }
         self.junctions.renumber(renumbered);
         let sequences = bans.sequences().iter();
-        sequences
-            .filter_map(|ban| ban.iter().map(renumbered).collect())
-            .try_for_each(|ban| self.ban(ban))
+        let mut bans: Vec<Vec<_>> =
+            sequences.filter_map(|ban| ban.iter().map(renumbered).collect()).collect();
+        bans.sort_unstable();
+        bans.into_iter().try_for_each(|ban| self.ban(ban))
     }
 }
