@@ -12,6 +12,8 @@ const TANGENT_RANGE: f64 = 0.02;
 /// them, since only a long run of extrapolations then makes headway.
 const SWEEPS: [usize; 2] = [20, 300];
 const SWEEPS_PER_STALL: usize = 2;
+/// The most while routes are lacking.
+const SWEEPS_WHILE_LACKING: usize = 14;
 /// After each sweep, the variables above this multiple of the mean excess get more visits.
 const WORTH_REVISITING: f64 = 2.0;
 const MAX_REVISITS: usize = 10;
@@ -333,7 +335,7 @@ impl<'a> Descent<'a> {
         let mut earlier = Vec::new();
         let sweeps = (SWEEPS_PER_STALL * self.stalls).clamp(SWEEPS[0], SWEEPS[1]);
         let revisits = if sweeps == SWEEPS[0] && !self.lacks_routes { MAX_REVISITS } else { 0 };
-        let sweeps = if self.lacks_routes { SWEEPS[0] } else { sweeps };
+        let sweeps = if self.lacks_routes { SWEEPS_WHILE_LACKING } else { sweeps };
         for sweep in 0..sweeps {
             match sweep {
                 0 => {}
