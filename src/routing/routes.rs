@@ -344,9 +344,10 @@ impl Routes {
         picked
     }
 
-    /// Gives each link the number that is listed for it.
-    pub(crate) fn renumber_links(&mut self, numbers: &[usize]) {
+    /// Gives each link the number that is listed for it, on a network with these `dummies`.
+    pub(crate) fn renumber_links(&mut self, numbers: &[usize], dummies: &Arc<DummyLinks>) {
         for block in &mut self.blocks {
+            block.segments.dummies = dummies.clone();
             let halves = block.routes.iter_mut().flat_map(|route| &mut route.halves);
             block.segments.renumber_links(numbers, halves);
         }

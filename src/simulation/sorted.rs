@@ -68,7 +68,7 @@ impl<'a> SortedWorld<'a> {
     /// The same for routes.
     pub fn restore_routes(&self, routes: &Routes) -> Routes {
         let mut routes = routes.of_pairs(self.pairs.inverse().old_places(), self.original.demand());
-        routes.renumber_links(self.links.old_places());
+        routes.renumber_links(self.links.old_places(), self.original.network().dummy_links());
         routes
     }
 }

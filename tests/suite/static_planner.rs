@@ -33,6 +33,8 @@ struct Study {
     population: Population,
     start: Start,
     control: Control,
+    /// Whether U-turns are banned, and most other turns take time.
+    has_turns: bool,
 }
 
 impl Study {
@@ -76,6 +78,7 @@ impl Study {
                 },
                 ..Control::default()
             },
+            has_turns: false,
         }
     }
 
@@ -103,6 +106,22 @@ impl Study {
             let [from, to] = ends.map(|end| node(&mut network, end));
             let delay = Delay::Bpr(Bpr::new(time, capacity, coefficient, power).unwrap());
             network.add_link(from, to, Link::new(delay)).unwrap();
+        }
+        let ends = || self.links.iter().map(|link| link.0).zip((0..).map(LinkId::new));
+        for (([start, middle], into), ([_, end], out)) in ends()
+            .flat_map(|into| {
+                ends().filter(move |out| out.0[0] == into.0[1]).map(move |out| (into, out))
+            })
+            .filter(|_| self.has_turns)
+        {
+            network.units.seconds = Some(60.0);
+            let seconds = 20.0 * ((start + middle + end) % 3) as f64;
+            if start == end {
+                network.ban(vec![into, out])
+            } else {
+                network.set_penalty([into, out], seconds)
+            }
+            .unwrap();
         }
         for &(ends, trips) in &self.trips {
             let [from, to] = ends.map(|end| node(&mut network, end));
@@ -200,8 +219,10 @@ fn units_and_the_order_of_rows_move_no_score() {
 /// On these networks, the last digit of a sum decides which local optimum a search finds.
 #[test]
 fn a_plan_is_the_same_in_any_order_of_rows() {
-    for (seed, policy) in [(15, PolicyName::Stackelberg), (145, PolicyName::Optimal)] {
-        let study = Study::random(seed);
+    let [lasting, daily] = [PolicyName::Stackelberg, PolicyName::Optimal];
+    for (seed, policy, has_turns) in [(15, lasting, false), (145, daily, false), (15, daily, true)]
+    {
+        let study = Study { has_turns, ..Study::random(seed) };
         let [own, other] = [&study, &study.with_rows_reversed()]
             .map(|study| scores(&study.world().unwrap(), &study.control, policy).0);
         assert_all_near(&own, &other, 1e-4);

@@ -72,8 +72,10 @@ impl Junctions {
         let penalties = self.penalties_s.iter();
         self.penalties_s = penalties.filter_map(|(own, &s)| Some((turn(own)?, s))).collect();
         self.giving_way = self.giving_way.iter().filter_map(turn).collect();
-        let mut links = (0..).map(LinkId::new);
-        self.saturation_factors.retain(|_| links.next().as_ref().and_then(&new_id).is_some());
+        let factors = (0..).map(LinkId::new).zip(&self.saturation_factors);
+        let factors: BTreeMap<_, _> =
+            factors.filter_map(|(link, &own)| Some((new_id(&link)?, own))).collect();
+        self.saturation_factors = factors.into_values().collect();
         for phase in self.signals.iter_mut().flat_map(|signal| &mut signal.phases) {
             phase.green.retain_mut(|own| {
                 let to = own.to.map_or(Some(None), |to| new_id(&to).map(Some));
