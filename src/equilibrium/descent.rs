@@ -14,8 +14,9 @@ const SWEEPS: [usize; 2] = [20, 300];
 const SWEEPS_PER_STALL: usize = 2;
 /// The most while routes are lacking.
 const SWEEPS_WHILE_LACKING: usize = 14;
-/// After each sweep, the variables above this multiple of the mean excess get more visits.
-const WORTH_REVISITING: f64 = 2.0;
+/// After each sweep, the variables above this multiple of the mean excess get more visits. At a
+/// round number, rounding would decide whenever half of the variables share all the excess.
+const WORTH_REVISITING: f64 = 1.87;
 const MAX_REVISITS: usize = 10;
 const MAX_CORRECTIONS: usize = 60;
 /// An extrapolation goes on by up to this multiple of the latest sweep's changes.
