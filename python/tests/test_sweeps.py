@@ -1,11 +1,13 @@
 """Sweeps on executors and in shards, beside the local one."""
 
+import json
 import os
 import shutil
 import signal
 import time
-from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
+from threading import Timer
 
 import numpy as np
 import pytest
@@ -105,8 +107,45 @@ def test_a_dask_cluster_equals_the_local_sweep_even_if_a_worker_dies(scenarios):
         assert len(workers - {os.getpid()}) == 2
         executor = client.get_executor(pure=False)
         assert_same(wardrop.sweep(*job, executor, settings=settings), local)
-        assert_same(wardrop.sweep(*job, Killing(executor), settings=settings), local)
+        assert_same(wardrop.sweep(*job, Killing(executor), settings=settings, out="out"), local)
         assert int(os.readlink("victim")) in workers
+
+        # With one more share, only the runs of that share are sent.
+        more, counting = {**VARY, "control.share": [0.1, 0.2, 0.3, 0.4]}, Killing(executor)
+        resumed = wardrop.sweep(job[0], more, counting, settings=settings, out="out")
+        assert (counting.count, resumed.summary["sweep"]["reused"]) == (2, 6)
+        assert resumed.sweep["cost_saved"][:6].equals(local.sweep["cost_saved"])
+
+
+class Inline(Executor):
+    """Does each task at once, and loses all that come after the first few."""
+
+    def __init__(self, most):
+        self.most, self.runs = most, []
+
+    def submit(self, task, *arguments):
+        future = Future()
+        if len(self.runs) < self.most:
+            self.runs.append(task(*arguments))
+            future.set_result(self.runs[-1])
+        else:
+            future.set_running_or_notify_cancel()
+            Timer(0.2, future.set_exception, [ConnectionError()]).start()
+        return future
+
+
+def test_an_interrupted_sweep_goes_on_and_solves_its_equilibrium_once(links, trips):
+    keys = {"network": links, "demand": trips, "days": 5}
+    first, second = Inline(2), Inline(6)
+    with pytest.raises(ConnectionError):
+        wardrop.sweep(keys, VARY, first, out="out")
+    resumed = wardrop.sweep(keys, VARY, second, out="out")
+    assert resumed.sweep.equals(wardrop.sweep(keys, VARY).sweep)
+    assert Path("out/sweep.csv").exists()
+    # Runs that share a solution report the same time for it.
+    seconds = [json.loads(run)["summary"]["seconds"]["equilibrium"] for run in second.runs]
+    assert (len(seconds), len(set(seconds))) == (4, 1)
+    assert wardrop.sweep(keys, VARY, out="out").summary["sweep"]["reused"] == 6
 
 
 @pytest.mark.parametrize("vary", [{}, {"seed": []}, {"seed": 3}, {"control.policy": "scale"}])

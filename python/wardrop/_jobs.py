@@ -6,15 +6,13 @@ import pathlib
 import tempfile
 import time
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, Literal
+from concurrent.futures import Executor, as_completed
+from typing import Any, Literal
 
 from . import _native
 from ._inputs import Demand, Network, Path, Scenario, Table, given, plain
 from ._results import Results
 from ._rules import Rule, by_population
-
-if TYPE_CHECKING:
-    from concurrent.futures import Executor
 
 
 def equilibrium(
@@ -158,28 +156,42 @@ def sweep(
     executor: Executor | None = None,
     *,
     settings: Mapping[str, Any] | None = None,
+    out: Path | None = None,
     threads: int | None = None,
 ) -> Results:
     """Run a scenario at every combination of some keys' values.
 
     With an executor, such as a Dask client's `get_executor()`, each run is one task that carries
     its own input files, and `threads` counts those of each task.
+
+    The folder `out` gets each run as it finishes, and the results in the end. Calling again with the
+    same folder does only the runs that are missing.
     """
     for key, values in vary.items():
         if isinstance(values, str | Mapping) or not isinstance(values, Iterable):
             raise _native.Error(f"{key} needs a list of values, but has {values!r}")
     variations = [(key, plain(list(values))) for key, values in vary.items()]
-    runs = _native.Sweep(given(scenario, settings), variations)
-    if executor is None:
-        return Results(runs.run(threads))
+    runs = _native.Sweep(given(scenario, settings), variations, out)
+    results = Results(runs.run(threads) if executor is None else _spread(runs, executor, threads))
+    if out is not None:
+        results.save(out)
+    return results
+
+
+def _spread(runs: _native.Sweep, executor: Executor, threads: int | None) -> _native.Results:
     began = time.perf_counter()
-    futures = [executor.submit(_run_bundle, *bundle, threads) for bundle in runs.bundles()]
+    finished, tasks = runs.tasks()
+    reused = len(finished)
+    futures = {executor.submit(_run_bundle, *task, threads): index for index, task in tasks}
     try:
-        finished = [future.result() for future in futures]
+        for future in as_completed(futures):
+            finished[futures[future]] = future.result()
+            runs.keep(future.result())
     finally:
         for future in futures:
             future.cancel()
-    return Results(runs.gather(finished, time.perf_counter() - began))
+    in_order = [finished[index] for index in sorted(finished)]
+    return runs.gather(in_order, reused, time.perf_counter() - began)
 
 
 def _run_bundle(bundle: str, files: list[bytes], threads: int | None) -> str:

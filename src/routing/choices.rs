@@ -6,7 +6,7 @@
 use std::array::from_fn;
 use std::ops::Range;
 
-use super::routes::{Route, RouteBlock};
+use super::block::{Route, RouteBlock};
 use super::segments::{Segment, Segments};
 use crate::math::lanes::{Lanes, WIDTH};
 

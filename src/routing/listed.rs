@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::routes::{Route, RouteBlock, Routes, Shift};
+use super::block::{Route, RouteBlock, Shift};
+use super::routes::Routes;
 use super::segments::Segments;
 use crate::model::demand::Demand;
 use crate::model::network::{DummyLinks, LinkId};

@@ -6,6 +6,7 @@
 //! shortcuts, and `segments` stores it in that shape, so routes that overlap share their storage
 //! and their sums.
 
+mod block;
 mod choices;
 mod contraction;
 mod expanded_graph;
@@ -24,12 +25,13 @@ mod sweep;
 mod ties;
 mod trace;
 
+pub(crate) use block::{Route, RouteBlock, Shift, Sums};
 pub(crate) use choices::{ChoiceLayout, PairSlot, Volumes};
 pub(crate) use expanded_graph::ExpandedGraph;
 pub(crate) use listed::merged;
 pub(crate) use order::{CanonicalOrder, Permutation};
 pub(crate) use packing::Packed;
 pub(crate) use router::Router;
+pub(crate) use routes::PerRoute;
 pub use routes::Routes;
-pub(crate) use routes::{PerRoute, Route, RouteBlock, Shift, Sums};
 pub(crate) use skims::Totals;

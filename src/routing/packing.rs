@@ -7,7 +7,8 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::routes::{Route, RouteBlock, Routes};
+use super::block::{Route, RouteBlock};
+use super::routes::Routes;
 use super::segments::{Segment, Segments};
 use crate::model::demand::Demand;
 use crate::model::network::{DummyLinks, LinkId};

@@ -2,11 +2,12 @@
 
 use rayon::prelude::*;
 
+use super::block::{Route, RouteBlock};
 use super::graph::SearchGraph;
 use super::hierarchy::Hierarchy;
 use super::metric::Metric;
 use super::order::CanonicalOrder;
-use super::routes::{Route, RouteBlock, Routes};
+use super::routes::Routes;
 use super::sweep::for_each_origin;
 use super::trace::Tracer;
 use crate::math::lanes::WIDTH;

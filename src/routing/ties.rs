@@ -9,10 +9,11 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
+use super::block::Route;
 use super::graph::ArcLinks;
 use super::hierarchy::{Hierarchy, Rank};
 use super::metric::Metric;
-use super::routes::{Route, Routes};
+use super::routes::Routes;
 use super::segments::{Segment, Segments};
 use super::sweep::{Tree, for_each_origin_from};
 use crate::model::demand::Demand;

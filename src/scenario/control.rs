@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use super::checks::DAY_LIMIT;
 use super::{RateSection, count_up_to};
 use crate::behaviour::Population;
 use crate::control::{Control, Plan, PolicyName, Recruit};
@@ -131,9 +132,8 @@ impl ControlSection {
         count_up_to("iterations", self.iterations, 1_000_000).at("iterations")?;
         count_up_to("sample", self.sample.unwrap_or(1), crate::model::demand::PAIR_LIMIT)
             .at("sample")?;
-        count_up_to("replan_every", self.replan_every, super::DAY_LIMIT).at("replan_every")?;
-        count_up_to("look_ahead", self.look_ahead.unwrap_or(1), super::DAY_LIMIT)
-            .at("look_ahead")?;
+        count_up_to("replan_every", self.replan_every, DAY_LIMIT).at("replan_every")?;
+        count_up_to("look_ahead", self.look_ahead.unwrap_or(1), DAY_LIMIT).at("look_ahead")?;
         self.schedule.as_deref().map(check_schedule).transpose().at("schedule")?;
         if self.plan.is_some() {
             return Ok(());

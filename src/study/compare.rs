@@ -6,8 +6,7 @@ use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use super::results::record::Record;
-use super::results::sections::{Comparison, ResultTotals};
-use super::results::summary::{NetworkSummary, Summary};
+use super::results::summary::{Comparison, NetworkSummary, ResultTotals, Summary};
 use crate::io::formats::{Import, SavedLink, SavedPair, SavedResults};
 use crate::io::table::Table;
 use crate::model::cost::CostFactors;

@@ -70,12 +70,8 @@ pub(super) fn solve(
             .map_err(|error| error.in_file(&scenario.network.path))?
         }
     };
-    record.routes.take_if(|_| !scenario.output.routes);
-    Ok(Record {
-        wants_geojson: scenario.output.geojson,
-        wants_report: scenario.output.report,
-        ..record
-    })
+    record.limit_output(&scenario.output);
+    Ok(record)
 }
 
 fn steady(

@@ -125,6 +125,16 @@ fn other_peoples_files_are_never_touched() {
 }
 
 #[test]
+fn routes_past_their_limit_are_left_out_with_their_size() {
+    let (desk, city) = (Desk::new(), shipped("networks/city_net.tntp"));
+    let solve = |keys: &str| desk.succeed(&["equilibrium", &desk.scenario(&city, keys)]);
+    let megabytes = (solve("").text("routes.csv").len() as f64 / 1e6).ceil();
+    let limited = solve("output.max_routes_mb = 0");
+    assert!(limited.stderr.contains(&format!("about {megabytes} MB")), "{}", limited.stderr);
+    assert!(!Path::new(&limited.path("routes.csv")).exists());
+}
+
+#[test]
 fn a_failed_or_killed_run_leaves_earlier_results() {
     let (desk, scenario) = grid_desk("days = 3");
     let earlier = desk.attempt_in("out", &["run", &scenario]);

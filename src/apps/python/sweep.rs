@@ -1,7 +1,8 @@
 //! Sweeps from Python: here, or as bundles for an executor's workers.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::path::PathBuf;
+use std::sync::{Arc, LazyLock};
 
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
@@ -10,16 +11,39 @@ use pyo3::types::PyBytes;
 use super::background::interruptibly;
 use super::given::{Given, as_typed};
 use super::results::Results;
-use crate::study::{self, JobBundle};
+use crate::report::Folder;
+use crate::study::{self, Finished, JobBundle, Journal, Worker};
 use crate::support::error::{Error, Result, error};
 
+static WORKER: LazyLock<Worker> = LazyLock::new(Worker::default);
+
+/// The arguments of `run_bundle` for one run.
+type Task<'py> = (String, Vec<Bound<'py, PyBytes>>);
+
 #[pyclass(frozen, module = "wardrop._native")]
-pub struct Sweep(Arc<(Given, study::Sweep)>);
+pub struct Sweep(Arc<Runs>);
+
+struct Runs {
+    given: Given,
+    sweep: study::Sweep,
+    folder: Option<Folder>,
+}
+
+impl Runs {
+    fn journal(&self) -> &dyn Journal {
+        self.folder.as_ref().map_or(&(), |folder| folder)
+    }
+}
 
 #[pymethods]
 impl Sweep {
     #[new]
-    fn new(py: Python, given: Given, vary: Vec<(String, Vec<Bound<PyAny>>)>) -> PyResult<Self> {
+    fn new(
+        py: Python,
+        given: Given,
+        vary: Vec<(String, Vec<Bound<PyAny>>)>,
+        out: Option<PathBuf>,
+    ) -> PyResult<Self> {
         let typed = vary.iter().map(|(key, values)| {
             let values = values.iter().map(|value| as_typed(key, value));
             Ok((key.clone(), values.collect::<Result<_>>()?))
@@ -27,40 +51,61 @@ impl Sweep {
         let variations = typed.collect::<Result<Vec<_>>>()?;
         interruptibly(py, Some(1), move |_| {
             let sweep = given.attempt(|| study::Sweep::new(&given.document, &variations))?;
-            Ok(Self(Arc::new((given, sweep))))
+            let folder = out.map(|out| Folder::open(&out, &[])).transpose()?;
+            Ok(Self(Arc::new(Runs { given, sweep, folder })))
         })
     }
 
     fn run(&self, py: Python, threads: Option<usize>) -> PyResult<Results> {
         let own = self.0.clone();
-        interruptibly(py, threads, move |progress| own.0.results(|| own.1.run(&(), progress)))
+        interruptibly(py, threads, move |progress| {
+            own.given.results(|| own.sweep.run(own.journal(), progress))
+        })
     }
 
-    /// The arguments of `run_bundle` for each run. Runs that read one file share its bytes.
-    fn bundles<'py>(&self, py: Python<'py>) -> PyResult<Vec<(String, Vec<Bound<'py, PyBytes>>)>> {
+    /// By position, the runs that are kept from before, and the tasks of the others. Tasks that read
+    /// one file share its bytes.
+    #[expect(clippy::type_complexity)]
+    fn tasks<'py>(
+        &self,
+        py: Python<'py>,
+    ) -> PyResult<(BTreeMap<usize, String>, Vec<(usize, Task<'py>)>)> {
         let own = self.0.clone();
-        let bundles = interruptibly(py, None, move |_| own.0.attempt(|| own.1.bundles()))?;
+        let (kept, bundles) = interruptibly(py, None, move |_| {
+            own.given.attempt(|| own.sweep.bundles(own.journal()))
+        })?;
         let mut contents = BTreeMap::new();
-        for path in bundles.iter().flat_map(|bundle| bundle.files.values()) {
+        for path in bundles.iter().flat_map(|(_, bundle)| bundle.files.values()) {
             if !contents.contains_key(path) {
                 let bytes = std::fs::read(path)
                     .map_err(|cause| error!(Io: "cannot read the file: {cause}").in_file(path))?;
                 contents.insert(path, PyBytes::new(py, &bytes));
             }
         }
-        let arguments = bundles.iter().map(|bundle| {
+        let tasks = bundles.iter().map(|(index, bundle)| {
             let files = bundle.files.values().map(|path| contents[path].clone());
-            Ok((serde_json::to_string(bundle).map_err(Error::new)?, files.collect()))
+            Ok((*index, (serde_json::to_string(bundle).map_err(Error::new)?, files.collect())))
         });
-        arguments.collect()
+        let kept = kept
+            .iter()
+            .map(|(index, run)| Ok((*index, serde_json::to_string(run).map_err(Error::new)?)));
+        Ok((kept.collect::<Result<_>>()?, tasks.collect::<Result<_>>()?))
     }
 
-    /// Puts together what `run_bundle` returned for each run.
-    fn gather(&self, runs: Vec<String>, seconds: f64) -> PyResult<Results> {
-        let runs = runs.iter().map(|run| serde_json::from_str(run).map_err(Error::new));
-        let (given, sweep) = &*self.0;
-        Ok(given.results(|| sweep.gather(&runs.collect::<Result<Vec<_>>>()?, seconds))?)
+    /// Keeps what `run_bundle` returned, if the sweep has a folder.
+    fn keep(&self, run: &str) -> PyResult<()> {
+        Ok(self.0.journal().keep(&finished(run)?)?)
     }
+
+    /// Puts all the runs together.
+    fn gather(&self, runs: Vec<String>, reused: usize, seconds: f64) -> PyResult<Results> {
+        let runs = runs.iter().map(|run| finished(run)).collect::<Result<Vec<_>>>()?;
+        Ok(self.0.given.results(|| self.0.sweep.gather(&runs, reused, seconds))?)
+    }
+}
+
+fn finished(run: &str) -> Result<Finished> {
+    serde_json::from_str(run).map_err(Error::new)
 }
 
 #[pyfunction]
@@ -72,6 +117,6 @@ pub fn run_bundle(
 ) -> PyResult<String> {
     let bundle: JobBundle = serde_json::from_str(bundle).map_err(Error::new)?;
     interruptibly(py, threads, move |progress| {
-        serde_json::to_string(&bundle.run(&files, progress)?).map_err(Error::new)
+        serde_json::to_string(&bundle.run(&files, &WORKER, progress)?).map_err(Error::new)
     })
 }

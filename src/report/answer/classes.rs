@@ -1,7 +1,7 @@
 //! A row for each class of vehicles.
 
 use crate::report::words::{CostUnits, Listing, amount, column, percent};
-use crate::study::sections::ClassResults;
+use crate::study::summary::ClassResults;
 
 pub fn listing(classes: &[ClassResults], units: CostUnits) -> Listing {
     let cost = move |cost: Option<f64>| Some(units.trip.number(cost?));

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::finding::{Answer, Finding, units_of};
 use crate::io::table::{Column, Table};
 use crate::report::words::{CostUnits, Listing, amount, bold, column, counted, percent, text};
-use crate::study::sections::{Comparison, ResultTotals};
+use crate::study::summary::{Comparison, ResultTotals};
 use crate::study::{NOTICEABLE_CHANGE, Record};
 
 /// How many origins are listed at each end of the ranking.

@@ -4,7 +4,7 @@ use super::finding::{Answer, Finding};
 use crate::report::words::{
     ListedColumn, Listing, Text, amount, bold, column, counted, percent, text,
 };
-use crate::study::sections::{Calibration, CountFit, PriorSource, Validation};
+use crate::study::summary::{Calibration, CountFit, PriorSource, Validation};
 
 fn in_percent(figure: Option<f64>) -> Option<String> {
     figure.map(|figure| percent(figure / 100.0))

@@ -2,8 +2,7 @@
 
 use super::finding::{Answer, units_of};
 use crate::report::words::{CostUnits, Listing, Text, amount, bold, column, percent, text};
-use crate::study::sections::{DepartureScore, ElasticScore, Shifted};
-use crate::study::summary::{Score, Summary};
+use crate::study::summary::{DepartureScore, ElasticScore, Score, Shifted, Summary};
 
 pub fn add_to(answer: &mut Answer, summary: &Summary, score: &Score) {
     answer.qualifiers.extend(score.elastic.into_iter().flat_map(|own| new_trips(summary, own)));

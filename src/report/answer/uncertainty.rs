@@ -2,7 +2,7 @@
 
 use super::finding::{Answer, Finding};
 use crate::report::words::{CostUnits, Text, amount, bold, percent, text};
-use crate::study::sections::{Spread, Uncertainty};
+use crate::study::summary::{Spread, Uncertainty};
 
 /// "low to high".
 pub fn range(spread: Spread, say: impl Fn(f64) -> String) -> String {

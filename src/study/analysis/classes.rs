@@ -4,7 +4,7 @@ use crate::io::table::Table;
 use crate::math::vector::{dot, sum_of};
 use crate::routing::game::Game;
 use crate::study::results::record::Record;
-use crate::study::results::sections::ClassResults;
+use crate::study::results::summary::ClassResults;
 
 /// Adds each class's figures to the summary, and its vehicles to the table of links.
 pub fn add_to(record: &mut Record, game: &Game) {

@@ -14,9 +14,11 @@ use super::results::record::Record;
 use super::results::summary::{Summary, timed};
 use crate::calibration::counts::Counts;
 use crate::io::formats::{Name, Notes, read_counts};
+use crate::math::random::Draws;
 use crate::model::network::{LinkId, Network};
 use crate::routing::game::Game;
 use crate::scenario::Scenario;
+use crate::simulation::{QueueLoader, World};
 use crate::support::error::Result;
 
 /// The analyses that a job is asked for, checked against its network before any work is done.
@@ -76,6 +78,32 @@ impl Analyses {
 
     pub fn is_empty(&self) -> bool {
         self.counts.is_none() && !self.has_skims && self.selected.is_empty() && !self.has_turns
+    }
+
+    /// Those of the last day's equilibrium. `whole` is the game before it was split by period.
+    pub fn add_last_day(&self, record: &mut Record, world: &World, whole: &Game) -> Result<()> {
+        if self.is_empty() {
+            return Ok(());
+        }
+        let day = world.on(world.days);
+        let Some((solved, loader)) =
+            day.dynamic.as_ref().zip(QueueLoader::of(world.timeline.loader()))
+        else {
+            let flows = (&*day.equilibrium.routes(), &day.equilibrium.link_flows[..]);
+            self.add_to(record, &Assigned::steady(whole, &day.costs, flows, Some(&day.trips)));
+            return Ok(());
+        };
+        let fleet = &*solved.equilibrium.fleet;
+        let (loading, profiles) =
+            &loader.problem(whole, &day.incidents, &[], Draws::default()).load(fleet)?;
+        let pairs: Vec<_> = solved
+            .pairs
+            .iter()
+            .map(|&own| world.game.demand().od_period(own as usize).pair.0)
+            .collect();
+        let driven = Driven { roads: loader.roads(), fleet, loading, profiles };
+        self.add_to(record, &Assigned::on_vehicles(whole, &day.costs, driven, &pairs));
+        Ok(())
     }
 
     pub fn add_to(&self, record: &mut Record, assigned: &Assigned) {

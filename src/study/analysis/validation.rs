@@ -6,7 +6,7 @@ use crate::calibration::counts::{Count, CountFit, Counts, geh};
 use crate::io::table::Table;
 use crate::routing::game::Game;
 use crate::study::results::record::Record;
-use crate::study::results::sections::{Screenline, Validation, VolumeGroup};
+use crate::study::results::summary::{Screenline, Validation, VolumeGroup};
 
 /// The counts at which one volume group ends and the next begins.
 const GROUP_EDGES: [f64; 10] =

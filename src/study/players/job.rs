@@ -115,7 +115,6 @@ pub fn run(
 
     let mut record = Record::new(summary, tables);
     (record.scenario, record.game) = (Some(scenario.to_toml()?), Some(world.game.clone()));
-    (record.wants_geojson, record.wants_report) = (scenario.output.geojson, scenario.output.report);
     let last_routes = || RouteFlows::new(field.carrying(&runs[0].last_flows), controlled.as_ref());
     record.routes = scenario.output.routes.then(last_routes);
     Ok(record)

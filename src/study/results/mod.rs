@@ -5,7 +5,6 @@ pub mod junctions;
 pub mod record;
 pub mod report_data;
 pub mod score;
-pub mod sections;
 pub mod statistics;
 pub mod summary;
 pub mod tables;

@@ -2,13 +2,19 @@
 
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 use super::report_data::ReportData;
 use super::summary::Summary;
 use crate::io::formats::SavedPlan;
 use crate::io::table::Table;
 use crate::model::network::Network;
-use crate::routing::Routes;
 use crate::routing::game::Game;
+use crate::routing::{RouteBlock, Routes};
+use crate::scenario::OutputSection;
+
+/// What a row of `routes.csv` takes besides its links.
+const ROW_BYTES: f64 = 35.0;
 
 /// The results of a job.
 #[derive(Debug, Clone)]
@@ -59,6 +65,21 @@ impl Record {
         self.game.as_ref().map(|game| game.network()).or(self.roads.as_deref())
     }
 
+    /// Leaves out what the scenario does not want written.
+    pub(crate) fn limit_output(&mut self, output: &OutputSection) {
+        (self.wants_geojson, self.wants_report) = (output.geojson, output.report);
+        self.routes.take_if(|_| !output.routes);
+        let Some((routes, network)) = self.routes.as_ref().zip(self.network()) else { return };
+        let megabytes = routes.csv_bytes(network) / 1e6;
+        if megabytes > output.max_routes_mb as f64 {
+            self.routes = None;
+            self.summary.warnings.push(format!(
+                "routes.csv would have about {} MB, so it is left out; to get it, raise output.max_routes_mb in a scenario",
+                megabytes.ceil()
+            ));
+        }
+    }
+
     /// Adds columns to the table with this name.
     pub(crate) fn extend_table(&mut self, name: &str, more: Table) {
         if let Some((_, table)) = self.tables.iter_mut().find(|table| table.0 == name) {
@@ -92,5 +113,14 @@ impl RouteFlows {
             aligned
         });
         Self { all: selfish, controlled }
+    }
+
+    /// About how long `routes.csv` would be.
+    fn csv_bytes(&self, network: &Network) -> f64 {
+        let link_bytes = (network.link_count().to_string().len() + 1) as f64;
+        let per_link = vec![link_bytes; self.all.link_count()];
+        let of_block = |block: &RouteBlock| block.totals(&per_link).iter().sum::<f64>();
+        let blocks: Vec<_> = self.all.blocks.par_iter().map(of_block).collect();
+        blocks.iter().sum::<f64>() + ROW_BYTES * self.all.count() as f64
     }
 }

@@ -3,8 +3,7 @@
 use super::replication::{Replication, Replications};
 use crate::math::vector::mean;
 use crate::simulation::{NewTrips, World};
-use crate::study::results::sections::ElasticScore;
-use crate::study::results::summary::Summary;
+use crate::study::results::summary::{ElasticScore, Summary};
 
 /// The trips count as balanced within this part of them.
 const BALANCED: f64 = 0.005;

@@ -16,7 +16,7 @@ use crate::scenario::{Controlled, Scenario};
 use crate::simulation::{
     Event, Loader, QueueLoader, Start, SteadyLoader, Timeline, World, answer_events, periods,
 };
-use crate::study::analysis::{Analyses, Assigned, Driven, classes};
+use crate::study::analysis::{Analyses, classes};
 use crate::study::results::junctions;
 use crate::study::results::record::Record;
 use crate::study::results::summary::{Summary, timed};
@@ -94,11 +94,6 @@ impl Inputs {
     fn of(game: Game) -> Self {
         let summary = Summary::of_game(&game, &Import::default());
         Self { game: Arc::new(game), provenance: None, summary }
-    }
-
-    /// Every file that was read.
-    pub fn files(self) -> Vec<PathBuf> {
-        self.summary.sources
     }
 }
 
@@ -265,10 +260,10 @@ impl Study {
             (self.scenario.clone(), self.whole.clone(), std::mem::take(&mut self.analyses));
         let (rules, policy) = (self.rules.clone(), self.policy.clone());
         let mut record = self.simulate(&world, progress)?;
-        analyse(&mut record, &analyses, &world, &whole)?;
+        analyses.add_last_day(&mut record, &world, &whole)?;
         classes::add_to(&mut record, &whole);
         record.tables.extend(junctions::signals(whole.network()));
-        record.routes.take_if(|_| !scenario.output.routes);
+        record.limit_output(&scenario.output);
         let again = |scenario: &Scenario, game, progress: &dyn Progress| {
             let extensions =
                 Extensions { game: None, rules: rules.clone(), policy: policy.clone() };
@@ -348,37 +343,10 @@ impl Study {
         Ok(Record {
             scenario: is_reproducible.then(|| scenario.to_toml()).transpose()?,
             game: Some(whole.clone()),
-            wants_geojson: scenario.output.geojson,
-            wants_report: scenario.output.report,
             plan: planner.planned.filter(can_be_replayed).map(save),
             ..record
         })
     }
-}
-
-/// Counts, skims and the rest are of the last day's equilibrium.
-fn analyse(record: &mut Record, analyses: &Analyses, world: &World, whole: &Game) -> Result<()> {
-    if analyses.is_empty() {
-        return Ok(());
-    }
-    let day = world.on(world.days);
-    let Some((solved, loader)) = day.dynamic.as_ref().zip(QueueLoader::of(world.timeline.loader()))
-    else {
-        let flows = (&*day.equilibrium.routes(), &day.equilibrium.link_flows[..]);
-        analyses.add_to(record, &Assigned::steady(whole, &day.costs, flows, Some(&day.trips)));
-        return Ok(());
-    };
-    let fleet = &*solved.equilibrium.fleet;
-    let (loading, profiles) =
-        &loader.problem(whole, &day.incidents, &[], Draws::default()).load(fleet)?;
-    let pairs: Vec<_> = solved
-        .pairs
-        .iter()
-        .map(|&own| world.game.demand().od_period(own as usize).pair.0)
-        .collect();
-    let driven = Driven { roads: loader.roads(), fleet, loading, profiles };
-    analyses.add_to(record, &Assigned::on_vehicles(whole, &day.costs, driven, &pairs));
-    Ok(())
 }
 
 /// The busiest pairs, in rising order, each in all its periods.

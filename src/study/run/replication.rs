@@ -274,16 +274,16 @@ impl Replications {
             return;
         };
         let costs = |run: &Replication| run.settled.iter().map(DayFigures::complete_cost).collect();
-        let (Some(own), Some(none)): (Option<Vec<_>>, Option<Vec<_>>) =
-            (costs(with), costs(without))
-        else {
-            return;
-        };
-        let more = settling::further_draws(&own, &none);
-        [with, without].into_par_iter().filter(|_| more > 0).for_each(|run| {
-            let settled = run.settler.take().map(|mut settler| settler.settle(more));
-            run.add_settled(&settled.unwrap_or_default());
-        });
+        while let (Some::<Vec<_>>(own), Some::<Vec<_>>(none)) = (costs(with), costs(without))
+            && let more @ 1.. = settling::further_draws(&own, &none)
+        {
+            [&mut *with, &mut *without].into_par_iter().for_each(|run| {
+                let settled =
+                    run.settler.as_mut().expect("a lone replication keeps it").settle(more);
+                run.add_settled(&settled);
+            });
+        }
+        (with.settler, without.settler) = (None, None);
     }
 
     /// A car's settled cost on every draw without control, and with it if a policy acts.

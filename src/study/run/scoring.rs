@@ -3,7 +3,7 @@
 use super::benchmarks::{accepted, are_complete};
 use super::last_day::LastDay;
 use super::replication::{Controlling, DayFigures, Replication, Replications};
-use super::settling::{NEGLIGIBLE, looseness};
+use super::settling::{NEGLIGIBLE, is_narrow};
 use super::trip_costs;
 use crate::equilibrium::Target;
 use crate::math::vector::mean;
@@ -116,7 +116,7 @@ fn verdict(score: &Score) -> Option<String> {
         Some("on vehicles, this policy did worse than no control".into())
     } else if low <= 0.0 {
         Some("once settled, there is no saving that can be told from chance".into())
-    } else if looseness(saving)? <= 1.0 {
+    } else if is_narrow(saving) {
         None
     } else if high / saving.mean * (without - with) < NEGLIGIBLE * without {
         let most = 100.0 * NEGLIGIBLE;

@@ -1,7 +1,7 @@
 //! Settles a replication after its last day, on as many draws as its saving needs.
 //!
-//! On vehicles a settled cost depends on when exactly they leave. A first few draws of their
-//! departures show how much, and so how many more are needed (Stein's two-stage sampling, 1945).
+//! On vehicles a settled cost depends on when exactly they leave. So their departures are drawn again
+//! until the saving's interval is narrow enough (sequential sampling; Chow and Robbins, 1965).
 
 use rayon::prelude::*;
 
@@ -18,8 +18,7 @@ use crate::study::results::summary::Interval;
 /// noisier and cheaper, so they get as many as make up the given number of vehicles.
 const FIRST_DRAWS: [usize; 2] = [3, 12];
 const FIRST_VEHICLES: f64 = 200_000.0;
-/// There are at most this many times as many in all.
-const MOST_GROWTH: f64 = 4.0;
+const MOST_DRAWS: usize = 48;
 /// A saving is well known if its interval is narrower than this part of it.
 const NARROW: f64 = 1.0 / 3.0;
 /// A saving below this part of the cost is smaller than the error of an equilibrium on vehicles.
@@ -80,15 +79,16 @@ pub fn first_draws(world: &World, replications: usize) -> usize {
     wanted.div_ceil(replications)
 }
 
-/// How many more are needed, given the settled costs with control and without.
+/// How many more to make now, given the settled costs with control and without.
 pub fn further_draws(with: &[f64], without: &[f64]) -> usize {
     let saving = paired(without, with);
     let is_worth_knowing = saving.high.is_some_and(|high| high >= NEGLIGIBLE * mean(without));
-    let growth = looseness(saving).filter(|_| is_worth_knowing).map_or(1.0, |own| own.powi(2));
-    ((growth.clamp(1.0, MOST_GROWTH) - 1.0) * with.len() as f64).ceil() as usize
+    if is_narrow(saving) || !is_worth_knowing {
+        return 0;
+    }
+    with.len().div_ceil(2).min(MOST_DRAWS.saturating_sub(with.len()))
 }
 
-/// An interval's width, as a multiple of what counts as narrow.
-pub fn looseness(saving: Interval) -> Option<f64> {
-    Some((saving.high? - saving.low?) / (NARROW * saving.mean.abs()).max(f64::MIN_POSITIVE))
+pub fn is_narrow(saving: Interval) -> bool {
+    saving.high.zip(saving.low).is_some_and(|(high, low)| high - low <= NARROW * saving.mean.abs())
 }

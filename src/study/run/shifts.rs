@@ -4,7 +4,7 @@ use super::replication::{DayFigures, Replication, Replications};
 use crate::io::table::Table;
 use crate::math::vector::mean;
 use crate::simulation::{VehicleDay, World};
-use crate::study::results::sections::{DepartureScore, Shifted};
+use crate::study::results::summary::{DepartureScore, Shifted};
 
 /// A shorter shift is only rounding.
 const LEAST_SHIFT_S: f64 = 1.0;

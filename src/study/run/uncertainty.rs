@@ -9,8 +9,7 @@ use crate::math::random::{Draws, Purpose};
 use crate::routing::game::{Game, Unreachable};
 use crate::scenario::{OutputSection, Scenario, UncertaintySection};
 use crate::study::results::record::Record;
-use crate::study::results::sections::{Spread, Uncertainty};
-use crate::study::results::summary::Summary;
+use crate::study::results::summary::{Spread, Summary, Uncertainty};
 use crate::support::error::{Error, Result};
 use crate::support::progress::{Counter, Progress};
 

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use serde::{Deserialize, Serialize};
 
 use super::finished::Finished;
 use crate::scenario::Scenario;
+use crate::simulation::Timeline;
 use crate::study::run::job::{Inputs, Study};
 use crate::support::error::{Error, Result, error};
 use crate::support::progress::Progress;
@@ -21,6 +23,32 @@ pub struct JobBundle {
     folders: Vec<PathBuf>,
     /// Where each file is unpacked, and where the sender has it.
     pub files: BTreeMap<PathBuf, PathBuf>,
+    /// What the sender's journal knows the run by.
+    pub(crate) identity: String,
+    /// Runs with the same key have the same equilibria.
+    pub(crate) timeline_key: String,
+}
+
+/// Does bundled runs. It keeps the equilibria of the latest for the next run that shares them.
+#[derive(Debug, Default)]
+pub struct Worker {
+    latest: Mutex<(String, Arc<OnceLock<Solved>>)>,
+}
+
+/// With the seconds that it took.
+type Solved = (Timeline, f64);
+
+impl Worker {
+    /// A run that comes while the same equilibria are being solved waits for them.
+    fn solve(&self, key: &str, study: &Study, progress: &dyn Progress) -> Solved {
+        let mut latest = self.latest.lock().unwrap_or_else(PoisonError::into_inner);
+        if latest.0 != key {
+            *latest = (key.into(), Arc::default());
+        }
+        let shared = latest.1.clone();
+        drop(latest);
+        shared.get_or_init(|| study.solve(progress)).clone()
+    }
 }
 
 impl JobBundle {
@@ -43,11 +71,18 @@ impl JobBundle {
         scenario.paths().into_iter().for_each(|(_, path)| *path = pack(path));
         read.iter().for_each(|path| _ = pack(path));
         let version = env!("CARGO_PKG_VERSION").into();
-        Ok(Self { version, scenario: scenario.to_toml()?, folders, files })
+        let [identity, timeline_key] = Default::default();
+        Ok(Self { version, scenario: scenario.to_toml()?, folders, files, identity, timeline_key })
     }
 
-    /// Does the run, given the contents of its files in their order.
-    pub fn run(&self, contents: &[impl AsRef<[u8]>], progress: &dyn Progress) -> Result<Finished> {
+    /// Does the run, given the contents of its files in their order. Runs that share a worker at
+    /// the same time must each have a thread pool of their own.
+    pub fn run(
+        &self,
+        contents: &[impl AsRef<[u8]>],
+        worker: &Worker,
+        progress: &dyn Progress,
+    ) -> Result<Finished> {
         let (sent, own) = (&self.version, env!("CARGO_PKG_VERSION"));
         if sent != own {
             return Err(error!("the run comes from wardrop {sent}, but this worker has {own}"));
@@ -74,8 +109,8 @@ impl JobBundle {
             let scenario = toml::from_str::<Scenario>(&self.scenario).map_err(Error::new)?;
             let scenario = scenario.complete(&root)?;
             let study = Study::new(&scenario, &Inputs::read(&scenario)?)?;
-            let solved = study.solve(progress);
-            Finished::run(String::new(), study, solved, progress)
+            let solved = worker.solve(&self.timeline_key, &study, progress);
+            Finished::run(self.identity.clone(), study, solved, progress)
         };
         let mut run = run().map_err(|error| Error::new(self.as_sent(&root, error.to_string())))?;
         for warning in &mut run.summary.warnings {

@@ -21,6 +21,11 @@ use crate::support::progress::Progress;
 
 const RUN_LIMIT: usize = 100_000;
 
+/// Each with its position among a sweep's runs.
+type Numbered<T> = Vec<(usize, T)>;
+/// Runs that are still to be done, and that share their equilibria.
+type Group = Numbered<(JobBundle, Study)>;
+
 /// Keeps finished runs, so that an interrupted sweep need not do them again.
 pub trait Journal: Sync {
     /// The run with this identity, if it has been kept.
@@ -126,7 +131,7 @@ impl Sweep {
     /// and those with the same equilibrium solve it once.
     pub fn run(&self, journal: &dyn Journal, progress: &dyn Progress) -> Result<Record> {
         let (outcome, seconds) = timed(|| self.finish(Shard::WHOLE, journal, progress));
-        outcome.map(|(runs, reused)| self.record(&runs, reused, seconds))
+        outcome.and_then(|(runs, reused)| self.gather(&runs, reused, seconds))
     }
 
     /// Does one shard's runs, for [`merge`](super::merge) to put with the others.
@@ -136,40 +141,40 @@ impl Sweep {
         journal: &dyn Journal,
         progress: &dyn Progress,
     ) -> Result<ShardResults> {
-        let (mut fingerprint, mut checksums) = (Checksum::default(), Checksums::default());
-        for bundle in self.bundles()? {
-            fingerprint
-                .add(checksums.identity(&bundle.scenario, bundle.files.values())?.as_bytes());
+        let mut fingerprint = Checksum::default();
+        for (_, bundle) in self.bundles(&())?.1 {
+            fingerprint.add(bundle.identity.as_bytes());
         }
         let runs = self.finish(shard, journal, progress)?.0;
         let (fingerprint, design) = (fingerprint.to_string(), self.design.clone());
         Ok(ShardResults { shard, fingerprint, design, runs })
     }
 
-    /// Each run, packed to be done elsewhere.
-    pub fn bundles(&self) -> Result<Vec<JobBundle>> {
-        let mut bundles = BTreeMap::new();
+    /// The runs that the journal has, and the others packed to be done elsewhere. Of those, the ones
+    /// that share their equilibria are adjacent.
+    pub fn bundles(
+        &self,
+        journal: &dyn Journal,
+    ) -> Result<(Numbered<Finished>, Numbered<JobBundle>)> {
+        let (mut finished, mut bundles) = (Vec::new(), Vec::new());
         for runs in self.by_inputs(0..self.scenarios.len()) {
-            let files = Inputs::read(&self.scenarios[runs[0]])?.files();
-            for run in runs {
-                bundles.insert(run, JobBundle::new(&self.scenarios[run], &files)?);
-            }
+            let (kept, groups) = self.prepare(runs, journal)?;
+            finished.extend(kept);
+            bundles
+                .extend(groups.into_iter().flatten().map(|(index, (bundle, _))| (index, bundle)));
         }
-        Ok(bundles.into_values().collect())
+        Ok((finished, bundles))
     }
 
-    /// The results, given what each bundle's run found, and how long they all took.
-    pub fn gather(&self, runs: &[Finished], seconds: f64) -> Result<Record> {
+    /// The results, given every run in order, how many of them were kept from before, and how long
+    /// the others took.
+    pub fn gather(&self, runs: &[Finished], reused: usize, seconds: f64) -> Result<Record> {
         let total = self.scenarios.len();
         if runs.len() != total {
             return Err(error!("the sweep has {total} runs, but {} came back", runs.len()));
         }
-        Ok(self.record(runs, 0, seconds))
-    }
-
-    fn record(&self, runs: &[Finished], reused: usize, seconds: f64) -> Record {
         let summary = Summary { seconds: [("sweep".into(), seconds)].into(), ..Summary::new() };
-        self.design.record(summary, runs, reused)
+        Ok(self.design.record(summary, runs, reused))
     }
 
     fn by_inputs(&self, runs: impl Iterator<Item = usize>) -> Vec<Vec<usize>> {
@@ -179,6 +184,36 @@ impl Sweep {
             let junctions = (&own.turn, &own.signal, own.signal.first().map(|_| own.steady_load()));
             format!("{:?}", (&own.network, own.demand_source(), &own.edit, &own.class, junctions))
         })
+    }
+
+    /// Of runs that share their inputs, those that the journal has, and the others.
+    fn prepare(
+        &self,
+        runs: Vec<usize>,
+        journal: &dyn Journal,
+    ) -> Result<(Numbered<Finished>, Vec<Group>)> {
+        let inputs = Inputs::read(&self.scenarios[runs[0]])?;
+        let (mut finished, mut waiting, mut checksums) =
+            (Vec::new(), Vec::new(), Checksums::default());
+        for index in runs {
+            let study = Study::new(&self.scenarios[index], &inputs)?;
+            let mut bundle = JobBundle::new(&self.scenarios[index], study.sources())?;
+            bundle.identity = checksums.identity(&bundle.scenario, bundle.files.values())?;
+            match journal.find(&bundle.identity) {
+                Some(mut run) => {
+                    run.summary.sources = study.sources().into();
+                    finished.push((index, run));
+                }
+                None => waiting.push((index, (bundle, study))),
+            }
+        }
+        let mut groups = grouped(waiting, |(_, (_, study))| study.timeline_key());
+        for group in &mut groups {
+            let (_, (first, _)) = &group[0];
+            let key = first.identity.clone();
+            group.iter_mut().for_each(|(_, (bundle, _))| bundle.timeline_key.clone_from(&key));
+        }
+        Ok((finished, groups))
     }
 
     /// A shard's runs in order, and how many of them the journal had.
@@ -191,33 +226,19 @@ impl Sweep {
         let (runs, reused) = (shard.runs(self.scenarios.len()), AtomicUsize::new(0));
         let counter = &RunCounter { progress, done: AtomicUsize::new(0), total: runs.len() };
         let with_inputs = |indices: Vec<usize>| {
-            let inputs = Inputs::read(&self.scenarios[indices[0]])?;
-            let (mut finished, mut waiting, mut checksums) =
-                (Vec::new(), Vec::new(), Checksums::default());
-            for index in indices {
-                let study = Study::new(&self.scenarios[index], &inputs)?;
-                let text = study.scenario.to_toml()?;
-                let identity = checksums.identity(&text, study.sources().iter())?;
-                match journal.find(&identity).filter(|run| run.replications.is_some()) {
-                    Some(mut run) => {
-                        run.summary.sources = study.sources().into();
-                        finished.push((index, run));
-                    }
-                    None => waiting.push((index, identity, study)),
-                }
-            }
+            let (mut finished, groups) = self.prepare(indices, journal)?;
             reused.fetch_add(finished.len(), Ordering::Relaxed);
             counter.add(finished.len());
-            let with_timeline = |studies: Vec<(usize, String, Study)>| {
-                let solved = studies[0].2.solve(counter);
-                studies.into_par_iter().with_max_len(1).map(move |(index, identity, study)| {
-                    let run = Finished::run(identity, study, solved.clone(), counter)?;
+            let with_timeline = |group: Group| {
+                let (_, (_, first)) = &group[0];
+                let solved = first.solve(counter);
+                group.into_par_iter().with_max_len(1).map(move |(index, (bundle, study))| {
+                    let run = Finished::run(bundle.identity, study, solved.clone(), counter)?;
                     journal.keep(&run)?;
                     counter.add(1);
                     Ok((index, run))
                 })
             };
-            let groups = grouped(waiting, |(.., study)| study.timeline_key());
             finished.extend(
                 groups.into_par_iter().flat_map(with_timeline).collect::<Result<Vec<_>>>()?,
             );

@@ -8,7 +8,7 @@ mod leads;
 mod overview;
 mod shard;
 
-pub use bundle::JobBundle;
+pub use bundle::{JobBundle, Worker};
 pub use finished::Finished;
 pub use job::{Journal, Sweep};
 pub use shard::{Shard, ShardResults, merge};

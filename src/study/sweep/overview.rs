@@ -2,9 +2,8 @@
 
 use super::finished::Finished;
 use crate::io::table::Table;
-use crate::study::results::sections::{Spread, Uncertainty};
 use crate::study::results::statistics::{Confidence, with_intervals};
-use crate::study::results::summary::{Interval, Summary};
+use crate::study::results::summary::{Interval, Spread, Summary, Uncertainty};
 
 type Figure = fn(&Summary) -> Option<f64>;
 

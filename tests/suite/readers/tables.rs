@@ -12,7 +12,7 @@ fn an_id_is_never_a_number_of_trips() {
     case.desk.write("list.csv", "trip_id,origin,destination,depart_time\n7,1,3,450\n8,1,3,460\n");
     let listed = case.solve("a_net.tntp --demand list.csv");
     assert_eq!(listed.figure("trips.total"), 2.0);
-    assert_warns(&listed, "not used: depart_time");
+    assert_warns(&listed, "the trips of all periods are added up");
     for (table, words) in [
         ("origin,destination,hour\n1,3,7\n", "lacks the column trips"),
         ("origin,destination,x\n1,3,7\n1,3,8\n", "--matrix"),

@@ -1,14 +1,9 @@
-//! The sections of `summary.json` on junctions, counts, classes, comparisons and uncertain inputs. Each field
-//! is a key; `docs/results.md` defines them.
-
-#![allow(missing_docs)]
+//! Counts, classes, comparisons and uncertain inputs.
 
 use serde::{Deserialize, Serialize};
 
 pub use crate::calibration::counts::CountFit;
 pub use crate::calibration::matrix::Balance;
-use crate::model::network::Junctions;
-use crate::model::network::signal::Timing;
 use crate::scenario::UncertaintySection;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -123,66 +118,4 @@ pub struct Uncertainty {
     pub vehicle_hours_saved_settled: Option<Spread>,
     pub gap_closed_settled: Option<Spread>,
     pub cost_saved: Option<Spread>,
-}
-
-/// What a network has at its junctions.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-pub struct JunctionCounts {
-    pub turn_penalties: usize,
-    pub turns_giving_way: usize,
-    pub signals: usize,
-    /// Those whose plan is a default.
-    pub default_signals: usize,
-}
-
-impl JunctionCounts {
-    /// None if it has nothing there.
-    pub(crate) fn of(junctions: &Junctions) -> Option<Self> {
-        let signals = junctions.signals();
-        (!junctions.is_empty()).then(|| Self {
-            turn_penalties: junctions.penalties_s().len(),
-            turns_giving_way: junctions.giving_way().len(),
-            signals: signals.len(),
-            default_signals: signals.iter().filter(|own| own.timing == Timing::Default).count(),
-        })
-    }
-}
-
-/// Where departures can move: a trip's cost once settled, in its two parts, and who is shifted.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct DepartureScore {
-    pub mean_trip_seconds: f64,
-    pub mean_schedule_cost_seconds: f64,
-    pub none_mean_trip_seconds: f64,
-    pub none_mean_schedule_cost_seconds: f64,
-    pub earlier: Option<Shifted>,
-    pub later: Option<Shifted>,
-}
-
-/// The recruits who are asked to shift one way, in the first settled loading. All but the first two
-/// are in seconds.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct Shifted {
-    pub trips: usize,
-    pub share_losing: f64,
-    pub mean_shift_s: f64,
-    pub largest_shift_s: f64,
-    pub mean_schedule_cost_s: f64,
-    /// The mean cost of such a trip without control, and with it.
-    pub mean_cost_before_s: f64,
-    pub mean_cost_after_s: f64,
-}
-
-/// What elastic demand does to the settled saving, which is then one of welfare.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub struct ElasticScore {
-    pub elasticity: f64,
-    /// In cars, against no control. It is negative if trips are given up.
-    pub new_trips: f64,
-    /// What those are worth to the people who make them.
-    pub new_trips_benefit: f64,
-    /// The saving per trip if the trips stayed as they were.
-    pub cost_saved_fixed_trips: f64,
-    /// The part of that saving which is lost, where there is one.
-    pub taken_back: Option<f64>,
 }
