@@ -22,3 +22,11 @@ def test_two_bottlenecks_settle_and_serve_as_a_start(tmp_path):
     assert warm.summary["equilibrium"]["loadings"] == 1
     with pytest.raises(wardrop.Error, match="events"):
         wardrop.equilibrium(roads, vehicles={"per_trip": True})
+
+
+def test_chosen_departures_cost_what_vickrey_says(scenarios):
+    wish = {"arrive_s": [9000, 9000], "early": 0.5, "late": 2.0}
+    bridge = scenarios.parent / "networks/bridge.toml"
+    solved = wardrop.equilibrium(bridge, model="events", demand_scale=0.25, departure_choice=wish)
+    exact = 300 + 0.4 * 1500 / 3000 * 3600
+    assert solved.summary["equilibrium"]["mean_cost_seconds"] == pytest.approx(exact, rel=0.01)

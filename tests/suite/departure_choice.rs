@@ -78,6 +78,10 @@ fn a_share_that_leaves_around_the_peak_closes_what_the_closed_form_says() {
         let closed = outcome.figure("control.seconds_saved_settled") / 400.0;
         assert_near(closed, 1.0 - (1.0_f64 - share).powi(2), 0.02);
         assert_near(outcome.figure("control.departures.mean_schedule_cost_seconds"), 400.0, 4.0);
+        // The queue is a triangle, whose height falls with the selfish trips.
+        let [with, without] = ["queue", "none_queue"]
+            .map(|name| outcome.column("settled_periods", name).iter().sum::<f64>());
+        assert_near(with / without, (1.0 - share).powi(2), 0.03);
     }
 }
 
@@ -185,6 +189,16 @@ fn shifts_of_fixed_departures_keep_their_limit_and_replay() {
     let again = desk.run(&scenario, &[&plan, limits[0], limits[1]]);
     assert_eq!(again.text("settled_trips.csv"), outcome.text("settled_trips.csv"));
     desk.refuse(&["run", &scenario, "--set", &plan], &["plan.json", "control.max_shift_s = 600"]);
+}
+
+#[test]
+fn leave_to_shift_does_not_lessen_a_saving() {
+    let saving = |shift: &str| {
+        let settings = ["replications=1", "days=3", "control.policy=stackelberg", shift];
+        let outcome = Desk::new().run(&shipped("scenarios/vehicles/bottleneck.toml"), &settings);
+        outcome.figure("control.seconds_saved_settled")
+    };
+    assert!(saving("control.max_shift_s=600") > 0.98 * saving("control.max_shift_s=0"));
 }
 
 #[test]

@@ -20,6 +20,7 @@ const MARGIN: f64 = 1.2;
 const SETTLING: f64 = 0.1;
 
 /// What the search may do.
+#[derive(Clone, Copy)]
 pub struct Limits<'a> {
     /// How many vehicles it may recruit. Without a budget, those that are controlled stay so.
     pub budget: Option<usize>,

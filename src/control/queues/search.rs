@@ -10,7 +10,7 @@ use crate::control::settings::Control;
 use crate::math::random::Draws;
 use crate::routing::Routes;
 use crate::simulation::{QueueLoader, Routing, Simulation, World, driven};
-use crate::support::progress::Progress;
+use crate::support::progress::{Progress, Silent};
 use crate::vehicles::Fleet;
 
 pub struct Search<'a> {
@@ -52,19 +52,30 @@ impl Search<'_> {
             max_shift_s: loader.shifts().max_s,
             planner_costs: &planner_costs,
             start: control.ceiling().is_none().then_some(&*solved.externalities),
-            // Nobody fills the room that a shift makes, unless they choose when to leave.
-            most_externality_s: if may_shift && !is_chosen {
-                f64::INFINITY
-            } else {
-                solved.equilibrium.mean_trip_seconds
-            },
+            most_externality_s: solved.equilibrium.mean_trip_seconds,
             gradients: control.iterations,
         };
-        let report = |done| progress.update("plan", done);
-        let found =
-            recruiting::search(&problem, Fleet::clone(&start.fleet), &limits, &control.log, report);
-        let mut plans =
-            vec![("plan".into(), self.plan_of(&found, &start.pairs, control.ceiling().is_some()))];
+        let search = |name: &str, fleet: Fleet, limits: Limits, progress: &dyn Progress| {
+            let report = |done| progress.update("plan", done);
+            let found = recruiting::search(&problem, fleet, &limits, &control.log, report);
+            (name.to_owned(), self.plan_of(&found, &start.pairs, control.ceiling().is_some()))
+        };
+        let mut fleet = Fleet::clone(&start.fleet);
+        let mut plans = if may_shift && !is_chosen {
+            // Nobody fills the room that a shift makes, unless they choose when to leave. But where
+            // they have another route to come from, a search with shifts can end up behind one without.
+            let shifting = (fleet.clone(), Limits { most_externality_s: f64::INFINITY, ..limits });
+            for (vehicle, schedule) in fleet.vehicles.iter_mut().zip(&*start.fleet.schedules) {
+                vehicle.depart_s = schedule.usual_s;
+            }
+            let unshifted = Limits { max_shift_s: 0.0, ..limits };
+            Vec::from(<[_; 2]>::from(rayon::join(
+                || search("plan", shifting.0, shifting.1, progress),
+                || search("plan without shifts", fleet, unshifted, &Silent),
+            )))
+        } else {
+            vec![search("plan", fleet, limits, progress)]
+        };
         if let Some(ceiling) = control.ceiling().filter(|_| control.max_detour.is_none()) {
             plans.push((
                 "the optimum, while the recruits last".into(),

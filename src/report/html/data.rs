@@ -103,7 +103,7 @@ impl Serialize for Excerpt<'_> {
 
 fn excerpt<'a>(name: &str, table: &'a Table) -> Option<Excerpt<'a>> {
     let rows = match name {
-        "days" | "potential" | "periods" => {
+        "days" | "potential" | "periods" | "settled_periods" => {
             Rows::Thinned(curves(table, "run").flat_map(stretches).collect())
         }
         "rates" => {

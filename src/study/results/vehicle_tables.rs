@@ -145,7 +145,8 @@ fn link_periods(network: &Network, log: &Log) -> Table {
         )
 }
 
-fn periods(
+/// Departures, arrivals and queues in each period, beside those of any `baseline`.
+pub fn periods(
     network: &Network,
     fleet: &Fleet,
     (loading, log): (&NetworkLoading, &Log),

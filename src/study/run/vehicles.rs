@@ -58,8 +58,18 @@ pub fn tables(
             none.zip(none_log.as_ref()).map(|(none, log)| (&*none.fleet, &*none.loading, log));
         tables = vehicle_tables::of_day(network, roads, (&day.fleet, &day.loading, &log), none);
     }
-    let settled =
-        runs.with[0].settled_traffic.as_ref().and_then(|traffic| traffic.vehicles.as_ref());
+    let [settled, none] = [&runs.with[0], &runs.baselines()[0]]
+        .map(|run| run.settled_traffic.as_ref().and_then(|traffic| traffic.vehicles.as_ref()));
+    // Learners who choose their departures circle, so their last day says little of what lasts.
+    if let Some((day, none)) = settled.zip(none).filter(|(day, _)| !day.fleet.schedules.is_empty())
+    {
+        let (log, none_log) = rayon::join(|| day.log(roads), || none.log(roads));
+        let none = Some((&*none.fleet, &*none.loading, &none_log));
+        tables.push((
+            "settled_periods",
+            vehicle_tables::periods(network, &day.fleet, (&day.loading, &log), none),
+        ));
+    }
     if let Some(day) = settled.filter(|_| roads.settings.per_trip) {
         tables.push(("settled_trips", vehicle_tables::trips(&day.fleet, &day.loading)));
     }

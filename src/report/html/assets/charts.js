@@ -140,7 +140,12 @@ function fairness() {
 }
 
 function timeOfDay() {
-  const all = rowsOf(tables.periods);
+  const when = summary.learning ? ` Day ${lastDay}${replications > 1 ? " of the first replication" : ""}.` : "";
+  return [...byPeriod(tables.settled_periods, "-settled", ", once settled", ""), ...byPeriod(tables.periods, "", "", when)];
+}
+
+function byPeriod(table, idEnding, titleEnding, when) {
+  const all = rowsOf(table);
   const isBusy = (row) => ["departed", "arrived", "queue", "none_departed", "none_arrived", "none_queue"].some((column) => row[column] > 0);
   const rows = all.slice(Math.max(0, all.findIndex(isBusy) - 1), all.findLastIndex(isBusy) + 2);
   if (rows.length === 0) return [];
@@ -149,12 +154,11 @@ function timeOfDay() {
   const time = { label: "Time of day", say: clock, ticks: d3.range(Math.ceil(start / step) * step, end + 1, step) };
   const spans = d3.rollup(disruptionsAt({ day: lastDay }).filter(({ seconds }) => seconds?.[0] < end && seconds[1] > start), ([one]) => one.seconds, (one) => String(one.seconds));
   const shade = (span) => Plot.rectX([span], { x1: ([from]) => Math.max(from, start), x2: ([, to]) => Math.min(to, end), fill: SIGN_COLOUR, fillOpacity: 0.1 });
-  const when = summary.learning ? ` Day ${lastDay}${replications > 1 ? " of the first replication" : ""}.` : "";
   const figure = (id, title, note, columns) => {
     const series = columns.map(([column, label, style]) => ({ label, points: pointsOf(rows, "start_s", column), ...style }))
       .filter(({ points }, at) => at === 0 || points.some((point) => point.y >= LEAST_QUEUE));
     const build = (_, width) => withBackdrop(curves(series, time, { label: "Vehicles", zero: true }, width), [...spans.values()].map(shade), { label: "An incident", colour: `${SIGN_COLOUR}22`, width: 10 });
-    return { id, title, note: note + when, build };
+    return { id: id + idEnding, title: title + titleEnding, note: note + when, build };
   };
   const uncontrolled = { ...nthStyle(1), dash: "6 3" };
   return [
