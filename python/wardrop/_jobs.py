@@ -164,8 +164,8 @@ def sweep(
     With an executor, such as a Dask client's `get_executor()`, each run is one task that carries
     its own input files, and `threads` counts those of each task.
 
-    The folder `out` gets each run as it finishes, and the results in the end. Calling again with the
-    same folder does only the runs that are missing.
+    The folder `out` gets each run as it finishes, and the results in the end. Calling again with
+    the same folder does only the runs that are missing.
     """
     for key, values in vary.items():
         if isinstance(values, str | Mapping) or not isinstance(values, Iterable):

@@ -1,5 +1,6 @@
-//! What every other part needs: errors, progress and threads.
+//! What every other part needs: errors, progress, threads and memory.
 
 pub mod error;
+pub mod memory;
 pub mod progress;
 pub mod threads;

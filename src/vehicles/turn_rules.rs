@@ -9,9 +9,11 @@ const LANE_DEGREES: f64 = 0.01;
 
 /// A vehicle that turns at a signal holds its lane for this many headways.
 const TURNING_HEADWAYS: f64 = 1.25;
+/// A control is compared with so many before it, which covers a junction.
+const NEIGHBOURS: usize = 8;
 
 /// What may stop the vehicles of one turn at the head of their link.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub(super) struct Control {
     pub greens: Option<Greens>,
     /// How many more of its link's headways pass before the next vehicle in its queue may leave.
@@ -45,8 +47,22 @@ impl TurnRules {
             let headings = network.headings();
             rules.add_signals(network, queues, &headings);
             rules.add_giving_way(network, queues, &headings);
+            rules.share_controls();
         }
         rules
+    }
+
+    /// Neighbouring turns often have the same control, and one copy of it stays in the cache.
+    fn share_controls(&mut self) {
+        let (mut kept, mut moved_to) = (Vec::new(), Vec::new());
+        for control in std::mem::take(&mut self.controls) {
+            // The first stands for none.
+            let same = (1..kept.len()).rev().take(NEIGHBOURS).find(|&at| kept[at] == control);
+            moved_to.push(same.unwrap_or(kept.len()) as u32);
+            kept.extend(same.is_none().then_some(control));
+        }
+        self.positions.iter_mut().for_each(|position| *position = moved_to[*position as usize]);
+        self.controls = kept;
     }
 
     fn control_mut(&mut self, queues: &TurnQueues, turn: u32) -> &mut Control {

@@ -4,14 +4,15 @@
 //! are sorted in bulk, and taken site after site, which is far quicker than one heap for them all.
 
 use super::EventQueue;
+use super::short::ShortQueue;
 use crate::math::floor;
 
 /// How many windows ahead have a list of their own.
 const WINDOWS: usize = 1024;
 /// Counting the events of every site pays only if there are at most this many sites to an event.
 const SITES_PER_EVENT: usize = 16;
-/// How many events have their memory fetched together.
-const TOUCHED: usize = 128;
+/// How many events before its turn an event's memory is fetched.
+const FETCHED_AHEAD: usize = 8;
 
 #[derive(Clone, Copy)]
 struct Listed<T> {
@@ -35,7 +36,7 @@ pub struct Calendar<T> {
     taken: usize,
     site: u32,
     /// Those that have been added to it since it was opened.
-    added: EventQueue<T>,
+    added: ShortQueue<T>,
     /// The windows after it, in a ring, and the events beyond those.
     ahead: Box<[Vec<Listed<T>>; WINDOWS]>,
     listed: usize,
@@ -57,7 +58,7 @@ impl<T: Copy> Calendar<T> {
             due: Vec::new(),
             taken: 0,
             site: 0,
-            added: EventQueue::new(),
+            added: ShortQueue::new(),
             ahead: Box::new([const { Vec::new() }; WINDOWS]),
             listed: 0,
             distant: EventQueue::new(),
@@ -136,20 +137,16 @@ impl<T: Copy> Calendar<T> {
         self.spare.push(events);
     }
 
-    /// Takes the open window's next event, with its time. `touch` is shown events shortly before
-    /// their turn, and should read the memory that they will need: many reads that wait for nothing
-    /// take hardly longer than one.
+    /// Takes the open window's next event, with its time. `prefetch` is shown events shortly before
+    /// their turn, so that the memory which they need can be on its way.
     #[inline(always)]
-    pub fn pop(&mut self, touch: impl Fn(&T) -> u64) -> Option<(f64, T)> {
+    pub fn pop(&mut self, prefetch: impl Fn(&T)) -> Option<(f64, T)> {
         let Some(next) = self.due.get(self.taken) else { return self.added.pop() };
         if self.added.next_time().is_some_and(|time| (time < next.time) | (next.site != self.site))
         {
             return self.added.pop();
         }
-        if self.taken.is_multiple_of(TOUCHED) {
-            let soon = self.due[self.taken..].iter().take(TOUCHED);
-            std::hint::black_box(soon.fold(0, |read, event| read ^ touch(&event.item)));
-        }
+        self.due.get(self.taken + FETCHED_AHEAD).inspect(|soon| prefetch(&soon.item));
         (self.taken, self.site) = (self.taken + 1, next.site);
         Some((next.time, next.item))
     }
@@ -200,7 +197,7 @@ mod tests {
             let mut taken = 0;
             while let Some(time) = calendar.next_window() {
                 calendar.open(time, below(4) > 0);
-                while let Some((now, (site, item))) = calendar.pop(|_| 0) {
+                while let Some((now, (site, item))) = calendar.pop(|_| {}) {
                     assert_eq!(queues[site as usize].pop(), Some((now, item)));
                     taken += 1;
                     if item < 6000 {

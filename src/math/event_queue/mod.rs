@@ -1,6 +1,7 @@
 //! Things that are to happen, in the order of their times and then of their scheduling.
 
 mod calendar;
+mod short;
 
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;

@@ -133,7 +133,12 @@ impl Signal {
             time_s = end_s;
         }
         let before: f64 = self.phases[..first].iter().map(|phase| phase.seconds).sum();
-        Some(Greens { cycle_s: time_s, offset_s: self.offset_s + before, spans })
+        Some(Greens {
+            cycle_s: time_s,
+            cycles_per_second: 1.0 / time_s,
+            offset_s: self.offset_s + before,
+            spans,
+        })
     }
 
     /// The positions of the phases whose length may change.
@@ -186,6 +191,8 @@ impl Signal {
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Greens {
     cycle_s: f64,
+    /// Its inverse, which spares the engine a division at every light.
+    cycles_per_second: f64,
     /// A time at which its first green begins.
     offset_s: f64,
     /// The start and the end of each green, from then.
@@ -209,7 +216,7 @@ impl Greens {
     #[inline]
     pub fn at(&self, time_s: f64) -> [f64; 2] {
         let time_s = time_s + ROUNDING_S;
-        let cycles = crate::math::floor((time_s - self.offset_s) / self.cycle_s);
+        let cycles = crate::math::floor((time_s - self.offset_s) * self.cycles_per_second);
         let began = self.offset_s + cycles as f64 * self.cycle_s;
         match self.spans.iter().find(|span| time_s < began + span[1]) {
             Some(span) => span.map(|time| began + time),
@@ -219,9 +226,12 @@ impl Greens {
 
     /// When so many seconds of green have passed since a time.
     pub fn after(&self, mut time_s: f64, green_s: f64) -> f64 {
-        let per_cycle = self.share() * self.cycle_s;
-        let mut left_s = green_s % per_cycle;
-        time_s += (green_s - left_s) / per_cycle * self.cycle_s;
+        let (mut left_s, [start, end]) = (green_s, self.spans[0]);
+        if left_s >= end - start {
+            let per_cycle = self.share() * self.cycle_s;
+            left_s %= per_cycle;
+            time_s += (green_s - left_s) / per_cycle * self.cycle_s;
+        }
         loop {
             let [start, end] = self.at(time_s);
             let due = start.max(time_s) + left_s.max(0.0);

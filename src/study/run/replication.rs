@@ -158,8 +158,11 @@ impl Replication {
             own.trip_costs.iter_mut().for_each(|costs| costs.add(day, &traffic));
             if let Some(diagnostics) = options.diagnostics.filter(|_| !is_baseline) {
                 means.add(&simulation, &traffic);
+                // On vehicles, the search for regret would be much of a day's work.
+                let may_search =
+                    is_measured && (!world.has_vehicles() || is_last || day.is_power_of_two());
                 figures.diagnostics =
-                    diagnostics.measure(&simulation, &traffic, &means, is_measured);
+                    diagnostics.measure(&simulation, &traffic, &means, may_search);
             }
             own.samples.iter_mut().for_each(|samples| samples.add(&mut simulation, &traffic));
             if !observed.is_empty() {

@@ -33,6 +33,8 @@
 //! On `bpr` links, a car raises the moving average of the inflow that later vehicles meet, and the
 //! externality is the sum of the slopes of their delays, each by the weight that the car then has.
 
+use prefetch_index::prefetch_index;
+
 use super::trip::Trip;
 use crate::model::network::LinkId;
 use crate::support::error::Result;
@@ -245,6 +247,12 @@ impl Tape {
         if let Some(last) = self.last_entries.get_mut(to as usize) {
             *last = this;
         }
+    }
+
+    /// Starts to fetch a trip's latest move from memory.
+    #[inline(always)]
+    pub fn prefetch(&self, trip: u32) {
+        prefetch_index(&self.entries, trip as usize);
     }
 
     /// Counts a trip that has arrived, with the cost of its arriving a second later.

@@ -5,10 +5,6 @@
 //! priority the ring would fill and lock again (Daganzo, 1996, "The nature of freeway gridlock and
 //! how to prevent it").
 
-use std::collections::VecDeque;
-
-use rustc_hash::FxHashMap;
-
 use super::state::{Engine, NONE};
 use crate::vehicles::roadways::INSTANT;
 
@@ -38,23 +34,30 @@ impl<const RECORDS: bool> Engine<'_, RECORDS> {
     }
 
     /// The waiting queues of the shortest ring through a link, if any, by breadth-first search.
-    fn ring_through(&self, start: u32, now: f64) -> Vec<u32> {
-        let (mut reached_by, mut frontier) = (FxHashMap::default(), VecDeque::new());
-        let mut reached = Some(start);
-        while let Some(link) = reached.filter(|_| !reached_by.contains_key(&start)) {
-            for queue in self.queues.exits(link) {
+    fn ring_through(&mut self, start: u32, now: f64) -> Vec<u32> {
+        let (mut reached, mut ring) = (std::mem::take(&mut self.reached), Vec::new());
+        let (mut link, mut searched) = (Some(start), 0);
+        while let Some(own) = link.filter(|_| self.links[start as usize].reached_by == NONE) {
+            for queue in self.queues.exits(own) {
                 let next = self.turns[queue as usize].waits_for;
-                if next != NONE && self.is_stalled(next, now) && !reached_by.contains_key(&next) {
-                    reached_by.insert(next, queue);
-                    frontier.push_back(next);
+                if next != NONE
+                    && self.links[next as usize].reached_by == NONE
+                    && self.is_stalled(next, now)
+                {
+                    self.links[next as usize].reached_by = queue;
+                    reached.push(next);
                 }
             }
-            reached = frontier.pop_front();
+            (link, searched) = (reached.get(searched).copied(), searched + 1);
         }
-        let before = |&queue: &u32| {
-            let link = self.turns[queue as usize].link;
-            (link != start).then(|| reached_by[&link])
-        };
-        std::iter::successors(reached_by.get(&start).copied(), before).collect()
+        let mut queue = self.links[start as usize].reached_by;
+        while queue != NONE {
+            ring.push(queue);
+            let before = self.turns[queue as usize].link;
+            queue = if before == start { NONE } else { self.links[before as usize].reached_by };
+        }
+        reached.drain(..).for_each(|link| self.links[link as usize].reached_by = NONE);
+        self.reached = reached;
+        ring
     }
 }

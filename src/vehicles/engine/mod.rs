@@ -28,6 +28,7 @@ use super::link_periods::LinkPeriods;
 use super::loading::NetworkLoading;
 use super::roadways::{Incident, Roadways};
 use crate::support::error::{Result, error, positive};
+use crate::support::memory::keep_freed_blocks;
 use adjoint::Tape;
 use state::Engine;
 use trip::ARRIVED;
@@ -68,6 +69,7 @@ fn run<const RECORDS: bool>(
         ));
     }
 
+    keep_freed_blocks();
     let mut engine = Engine::<RECORDS>::new(roadways, incidents, fleet, traversals, end_s);
     engine.mark_junctions();
     let order = engine.run_day();

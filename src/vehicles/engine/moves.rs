@@ -1,5 +1,7 @@
 //! How a vehicle goes from its origin, or from one link, onto the next.
 
+use prefetch_index::prefetch_index;
+
 use super::adjoint::Gate;
 use super::spaces::Space;
 use super::state::{Engine, Event, Inflow, NONE, later};
@@ -18,7 +20,8 @@ impl<const RECORDS: bool> Engine<'_, RECORDS> {
         let next = if steps[0] == END { ARRIVED } else { steps[0] };
         self.trips.push(Trip { ready: depart_s, behind: NONE, next, cursor, size });
         if let Some(link) = self.links.get(next as usize) {
-            self.agenda.schedule(depart_s, link.tail, Event::Departs { trip, next });
+            let queue = self.queues.start(next);
+            self.agenda.schedule(depart_s, link.tail, Event::Joins { queue, trip, next, cursor });
         }
     }
 
@@ -140,9 +143,12 @@ impl<const RECORDS: bool> Engine<'_, RECORDS> {
             self.enter(id, &trip, now);
         }
 
-        if let Some(&Trip { next, .. }) = self.trips.get(trip.behind as usize)
+        if let Some(&Trip { next, cursor, behind, .. }) = self.trips.get(trip.behind as usize)
             && !(turn.is_controlled && self.waits_for_green(queue, now))
         {
+            // After a long wait, these have left the cache.
+            prefetch_index(&self.loading.entry_times, cursor as usize);
+            prefetch_index(&self.trips, behind as usize);
             let time = self.claim_exit(queue, trip.behind, now);
             self.leave_later(queue, next, time, now);
         }
@@ -162,11 +168,11 @@ impl<const RECORDS: bool> Engine<'_, RECORDS> {
 
         let cell = &mut self.loading.entry_times[trip.cursor as usize];
         let next = std::mem::replace(cell, now).to_bits() as u32;
-        if self.rules.has_penalties() {
-            ready += self.rules.penalty_s(self.queues.turn(index, next));
-        }
-        self.trips[id as usize] = Trip { ready, behind: NONE, next, cursor: trip.cursor + 1, size };
-        self.agenda.schedule(ready, link.head, Event::AtHead { link: index, trip: id, next });
+        let (turn, cursor) = (self.queues.turn(index, next), trip.cursor + 1);
+        ready += self.rules.penalty_s(turn);
+        self.trips[id as usize] = Trip { ready, behind: NONE, next, cursor, size };
+        let queue = self.queues.queue(turn);
+        self.agenda.schedule(ready, link.head, Event::Joins { queue, trip: id, next, cursor });
     }
 
     /// When a vehicle that enters a `bpr` link reaches its head, which it does in its turn.

@@ -13,13 +13,11 @@ use crate::vehicles::turn_rules::TurnRules;
 /// Ends a chain of trips or of queues, and stands for no link.
 pub const NONE: u32 = u32::MAX;
 
-/// An event names the trip and its `next` link, so that they are fetched from memory at once.
+/// An event repeats its trip's `next` and `cursor`, so that all it needs can be fetched from memory at once.
 #[derive(Debug, Clone, Copy)]
 pub enum Event {
-    /// A vehicle sets out.
-    Departs { trip: u32, next: u32 },
-    /// A vehicle has driven to the head of its link.
-    AtHead { link: u32, trip: u32, next: u32 },
+    /// A vehicle reaches the back of a queue: at its origin, or at the head of its link.
+    Joins { queue: u32, trip: u32, next: u32, cursor: u32 },
     /// The first vehicle in a queue may leave, as far as its own link goes.
     MayLeave { queue: u32, next: u32 },
     /// The first vehicle in a queue gets the green that it waits for.
@@ -84,6 +82,8 @@ pub struct Link {
     pub first_waiter: u32,
     /// After gridlock, the link whose vehicles its gate admits first.
     pub yields_to: u32,
+    /// During a search for gridlock, the queue from which it was reached.
+    pub reached_by: u32,
     pub is_opening_scheduled: bool,
     pub is_stall_scheduled: bool,
 }
@@ -132,6 +132,8 @@ pub struct Engine<'a, const RECORDS: bool> {
     pub window_start: f64,
     /// While the sites are not in step, the links that have stalled in this window.
     pub stalled: Option<Vec<u32>>,
+    /// Working space: the links that a search for gridlock has reached.
+    pub reached: Vec<u32>,
     pub loading: NetworkLoading,
     pub tape: Tape,
 }
@@ -169,6 +171,7 @@ impl<'a, const RECORDS: bool> Engine<'a, RECORDS> {
             agenda: Calendar::new(sites.count, sites.window_s),
             window_start: 0.0,
             stalled: None,
+            reached: Vec::new(),
             loading: NetworkLoading {
                 arrivals: vec![f64::INFINITY; vehicles],
                 end_s,
@@ -220,6 +223,7 @@ impl Link {
             virtual_time: 0.0,
             first_waiter: NONE,
             yields_to: NONE,
+            reached_by: NONE,
             is_opening_scheduled: false,
             is_stall_scheduled: false,
         }

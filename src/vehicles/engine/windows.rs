@@ -3,6 +3,8 @@
 //! Within a window, each of the [`Sites`](crate::vehicles::sites::Sites) is simulated on its own.
 //! Incidents and gridlock concern several at once, so their windows are simulated in order of time.
 
+use prefetch_index::prefetch_index;
+
 use super::state::{Engine, Event};
 use crate::math::floor;
 
@@ -58,11 +60,16 @@ impl<const RECORDS: bool> Engine<'_, RECORDS> {
     #[inline(always)]
     fn next_event(&mut self) -> Option<(f64, Event)> {
         self.agenda.pop(|event| {
-            let &Event::AtHead { link, trip, next } = event else { return 0 };
-            let cell = self.loading.entry_times.get(self.trips[trip as usize].cursor as usize);
-            let queue = &self.turns[self.queues.turn(link, next) as usize];
-            let taped = if RECORDS { self.tape.last_move(trip) } else { 0 };
-            cell.map_or(0, |cell| cell.to_bits()) ^ u64::from(queue.first ^ taped)
+            let (queue, trip, cursor) = match *event {
+                Event::Joins { queue, trip, cursor, .. } => (queue, trip, cursor),
+                _ => (0, 0, 0),
+            };
+            prefetch_index(&self.turns, queue as usize);
+            prefetch_index(&self.trips, trip as usize);
+            prefetch_index(&self.loading.entry_times, cursor as usize);
+            if RECORDS {
+                self.tape.prefetch(trip);
+            }
         })
     }
 
@@ -75,12 +82,7 @@ impl<const RECORDS: bool> Engine<'_, RECORDS> {
                 continue;
             }
             match event {
-                Event::Departs { trip, next } => {
-                    self.join(self.queues.start(next), trip, next, now)
-                }
-                Event::AtHead { link, trip, next } => {
-                    self.join(self.queues.queue(self.queues.turn(link, next)), trip, next, now)
-                }
+                Event::Joins { queue, trip, next, .. } => self.join(queue, trip, next, now),
                 Event::MayLeave { queue, next } => self.try_to_leave(queue, next, now),
                 Event::Green(queue) => {
                     let first = self.turns[queue as usize].first;
