@@ -4,8 +4,8 @@ use std::path::Path;
 
 use super::idle_keys::IdleKeys;
 use super::{
-    ControlSection, FORMAT, LoadingModel, PopulationSection, Scenario, UncertaintySection,
-    absolute, count_up_to,
+    ControlSection, DAY_LIMIT, FORMAT, LoadingModel, PopulationSection, Scenario,
+    UncertaintySection, absolute, count_up_to,
 };
 use crate::control::PolicyName;
 use crate::model::network::Link;
@@ -13,7 +13,6 @@ use crate::routing::game::Game;
 use crate::simulation::Start;
 use crate::support::error::{AtKey, Keyed, Result, error};
 
-pub(super) const DAY_LIMIT: usize = 10_000_000;
 const REPLICATION_LIMIT: usize = 100_000;
 /// The most days in all replications together, each of which is a row in memory.
 const ROW_LIMIT: usize = 50_000_000;

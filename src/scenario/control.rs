@@ -4,8 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::checks::DAY_LIMIT;
-use super::{RateSection, count_up_to};
+use super::{DAY_LIMIT, RateSection, count_up_to};
 use crate::behaviour::Population;
 use crate::control::{Control, Plan, PolicyName, Recruit};
 use crate::io::formats::{Notes, PlanDepartures, read_plan, read_shares};

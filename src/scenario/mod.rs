@@ -43,6 +43,7 @@ use crate::simulation::Start;
 use crate::support::error::{Error, Keyed, Result, error};
 
 const FORMAT: u64 = 1;
+const DAY_LIMIT: usize = 10_000_000;
 
 /// Everything that a run is given. Each field is a key of the file.
 #[derive(Debug, Clone, Serialize, Deserialize)]

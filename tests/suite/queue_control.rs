@@ -134,9 +134,10 @@ fn the_limit_on_detours_holds_for_every_policy() {
     {
         let named = format!("control.policy={policy}");
         let share: &[_] = if policy == "min-share" { &[] } else { &["control.share=0.5"] };
-        // Planners try every candidate on every day.
-        let days = if matches!(policy, "optimal" | "mpc") { "days=2" } else { "days=6" };
-        let outcome = run(&[&[&named[..], days, "control.max_detour=1.15"], share].concat());
+        // Each day may be loaded thousands of times, and a lone replication would settle on dozens of draws.
+        let outcome =
+            run(&[&[&named[..], "days=2", "replications=2", "control.max_detour=1.15"], share]
+                .concat());
         // A planner may find that within this limit nothing beats no control.
         if outcome.figure("control.mean_share") > 0.0 {
             assert!(

@@ -66,6 +66,10 @@ fn list(database: &Connection) -> rusqlite::Result<Vec<Listed>> {
 }
 
 fn features(database: &Connection, listed: &Listed) -> Result<Layer> {
+    // A statement's own names for its columns would panic where a damaged one is no text.
+    let mut names = database.prepare("SELECT name FROM pragma_table_xinfo(?1)").map_err(broken)?;
+    let names = names.query_map([&listed.name], |row| row.get::<_, String>(0));
+    names.and_then(|mut names| names.try_for_each(|name| name.map(drop))).map_err(broken)?;
     let query = format!("SELECT * FROM \"{}\"", listed.name.replace('"', "\"\""));
     let mut statement = database.prepare(&query).map_err(broken)?;
     let shapes = statement.column_index(&listed.column).map_err(broken)?;

@@ -90,6 +90,11 @@ pub fn read(
     let network = &mut roads.network;
     if columns.ends.is_none() {
         rows = topology::join_at_shared_points(rows, network)?;
+        if rows.is_empty() {
+            return Err(error!(
+                "every line begins and ends at one point; check the layer's coordinate system"
+            ));
+        }
     }
     shapes::fit_to_nodes(&mut rows, network)?;
     let measures = Measures::settle(&rows, &columns, context, network, warn)?;
