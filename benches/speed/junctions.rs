@@ -55,9 +55,9 @@ fn signals_on_a_grid() {
     print_loadings("a congested grid", [&plain, &signalised], &fleet);
 }
 
-fn signals_on_a_map(name: &str) {
+fn signals_on_a_map() {
     let games = [false, true].map(|signals| {
-        let (path, signals) = (public(&format!("osm/{name}.osm.pbf")), Some(signals));
+        let (path, signals) = (public("osm/baltimore.osm.pbf"), Some(signals));
         load(&NetworkSource { path, signals, ..Default::default() }, &Default::default())
             .unwrap()
             .game
@@ -73,7 +73,7 @@ fn signals_on_a_map(name: &str) {
             fleet.vehicles.push(Vehicle::car(depart_s, route));
         }
     }
-    print_loadings(name, games.each_ref().map(|game| game.network()), &fleet);
+    print_loadings("Baltimore", games.each_ref().map(|game| game.network()), &fleet);
 }
 
 fn penalties() {
@@ -115,6 +115,6 @@ fn beside_sumo() {
 pub fn costs_and_peer() {
     penalties();
     signals_on_a_grid();
-    ["baltimore", "campo-grande"].into_iter().for_each(signals_on_a_map);
+    signals_on_a_map();
     beside_sumo();
 }
