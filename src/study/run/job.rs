@@ -95,6 +95,11 @@ impl Inputs {
         let summary = Summary::of_game(&game, &Import::default());
         Self { game: Arc::new(game), provenance: None, summary }
     }
+
+    /// Every file that was read.
+    pub fn files(self) -> Vec<PathBuf> {
+        self.summary.sources
+    }
 }
 
 /// A scenario that has been checked against its network.

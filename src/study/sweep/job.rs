@@ -24,7 +24,7 @@ const RUN_LIMIT: usize = 100_000;
 /// Each with its position among a sweep's runs.
 type Numbered<T> = Vec<(usize, T)>;
 /// Runs that are still to be done, and that share their equilibria.
-type Group = Numbered<(JobBundle, Study)>;
+type Group<T> = Numbered<(JobBundle, T)>;
 
 /// Keeps finished runs, so that an interrupted sweep need not do them again.
 pub trait Journal: Sync {
@@ -141,13 +141,22 @@ impl Sweep {
         journal: &dyn Journal,
         progress: &dyn Progress,
     ) -> Result<ShardResults> {
-        let mut fingerprint = Checksum::default();
-        for (_, bundle) in self.bundles(&())?.1 {
-            fingerprint.add(bundle.identity.as_bytes());
-        }
+        let fingerprint = self.fingerprint()?;
         let runs = self.finish(shard, journal, progress)?.0;
-        let (fingerprint, design) = (fingerprint.to_string(), self.design.clone());
-        Ok(ShardResults { shard, fingerprint, design, runs })
+        Ok(ShardResults { shard, fingerprint, design: self.design.clone(), runs })
+    }
+
+    /// A checksum of every run's scenario and files, wherever those are kept.
+    fn fingerprint(&self) -> Result<String> {
+        let (mut fingerprint, mut checksums) = (Checksum::default(), Checksums::default());
+        for runs in self.by_inputs(0..self.scenarios.len()) {
+            let files = Inputs::read(&self.scenarios[runs[0]])?.files();
+            for run in runs {
+                let bundle = JobBundle::new(&self.scenarios[run], &files)?;
+                fingerprint.add(checksums.identity(&bundle)?.as_bytes());
+            }
+        }
+        Ok(fingerprint.to_string())
     }
 
     /// The runs that the journal has, and the others packed to be done elsewhere. Of those, the ones
@@ -158,7 +167,7 @@ impl Sweep {
     ) -> Result<(Numbered<Finished>, Numbered<JobBundle>)> {
         let (mut finished, mut bundles) = (Vec::new(), Vec::new());
         for runs in self.by_inputs(0..self.scenarios.len()) {
-            let (kept, groups) = self.prepare(runs, journal)?;
+            let (kept, groups) = self.prepare(runs, journal, drop)?;
             finished.extend(kept);
             bundles
                 .extend(groups.into_iter().flatten().map(|(index, (bundle, _))| (index, bundle)));
@@ -186,34 +195,33 @@ impl Sweep {
         })
     }
 
-    /// Of runs that share their inputs, those that the journal has, and the others.
-    fn prepare(
+    /// Of runs that share their inputs, those that the journal has, and the others. A study can be
+    /// large, so only what `keep` makes of it is kept.
+    fn prepare<T>(
         &self,
         runs: Vec<usize>,
         journal: &dyn Journal,
-    ) -> Result<(Numbered<Finished>, Vec<Group>)> {
+        keep: impl Fn(Study) -> T,
+    ) -> Result<(Numbered<Finished>, Vec<Group<T>>)> {
         let inputs = Inputs::read(&self.scenarios[runs[0]])?;
         let (mut finished, mut waiting, mut checksums) =
             (Vec::new(), Vec::new(), Checksums::default());
+        // Equilibria are known by the identity of the first run that needs them.
+        let mut first_runs = BTreeMap::new();
         for index in runs {
             let study = Study::new(&self.scenarios[index], &inputs)?;
             let mut bundle = JobBundle::new(&self.scenarios[index], study.sources())?;
-            bundle.identity = checksums.identity(&bundle.scenario, bundle.files.values())?;
-            match journal.find(&bundle.identity) {
-                Some(mut run) => {
-                    run.summary.sources = study.sources().into();
-                    finished.push((index, run));
-                }
-                None => waiting.push((index, (bundle, study))),
+            bundle.identity = checksums.identity(&bundle)?;
+            if let Some(mut run) = journal.find(&bundle.identity) {
+                run.summary.sources = study.sources().into();
+                finished.push((index, run));
+                continue;
             }
+            let first = first_runs.entry(study.timeline_key()).or_insert(bundle.identity.clone());
+            bundle.timeline_key.clone_from(first);
+            waiting.push((index, (bundle, keep(study))));
         }
-        let mut groups = grouped(waiting, |(_, (_, study))| study.timeline_key());
-        for group in &mut groups {
-            let (_, (first, _)) = &group[0];
-            let key = first.identity.clone();
-            group.iter_mut().for_each(|(_, (bundle, _))| bundle.timeline_key.clone_from(&key));
-        }
-        Ok((finished, groups))
+        Ok((finished, grouped(waiting, |(_, (bundle, _))| bundle.timeline_key.clone())))
     }
 
     /// A shard's runs in order, and how many of them the journal had.
@@ -226,10 +234,10 @@ impl Sweep {
         let (runs, reused) = (shard.runs(self.scenarios.len()), AtomicUsize::new(0));
         let counter = &RunCounter { progress, done: AtomicUsize::new(0), total: runs.len() };
         let with_inputs = |indices: Vec<usize>| {
-            let (mut finished, groups) = self.prepare(indices, journal)?;
+            let (mut finished, groups) = self.prepare(indices, journal, |study| study)?;
             reused.fetch_add(finished.len(), Ordering::Relaxed);
             counter.add(finished.len());
-            let with_timeline = |group: Group| {
+            let with_timeline = |group: Group<Study>| {
                 let (_, (_, first)) = &group[0];
                 let solved = first.solve(counter);
                 group.into_par_iter().with_max_len(1).map(move |(index, (bundle, study))| {
@@ -257,14 +265,10 @@ impl Sweep {
 struct Checksums(BTreeMap<PathBuf, Checksum>);
 
 impl Checksums {
-    /// The version, a scenario's text and its files' checksums.
-    fn identity<'a>(
-        &mut self,
-        scenario: &str,
-        files: impl Iterator<Item = &'a PathBuf>,
-    ) -> Result<String> {
-        let mut identity = format!("{}\n{scenario}", env!("CARGO_PKG_VERSION"));
-        for path in files {
+    /// The version, a run's scenario and its files' checksums.
+    fn identity(&mut self, bundle: &JobBundle) -> Result<String> {
+        let mut identity = format!("{}\n{}", env!("CARGO_PKG_VERSION"), bundle.scenario);
+        for path in bundle.files.values() {
             if !self.0.contains_key(path) {
                 let checksum = Checksum::of_file(path)
                     .map_err(|cause| error!(Io: "cannot read the file: {cause}").in_file(path))?;
