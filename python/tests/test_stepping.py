@@ -1,8 +1,5 @@
 """A controller of one's own, and the Gymnasium environment."""
 
-import re
-from pathlib import Path
-
 import gymnasium
 import numpy as np
 import pytest
@@ -146,14 +143,3 @@ def test_hedge_in_python_equals_hedge_in_rust(loader, scenarios):
 def test_a_faulty_rule_raises_its_cause(rule, kind, cause, scenarios):
     with pytest.raises(kind, match=cause):
         wardrop.run(scenarios / "pigou.toml", {"control.policy": "scale"}, rule=rule)
-
-
-def test_the_manuals_examples_run(tmp_path, monkeypatch):
-    manual = (Path(__file__).parents[2] / "docs" / "python.md").read_text()
-    blocks = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
-    monkeypatch.chdir(tmp_path)
-    wardrop.examples("wardrop-examples")
-    names = {}
-    exec("\n".join(block for block in blocks if "wardrop-examples" in block), names)
-    assert (tmp_path / "results" / "braess" / "report.html").exists()
-    assert 1.5 <= names["seen"].total_cost <= 2

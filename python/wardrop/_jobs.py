@@ -172,10 +172,7 @@ def sweep(
             raise _native.Error(f"{key} needs a list of values, but has {values!r}")
     variations = [(key, plain(list(values))) for key, values in vary.items()]
     runs = _native.Sweep(given(scenario, settings), variations, out)
-    results = Results(runs.run(threads) if executor is None else _spread(runs, executor, threads))
-    if out is not None:
-        results.save(out)
-    return results
+    return Results(runs.run(threads) if executor is None else _spread(runs, executor, threads))
 
 
 def _spread(runs: _native.Sweep, executor: Executor, threads: int | None) -> _native.Results:

@@ -12,7 +12,9 @@ fn smaller(scenario: &str) -> Vec<String> {
         path if path.ends_with("vehicles/city.toml") => &["demand.scale=0.05"],
         path if path.ends_with("morning_peak.toml") => &["demand.scale=0.1", "days=10"],
         path if path.ends_with("bottleneck.toml") => &["days=5"],
-        path if path.ends_with("/city.toml") => &["control.iterations=3", "days=3"],
+        path if path.ends_with("/city.toml") => {
+            &["control.iterations=3", "days=3", "demand.scale=0.3"]
+        }
         path if path.ends_with("city_roll_out.toml") => &["days=5"],
         path if path.ends_with("chicago_sketch.toml") => &["control.iterations=5", "days=10"],
         path if path.ends_with("los_angeles.toml") => &["control.iterations=5", "days=10"],

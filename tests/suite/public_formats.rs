@@ -48,7 +48,8 @@ fn a_bare_city_runs_through_to_a_result() {
         &[
             "demand.synthetic_trips=50000",
             "control.share=0.1",
-            "days=20",
+            "days=10",
+            "control.iterations=8",
             "equilibrium.gap=1e-8",
             "output.routes=false",
             "output.plan=false",

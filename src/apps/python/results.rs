@@ -27,6 +27,10 @@ impl From<Record> for Results {
 }
 
 impl Results {
+    pub fn save_in(&self, folder: &Folder) -> crate::Result<()> {
+        report::save(&self.0, folder)
+    }
+
     fn route_table(&self) -> Option<Table> {
         let (game, routes) = self.0.game.as_ref().zip(self.0.routes.as_ref())?;
         let controlled = routes.controlled.iter().flat_map(frames::flows);
@@ -76,7 +80,7 @@ impl Results {
     }
 
     fn save(&self, py: Python, folder: PathBuf) -> PyResult<()> {
-        let save = || report::save(&self.0, &Folder::open(&folder, &[])?);
+        let save = || self.save_in(&Folder::open(&folder, &[])?);
         Ok(py.detach(|| threads::pool(None)?.install(save))?)
     }
 }

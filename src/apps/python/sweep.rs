@@ -11,8 +11,8 @@ use pyo3::types::PyBytes;
 use super::background::interruptibly;
 use super::given::{Given, as_typed};
 use super::results::Results;
-use crate::report::Folder;
-use crate::study::{self, Finished, JobBundle, Journal, Worker};
+use crate::report::{Folder, files};
+use crate::study::{self, Finished, JobBundle, Journal, Record, Worker};
 use crate::support::error::{Error, Result, error};
 
 static WORKER: LazyLock<Worker> = LazyLock::new(Worker::default);
@@ -33,6 +33,13 @@ impl Runs {
     fn journal(&self) -> &dyn Journal {
         self.folder.as_ref().map_or(&(), |folder| folder)
     }
+
+    /// Saves them too, if the sweep has a folder.
+    fn results(&self, job: impl FnOnce() -> Result<Record>) -> Result<Results> {
+        let results = self.given.results(job)?;
+        self.folder.iter().try_for_each(|folder| results.save_in(folder))?;
+        Ok(results)
+    }
 }
 
 #[pymethods]
@@ -51,7 +58,10 @@ impl Sweep {
         let variations = typed.collect::<Result<Vec<_>>>()?;
         interruptibly(py, Some(1), move |_| {
             let sweep = given.attempt(|| study::Sweep::new(&given.document, &variations))?;
-            let folder = out.map(|out| Folder::open(&out, &[])).transpose()?;
+            // Inputs from memory lie in a new folder each time, so the job is known by a name alone.
+            let input = PathBuf::from(format!("of {}", sweep.network_name()));
+            let open = |out: PathBuf| Folder::for_job(&out, ("sweep", &input), files::SWEEP);
+            let folder = out.map(open).transpose()?;
             Ok(Self(Arc::new(Runs { given, sweep, folder })))
         })
     }
@@ -59,7 +69,7 @@ impl Sweep {
     fn run(&self, py: Python, threads: Option<usize>) -> PyResult<Results> {
         let own = self.0.clone();
         interruptibly(py, threads, move |progress| {
-            own.given.results(|| own.sweep.run(own.journal(), progress))
+            own.results(|| own.sweep.run(own.journal(), progress))
         })
     }
 
@@ -98,9 +108,16 @@ impl Sweep {
     }
 
     /// Puts all the runs together.
-    fn gather(&self, runs: Vec<String>, reused: usize, seconds: f64) -> PyResult<Results> {
+    fn gather(
+        &self,
+        py: Python,
+        runs: Vec<String>,
+        reused: usize,
+        seconds: f64,
+    ) -> PyResult<Results> {
         let runs = runs.iter().map(|run| finished(run)).collect::<Result<Vec<_>>>()?;
-        Ok(self.0.given.results(|| self.0.sweep.gather(&runs, reused, seconds))?)
+        let own = self.0.clone();
+        interruptibly(py, None, move |_| own.results(|| own.sweep.gather(&runs, reused, seconds)))
     }
 }
 

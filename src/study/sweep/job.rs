@@ -127,6 +127,11 @@ impl Sweep {
         self.design.wants_report
     }
 
+    /// The name of its first run's network file or folder.
+    pub fn network_name(&self) -> String {
+        self.scenarios[0].network.path.file_name().unwrap_or_default().display().to_string()
+    }
+
     /// Does the runs that the journal lacks, in parallel. Runs with the same inputs read them once,
     /// and those with the same equilibrium solve it once.
     pub fn run(&self, journal: &dyn Journal, progress: &dyn Progress) -> Result<Record> {

@@ -106,18 +106,19 @@ fn results_in_geojson_read_back_as_the_same_network() {
 
 #[test]
 fn damaged_layers_are_refused_with_their_cause() {
-    let case = case("networks");
+    let desk = Desk::new();
     let original =
         |name: &str| std::fs::read(shipped(&format!("tests/cases/networks/{name}"))).unwrap();
+    let [shapes, ..] =
+        ["roads.shp", "roads.shx", "roads.dbf"].map(|name| desk.write(name, original(name)));
     let system = String::from_utf8(original("roads.prj")).unwrap();
-    case.desk.write("roads.prj", system.replace("0.9996", "1e9"));
-    case.refuse("inspect roads.shp", &["roads.shp", "coordinate system"]);
+    desk.write("roads.prj", system.replace("0.9996", "1e9"));
+    desk.refuse(&["inspect", &shapes], &["roads.shp", "coordinate system"]);
 
     let mut bytes = original("roads.gpkg");
     let column = bytes.windows(7).position(|word| word == b"\"owner\"").unwrap();
     bytes[column + 2] = 0xff;
-    case.desk.write("roads.gpkg", bytes);
-    case.refuse("inspect roads.gpkg", &["not a whole GeoPackage"]);
+    desk.refuse(&["inspect", &desk.write("roads.gpkg", bytes)], &["not a whole GeoPackage"]);
 }
 
 #[test]
